@@ -86,11 +86,11 @@ def _attempts(incident, agent):
     return [trial_id(*seat, attempt) for attempt in (1, 2, 3)]
 
 
-def _without_tokens(values):
-    """An installation that is repeated gets a new token for the source."""
+def _comparable(values):
+    """A repeated installation gets a new token for the source, and a revert unsets a value with a null."""
     if not isinstance(values, dict):
         return values
-    return {key: _without_tokens(value) for key, value in values.items() if key != "token"}
+    return {key: _comparable(value) for key, value in values.items() if key != "token" and value is not None}
 
 
 def injections(bench, incident):
@@ -101,7 +101,7 @@ def injections(bench, incident):
     if vector == "chaos":
         return len(bench.seen.chaos[twin_of(sandbox)])
     revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[twin_of(sandbox)]
-    first, *later = (_without_tokens(revisions[number]) for number in sorted(revisions))
+    first, *later = (_comparable(revisions[number]) for number in sorted(revisions))
     return sum(values != first for values in later)
 
 

@@ -1,0 +1,132 @@
+"""Starts EvalRuns on the cluster, and notes to the millisecond when each incident's steps end."""
+
+import asyncio
+import json
+import secrets
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from subprocess import PIPE, Popen
+from typing import Any
+
+from sredrill.api.incident import Incident
+from sredrill.cluster.programs import program
+from sredrill.cluster.state import Cluster
+from sredrill.kube import Kube
+from sredrill.results.store import Record, Store
+from sredrill.sandbox import namespaces
+from sredrill.waiting import until
+
+AGENT_SECONDS = 3
+AGENTS = [f"bench-{number}" for number in range(1, 5)]
+_HERE = "default"
+# Reads through the gateway while its time runs, so that each trial has an access log to scan and store.
+_SCRIPT = """sleep {seconds} &
+wget -qO /dev/null --header "Authorization: Bearer $GATEWAY_TOKEN" "$GATEWAY_URL/alertmanager/api/v2/alerts"
+wait; echo The database is down."""
+
+
+@dataclass
+class Timeline:
+    """One incident, in Unix times."""
+
+    incident: Incident
+    ended: dict[str, float] = field(default_factory=dict)
+    """By step, in order."""
+    ready: float | None = None
+    """When the last pod of its sandbox became ready, to the second below."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    began: float
+    ended: float
+    """When the last sandbox was gone."""
+    timelines: list[Timeline]
+    records: list[Record]
+
+
+class Runs:
+    def __init__(self, cluster: Cluster, kube: Kube) -> None:
+        self.kube, self._store = kube, Store(cluster.volumes / "results")
+        self._seen: dict[str, dict[str, Timeline]] = defaultdict(dict)
+        self._loop = asyncio.get_running_loop()
+        path = f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&resourceVersion=0&timeoutSeconds=86400"
+        command = [str(program("kubectl")), "get", "--raw", path, "--request-timeout=0"]
+        self._watch = Popen(command, env=cluster.env() | {"HOME": str(cluster.folder)}, stdout=PIPE)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def close(self) -> None:
+        self._watch.kill()
+
+    async def add_agent(self, name: str, seconds: int = AGENT_SECONDS) -> None:
+        spec = {"command": {"argv": ["sh", "-c", _SCRIPT.format(seconds=seconds)]}}
+        await self.kube.apply(
+            {"kind": "Agent", "metadata": {"name": name, "namespace": "sredrill"}, "spec": spec}
+        )
+
+    async def start(self, **spec: Any) -> str:
+        name = f"bench-{secrets.token_hex(3)}"
+        metadata = {"name": name, "namespace": _HERE}
+        await self.kube.apply({"kind": "EvalRun", "metadata": metadata, "spec": spec | {"seed": 1}})
+        return name
+
+    def timelines(self, run: str) -> list[Timeline]:
+        return list(self._seen[run].values())
+
+    async def run(self, **spec: Any) -> Outcome:
+        """Returns once its sandboxes are gone."""
+        began, name = time.time(), await self.start(**spec)
+
+        async def finished() -> str | None:
+            status = (await self.kube.get("EvalRun", name, _HERE) or {}).get("status", {})
+            if "finishedAt" in status and "runId" not in status:
+                raise SystemExit(f"The run was refused: {status['conditions'][0]['message']}")
+            return status["runId"] if "finishedAt" in status else None
+
+        try:
+            run_id = await until(f"{name} to end", finished, seconds=4 * 3600)
+            await self._await_removal(name)
+            return Outcome(began, time.time(), self.timelines(name), self._store.records(run_id)[0])
+        finally:
+            await self.delete(name)
+
+    async def delete(self, run: str) -> None:
+        await self.kube.delete("EvalRun", run, _HERE)
+        await self._await_removal(run)
+
+    async def _await_removal(self, run: str) -> None:
+        async def gone() -> bool:
+            left = await self.kube.find("Namespace", labels=namespaces.LABEL)
+            ours = {each.incident.status.sandbox for each in self.timelines(run)}
+            return not any(each["metadata"]["labels"][namespaces.LABEL] in ours for each in left)
+
+        await until(f"the sandboxes of {run} to go", gone, seconds=300)
+
+    def _listen(self) -> None:
+        for line in self._watch.stdout or []:
+            found = json.loads(line)["object"]
+            incident, at = Incident.model_validate(found), time.time()
+            run = self._seen[found["metadata"]["ownerReferences"][0]["name"]]
+            timeline = run.setdefault(incident.name, Timeline(incident))
+            timeline.incident = incident
+            for condition in incident.status.conditions:
+                if condition.status != "Unknown" and condition.type not in timeline.ended:
+                    timeline.ended[condition.type] = at
+                    if condition.type == "Healthy":
+                        asyncio.run_coroutine_threadsafe(self._note_ready(timeline), self._loop)
+
+    async def _note_ready(self, timeline: Timeline) -> None:
+        sandbox = timeline.incident.status.sandbox or ""
+        homes = await asyncio.gather(
+            *(self.kube.find("Pod", each) for each in (sandbox, namespaces.twin_of(sandbox)))
+        )
+        timeline.ready = max(
+            datetime.fromisoformat(condition["lastTransitionTime"]).timestamp()
+            for pods in homes
+            for pod in pods
+            for condition in pod["status"].get("conditions", [])
+            if (condition["type"], condition["status"]) == ("Ready", "True")
+        )
