@@ -16,7 +16,7 @@ from sredrill.cluster.state import Cluster
 _EVERY_SECONDS = 0.25
 _PARTS_EVERY = 4
 _PODS = re.compile("operator|gateway|git|aws|cluster-metrics|prometheus|alertmanager|customers|oncall")
-_SHORT_LIVED = "runc, CNI and other short-lived programs"
+_SHORT_LIVED = "crun, CNI and other short-lived programs"
 
 
 @dataclass(frozen=True)

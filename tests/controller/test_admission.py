@@ -1,6 +1,7 @@
 import asyncio
 
-from sredrill.controller.admission import Admission, Claim
+from sredrill.controller.admission import Admission, Claim, may_start
+from sredrill.sandbox.room import Room
 
 
 async def admitted(tasks):
@@ -32,6 +33,29 @@ async def test_an_exclusive_incident_runs_alone_and_is_not_overtaken():
     assert await admitted(tasks) == ["a", "alone"]
     admission.leave("alone")
     assert await admitted(tasks) == ["a", "alone", "b"]
+
+
+async def test_a_sandbox_that_is_leaving_frees_its_place_but_not_its_lock_nor_the_whole_cluster():
+    admission = Admission(1)
+    tasks = queue(admission, "a@shop", "b@shop", "c", "alone")
+    assert await admitted(tasks) == ["a@shop"]
+    admission.mark("a@shop", "leaving")
+    assert await admitted(tasks) == ["a@shop", "c"]
+    admission.mark("c", "leaving")
+    assert await admitted(tasks) == ["a@shop", "c"]
+    tasks["b@shop"].cancel()
+    admission.leave("a@shop")
+    admission.leave("c")
+    assert await admitted(tasks) == ["a@shop", "c", "alone"]
+
+
+def test_sandboxes_start_side_by_side_only_as_far_as_the_cores_allow():
+    large, small = Room(pods=19), Room(pods=7)
+    starting, in_use = Claim(needs=large, phase="starting"), Claim(needs=large)
+    assert may_start(large, [in_use, in_use], Room(millicores=500))
+    assert not may_start(large, [starting], Room(millicores=2000))
+    assert may_start(large, [starting], Room(millicores=4000))
+    assert may_start(small, [Claim(needs=small, phase="starting")] * 2, Room(millicores=2000))
 
 
 async def test_a_deleted_incident_does_not_block_the_queue():

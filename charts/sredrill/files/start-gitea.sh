@@ -9,7 +9,7 @@ printf '%s\n' "$GITEA_INI" > "$config"
 # Only this one is needed: no branch is protected, and a read token is refused before any hook.
 cat > "$HOME/hooks/post-receive" <<HOOK
 #!/bin/sh
-[ "\$GITEA_INTERNAL_PUSH" = true ] || exec "$(command -v gitea)" -c "$config" hook post-receive
+[ "\$GITEA_INTERNAL_PUSH" = true ] || GOGC=off GOMAXPROCS=1 exec "$(command -v gitea)" -c "$config" hook post-receive
 HOOK
 chmod +x "$HOME/hooks/post-receive"
 

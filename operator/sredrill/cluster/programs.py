@@ -49,7 +49,7 @@ _DEBIAN = {
     "containerd": _Deb("containerd", "bin/containerd"),
     "containerd-shim-runc-v2": _Deb("containerd", "bin/containerd-shim-runc-v2"),
     "ctr": _Deb("containerd", "bin/ctr"),
-    "runc": _Deb("runc", "sbin/runc"),  # its one library, libseccomp, is also apt's
+    "crun": _Deb("crun", "bin/crun", libraries=True),  # a third of the CPU that runc takes for a container
     "bridge": _Deb("containernetworking-plugins", "lib/cni/bridge"),
     "busybox": _Deb("busybox-static", "bin/busybox"),
     "bash": _Deb("bash-static", "bin/bash-static"),

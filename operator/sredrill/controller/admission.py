@@ -3,11 +3,16 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from sredrill.sandbox.room import Room
 
 _LOOK_AGAIN_SECONDS = 10
+# A pod's start costs about a second of CPU, however little it requests.
+_STARTING_PODS_PER_CORE = 12
+
+Phase = Literal["starting", "in use", "leaving"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Claim:
     needs: Room = field(default_factory=Room)
     namespaces: tuple[str, ...] = ()
     """Where its pods will be."""
+    phase: Phase = "in use"
 
 
 HasRoom = Callable[[list[Claim]], Awaitable[bool]]
@@ -32,7 +38,15 @@ def next_up(waiting: Mapping[str, Claim], holding: Mapping[str, Claim], limit: i
     first = next((name for name, claim in waiting.items() if claim.lock not in locked), None)
     if first is None or any(claim.exclusive for claim in holding.values()):
         return None
-    return first if len(holding) < (1 if waiting[first].exclusive else limit) else None
+    if waiting[first].exclusive:
+        return None if holding else first
+    return first if sum(claim.phase != "leaving" for claim in holding.values()) < limit else None
+
+
+def may_start(needs: Room, held: list[Claim], capacity: Room) -> bool:
+    """Sandboxes that start together are ready no sooner in all, and they starve those that are in use."""
+    starting = sum(claim.needs.pods for claim in held if claim.phase == "starting")
+    return not starting or starting + needs.pods <= _STARTING_PODS_PER_CORE * capacity.millicores / 1000
 
 
 class Admission:
@@ -66,6 +80,10 @@ class Admission:
         finally:
             del self._waiting[incident]
             self._wake()
+
+    def mark(self, incident: str, phase: Phase) -> None:
+        if claim := self._holding.get(incident):
+            self.hold(incident, replace(claim, phase=phase))
 
     def leave(self, incident: str) -> None:
         self._holding.pop(incident, None)

@@ -55,7 +55,7 @@ async def admit(drill: Drill) -> str:
 
 
 async def provision(drill: Drill) -> str:
-    await drill.sandbox.build()
+    await queueing.start(drill)
     if namespace := drill.sandbox.borrows:
         return f"Namespace {namespace} is borrowed"
     return "The application and its telemetry are installed"
@@ -187,6 +187,8 @@ async def _lift(drill: Drill, *, only_transient: bool) -> None:
 
 
 async def revert(drill: Drill) -> str:
+    if not drill.verifying:  # a proof goes on to watch it recover
+        drill.context.admission.mark(drill.uid, "leaving")
     # A sandbox that is being deleted takes its faults along, and our rights in it.
     if not drill.notes.undo or not await drill.sandbox.intact():
         await drill.sandbox.salvage()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,19 +10,22 @@ import yaml
 
 from sredrill.api.record import Run
 from sredrill.controller import plan
-from sredrill.controller.admission import Claim
+from sredrill.controller.admission import Claim, may_start
 from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.sandbox import room
+from sredrill.sandbox import namespaces, room
 from sredrill.sandbox.helm import HelmError, merged
 from sredrill.sandbox.room import Room
-from sredrill.waiting import now
+from sredrill.waiting import Overdue, now, until
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Rounded up from charts/telemetry and from the Job of an agent.
 _TELEMETRY = Room(30, 64 * 2**20, 2)
 _GRAFANA = Room(50, 128 * 2**20, 1)
 _AGENT = Room(10, 128 * 2**20, 1)
+_TURN_SECONDS = 30
+_REMEMBERED = 256
+_rendered: dict[str, Room] = {}
 
 
 def _claim(drill: Drill) -> Claim:
@@ -37,13 +41,23 @@ async def _needs(drill: Drill) -> Room:
     agents = _AGENT * (1 if drill.spec.agent else commands * len(plan.variants(drill.run.spec)))
     if sandbox.application.running:
         return agents
-    try:
-        values = merged(sandbox.variation.application({}).values, drill.scenario.values)
-        manifests = await sandbox.release.render(values)
-        application = await asyncio.to_thread(room.of_manifests, yaml.load_all(manifests, _LOADER))
-    except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError):
-        application = Room()  # the installation will say what is wrong with the chart
-    return application + agents + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
+    return await _chart_needs(drill) + agents + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
+
+
+async def _chart_needs(drill: Drill) -> Room:
+    """A run pins its charts, and a seed varies only names in them, so most of its incidents need the same."""
+    key = json.dumps([drill.run.id, drill.scenario.application, drill.scenario.values])
+    if key not in _rendered:
+        try:
+            values = merged(drill.sandbox.variation.application({}).values, drill.scenario.values)
+            manifests = await drill.sandbox.release.render(values)
+            needs = await asyncio.to_thread(room.of_manifests, yaml.load_all(manifests, _LOADER))
+        except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError):
+            return Room()  # the installation will say what is wrong with the chart
+        if len(_rendered) >= _REMEMBERED:
+            _rendered.clear()
+        _rendered[key] = needs
+    return _rendered[key]
 
 
 def hold(drill: Drill) -> None:
@@ -88,6 +102,21 @@ async def _wait(drill: Drill) -> None:
             # Said once, because what is left changes all the time.
             if not (drill.status.resource.status.message or "").startswith("Waiting for room"):
                 await drill.status.set("Admitted", "Unknown", "WaitingForRoom", short, message=short)
-        return needs.fits(free)
+        return needs.fits(free) and may_start(needs, held, found.capacity)
 
-    await context.admission.enter(drill.uid, replace(claim, needs=needs), has_room)
+    await context.admission.enter(drill.uid, replace(claim, needs=needs, phase="starting"), has_room)
+
+
+async def start(drill: Drill) -> None:
+    """Builds the sandbox, and lets the next one start once its pods are ready or have had their turn."""
+
+    async def is_ready() -> bool:
+        return not await namespaces.unready(drill.context.kube, drill.sandbox.namespace)
+
+    try:
+        await drill.sandbox.build()
+        if not drill.borrows:
+            with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
+                await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)
+    finally:
+        drill.context.admission.mark(drill.uid, "in use")

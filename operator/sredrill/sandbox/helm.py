@@ -56,6 +56,8 @@ class Release:
         await self._helm(
             *("upgrade", self.name, str(self.chart), "--install", "--reset-values", "--values=-"),
             *("--skip-crds", "--history-max=0", *self.options),
+            # A server-side apply refuses unknown fields anyway, and reading the schemas doubles Helm's work.
+            *["--disable-openapi-validation"] * ("--force-conflicts" in self.options),
             stdin=json.dumps(values),
         )
 
@@ -135,7 +137,8 @@ class Release:
         environment = {
             name: value for name, value in os.environ.items() if name.startswith(("KUBERNETES_", "PATH"))
         }
-        environment["HOME"] = tempfile.gettempdir()
+        # It lives for a second, of which threads and garbage collection would take a third.
+        environment |= {"HOME": tempfile.gettempdir(), "GOGC": "400", "GOMAXPROCS": "1"}
         if self.kube.kubeconfig:
             environment["KUBECONFIG"] = self.kube.kubeconfig
         pipe = asyncio.subprocess.PIPE

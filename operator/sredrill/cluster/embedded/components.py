@@ -75,7 +75,17 @@ def foundation() -> dict[str, list[str]]:
         "kubelet-preferred-address-types": "InternalIP",
         "profiling": "false",
     }
-    etcd = {"data-dir": "/run/etcd", "listen-client-urls": _ETCD, "advertise-client-urls": _ETCD}
+    etcd = {
+        "data-dir": "/run/etcd",
+        "listen-client-urls": _ETCD,
+        "advertise-client-urls": _ETCD,
+        # Its log is in memory, twice over, and only other members would have a use for it.
+        "snapshot-count": 2000,
+        "max-wals": 1,
+        "max-snapshots": 1,
+        # Or a watch of a quiet kind that names no version is refused, because the cache seems behind.
+        "experimental-watch-progress-notify-interval": "1s",
+    }
     return {
         "etcd": ["etcd", *_flags(etcd)],
         "containerd": ["containerd", f"--config={CONFIG}/containerd.toml", "--log-level=warn"],
@@ -183,6 +193,9 @@ path = "/run/opt"
 sandbox_image = "{pause_image}"
 restrict_oom_score_adj = true
 disable_apparmor = true
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = {{BinaryName = "crun"}}
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = {json.dumps(str(program("bridge").parent), ensure_ascii=False)}
 conf_dir = "{CONFIG}/cni"

@@ -1,6 +1,7 @@
 """Starts, furnishes and removes the embedded cluster."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -21,7 +22,7 @@ from sredrill.cluster.state import Cluster, Progress
 
 _PROGRAMS = (
     "kube-apiserver kube-controller-manager kube-scheduler kube-proxy kubelet kubeadm kubectl etcd coredns "
-    "containerd containerd-shim-runc-v2 ctr runc bridge nft iptables ip tc stress-ng"
+    "containerd containerd-shim-runc-v2 ctr crun bridge nft iptables ip tc stress-ng"
 )
 # What the example chart asks for. This cluster pulls nothing, so its own Python answers to the name.
 _UPSTREAM_PYTHON = "docker.io/library/python:3.12-slim"
@@ -96,6 +97,8 @@ def _launch(cluster: Cluster, pause_image: str, descriptors: dict[str, int]) -> 
         "HOME": str(cluster.folder),
         "KUBECONFIG": str(components.ADMIN),
         "PYTHONUNBUFFERED": "1",
+        # Kubernetes' programs share the cores, and each one's idle threads would spin on all of them.
+        "GOMAXPROCS": str(max(1, len(os.sched_getaffinity(0)) // 2)),
         "SREDRILL_HOME": str(cluster.home),
         "SREDRILL_CACHE": str(cache_dir()),
     }
