@@ -21,6 +21,7 @@ from sredrill.errors import Unmeasurable
 from sredrill.gateway import traces
 from sredrill.gateway.tools import TOOLS
 from sredrill.sandbox import state
+from sredrill.sandbox.helm import HelmError
 from sredrill.sandbox.team import TeamTelemetry, needs_rollback
 
 RUNNING = yaml.safe_load(asset("examples/shortener-running.yaml").read_text())
@@ -35,7 +36,8 @@ BEFORE, FAULTY, THEIRS = {"tag": 1}, {"tag": 1, "port": 5}, {"tag": 2}
         pytest.param(BEFORE, "pending-rollback", FAULTY, True, id="killed while reverting"),
         pytest.param(BEFORE, "deployed", BEFORE, False, id="reverted already"),
         pytest.param(THEIRS, "deployed", THEIRS, False, id="the team's deployment replaced it"),
-        pytest.param(THEIRS, "pending-upgrade", FAULTY, False, id="the team is deploying"),
+        pytest.param(THEIRS, "pending-upgrade", BEFORE, False, id="the team is deploying, after the revert"),
+        pytest.param(BEFORE, "pending-upgrade", BEFORE, False, id="a new chart with the old values"),
         pytest.param(THEIRS, "failed", FAULTY, True, id="the team's deployment failed to replace it"),
         pytest.param(FAULTY | THEIRS, "deployed", FAULTY | THEIRS, True, id="the team reused the values"),
     ],
@@ -43,6 +45,15 @@ BEFORE, FAULTY, THEIRS = {"tag": 1}, {"tag": 1, "port": 5}, {"tag": 2}
 def test_a_release_is_rolled_back_only_while_it_holds_the_fault(newest, status, deployed, expected):
     stored = {"config": newest, "info": {"status": status}}
     assert needs_rollback(stored, BEFORE, deployed, [{"port": 5}]) == expected
+
+
+@pytest.mark.parametrize(
+    ("newest", "status"),
+    [(THEIRS, "pending-upgrade"), (BEFORE, "pending-upgrade"), (THEIRS, "pending-rollback")],
+)
+def test_a_deployment_under_way_over_the_fault_is_neither_undone_nor_taken_for_a_revert(newest, status):
+    with pytest.raises(HelmError, match="has not finished"):
+        needs_rollback({"config": newest, "info": {"status": status}}, BEFORE, FAULTY, [{"port": 5}])
 
 
 def test_the_restore_is_compared_without_what_changes_by_itself():

@@ -5,9 +5,10 @@ left. Nothing is found by searching AWS, where another cluster's incidents would
 """
 
 import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import compress
 
 from sredrill.agents import job, manifests
 from sredrill.api.base import Condition
@@ -16,7 +17,7 @@ from sredrill.controller import events, incident, notebook, quarantine
 from sredrill.controller.context import Context
 from sredrill.controller.status import log
 from sredrill.controller.turns import turn
-from sredrill.errors import Unmeasurable
+from sredrill.errors import Unmeasurable, UserError
 from sredrill.gateway.client import GatewayClient
 from sredrill.kube import Object
 from sredrill.sandbox import cloud, loans, namespaces, repository
@@ -68,7 +69,10 @@ class Sweeper:
                 if left_behind(live.get(uid), kept)
             )
         )
-        unreturned = await loans.sweep(self._kube, self._settings, await self._sandboxes_in_use(()))
+        stranded = await self._stranded(live.values())
+        unreturned = await loans.sweep(
+            self._kube, self._settings, await self._sandboxes_in_use(()) - stranded
+        )
         for complaint in unreturned:
             log.error("Quarantined: %s", complaint)
         quarantine.COUNT.set(len(kept) + len(unreturned))
@@ -77,6 +81,27 @@ class Sweeper:
         await self._clear_jobs(trials)
         await self._clear_grants(trials)
         await events.forget_agents(self._kube, self._settings.agent_namespace)
+
+    async def _stranded(self, incidents: Iterable[Incident]) -> set[str]:
+        """The sandboxes whose run is neither in memory nor readable, as after a restart with the store away.
+
+        Nothing drives them, so nothing would check an abort query or take a fault off a running release.
+        """
+
+        async def is_unreadable(run_id: str) -> bool:
+            try:
+                await self._context.run(run_id)
+            except UserError:
+                return True
+            return False
+
+        runs = {
+            each.status.sandbox: each.spec.run_id
+            for each in incidents
+            if each.status.sandbox and incident.has_sandbox(each.status) and not each.status.finished
+        }
+        answers = await asyncio.gather(*map(is_unreadable, runs.values()))
+        return set(compress(runs, answers))
 
     async def _sandboxes_in_use(self, noted: Collection[str]) -> set[str]:
         incidents = map(Incident.model_validate, await self._kube.find("Incident"))

@@ -13,11 +13,12 @@ from typing import Literal
 from weakref import WeakValueDictionary
 
 import httpx
+from pydantic import ConfigDict
 
 from sredrill.api.base import GROUP, Data, Values
 from sredrill.api.running import OPT_IN
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube, Object
+from sredrill.kube import Kube, KubeError, Object
 from sredrill.sandbox import namespaces, state
 from sredrill.sandbox.helm import HelmError
 from sredrill.sandbox.team import TeamRelease
@@ -37,6 +38,8 @@ _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 class Loan(Data):
+    model_config = ConfigDict(extra="ignore")  # another version must still be able to give it back
+
     version: Literal[1] = 1
     namespace: str
     sandbox: str
@@ -142,12 +145,15 @@ async def _give_back(kube: Kube, settings: Settings, loan: Loan, seconds: float)
         )
         if touched:
             await until("the namespace to be as it was", restored, seconds=seconds, every=1)
-    except (Overdue, HelmError) as error:
-        what = "; ".join(problems[:5]) or str(error)
+    except (Overdue, HelmError, KubeError) as error:
+        if isinstance(error, KubeError) and error.status != 403:  # 403: the owner took our rights away
+            raise
+        what = ("; ".join(problems[:5]) or str(error))[:500]  # a condition has room for the advice too
         raise Unmeasurable(
             "RestoreUnverified",
             f"Namespace {loan.namespace} is not as it was: {what}. No incident starts there until it is. "
-            f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(loan.namespace)}",
+            f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(loan.namespace)} "
+            f"&& kubectl -n {loan.namespace} delete rolebinding --ignore-not-found {' '.join(_ROLES)}",
         ) from None
     await unbind(kube, loan.namespace)
     await kube.delete("Secret", _name(loan.namespace), settings.namespace)

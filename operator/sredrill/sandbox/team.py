@@ -17,6 +17,7 @@ from sredrill.sandbox.telemetry import Telemetry
 def needs_rollback(newest: Values, before: Values, deployed: Values, faults: list[Values]) -> bool:
     """Not once somebody else's deployment replaces the faults: a rollback would undo their work.
 
+    Raises while theirs is under way over a fault, which stays or comes back if that deployment fails.
     `newest` is Helm's record of a revision. `before` and `deployed` are values.
     """
 
@@ -26,6 +27,11 @@ def needs_rollback(newest: Values, before: Values, deployed: Values, faults: lis
     values, status = newest.get("config") or {}, newest["info"]["status"]
     if is_faulty(values) or status == "deployed":
         return is_faulty(values)
+    # Our own upgrades all hold a fault, so this one is theirs even if it has the values of before.
+    if status == "pending-upgrade" or (status == "pending-rollback" and values != before):
+        if is_faulty(deployed):
+            raise HelmError("Somebody's deployment of the release has not finished, and the fault may return")
+        return False
     return values == before or (status == "failed" and is_faulty(deployed))
 
 

@@ -1,0 +1,95 @@
+"""A running release with a Helm fault on, and the ways that it is given back when its incident cannot."""
+
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from sredrill.controller.spool import StoreAway
+from sredrill.controller.sweep import Sweeper
+from sredrill.errors import Unmeasurable
+from sredrill.kube import KubeError
+from sredrill.sandbox import helm, loans
+from sredrill.waiting import now
+
+SETTINGS = SimpleNamespace(namespace="home", agent_namespace="agents", max_sandboxes=3)
+GOOD, FAULTY = {"port": 1}, {"port": 5}
+
+
+async def deploy(kube, number, status, values):
+    stored = {"info": {"status": status}, "manifest": str(values), "config": values}
+    labels = {"owner": "helm", "name": "app", "version": str(number), "status": status}
+    secret = {"type": "helm.sh/release.v1", "data": {"release": helm._encoded(stored)}}
+    await kube.apply({"kind": "Secret", "metadata": {"name": f"v{number}", "labels": labels}} | secret)
+
+
+@pytest.fixture
+async def loan(kube, monkeypatch):
+    async def roll_back(self, verb, name, revision, *_):
+        await deploy(kube, await self.revision() + 1, "deployed", await self.values(int(revision)))
+
+    monkeypatch.setattr(helm.Release, "_helm", roll_back)
+    await kube.apply({"kind": "Namespace", "metadata": {"name": "team"}, "status": {"phase": "Active"}})
+    await deploy(kube, 1, "superseded", GOOD)
+    await deploy(kube, 2, "deployed", FAULTY)
+    loan = loans.Loan(
+        namespace="team",
+        sandbox="team-x",
+        since=now() - timedelta(minutes=5),
+        release="app",
+        faults=[FAULTY],
+        may_change=["Secret/loan-*"],  # the double has one namespace
+        before={},
+        revision=1,
+    )
+    await loans.write(kube, SETTINGS, loan)
+    return loan
+
+
+async def values(kube):
+    return await helm.Release(kube, "app", "team", None).values()
+
+
+async def test_a_fault_comes_off_once_the_deployment_that_would_have_replaced_it_has_failed(kube, loan):
+    await deploy(kube, 3, "pending-upgrade", {"port": 2})
+    (complaint,) = await loans.sweep(kube, SETTINGS, alive=())
+    assert "has not finished" in complaint
+    await deploy(kube, 3, "failed", {"port": 2})
+    assert await loans.sweep(kube, SETTINGS, alive=()) == []
+    assert await values(kube) == GOOD
+
+
+@pytest.mark.parametrize(("status", "raised"), [(403, Unmeasurable), (503, KubeError)])
+async def test_lost_rights_quarantine_and_a_busy_server_does_not(kube, loan, monkeypatch, status, raised):
+    async def refuse(*_):
+        raise KubeError(status, "refused")
+
+    monkeypatch.setattr(helm.Release, "_revisions", refuse)
+    with pytest.raises(raised, match="delete rolebinding" if status == 403 else "refused"):
+        await loans.give_back(kube, SETTINGS, loan)
+    assert await loans.read(kube, SETTINGS, "team") == loan
+
+
+@pytest.mark.parametrize(("store_is_away", "expected"), [(True, GOOD), (False, FAULTY)])
+async def test_the_sweep_restores_a_release_whose_run_cannot_be_read(
+    kube, loan, monkeypatch, store_is_away, expected
+):
+    async def run(_):
+        if store_is_away:
+            raise StoreAway("refused")
+
+    async def no_gateway(*_):
+        pass
+
+    monkeypatch.setattr(Sweeper, "_clear_grants", no_gateway)
+    admitted = {"type": "Admitted", "status": "True", "reason": "x", "lastTransitionTime": now().isoformat()}
+    await kube.apply(
+        {
+            "kind": "Incident",
+            "metadata": {"name": "one", "uid": "1"},
+            "spec": {"runId": "run", "scenario": "port", "repeat": 1},
+            "status": {"sandbox": loan.sandbox, "conditions": [admitted]},
+        }
+    )
+    await Sweeper(SimpleNamespace(kube=kube, settings=SETTINGS, run=run)).sweep()
+    assert await values(kube) == expected
