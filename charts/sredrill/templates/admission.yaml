@@ -23,11 +23,16 @@ spec:
         variables.binds && "sredrill.dev/opt-in" in variables.labels ? variables.labels["sredrill.dev/opt-in"] : ""
   validations:
     # With helm, the release's own RoleBindings are applied too. RBAC lets them grant only what the operator holds.
+    # The last case is the rollback after the label is taken off: it applies them again as they are, and only
+    # sredrill-helm lets the operator update Secrets.
     - expression: >-
         "sredrill.dev/sandbox" in variables.labels
         || variables.optIn == "helm" && object.roleRef.name != "sredrill-sandbox"
         || variables.optIn == "chaos" && [object.metadata.name, object.roleRef.name]
            in [["sredrill-viewer", "sandbox-viewer"], ["sredrill-chaos", "sredrill-chaos"]]
+        || variables.binds && request.operation == "UPDATE"
+           && has(object.subjects) && has(oldObject.subjects) && object.subjects == oldObject.subjects
+           && authorizer.group("").resource("secrets").namespace(request.namespace).check("update").allowed()
       message: The operator touches only the namespaces that it made, and those that opted in, as far as they did.
 ---
 apiVersion: admissionregistration.k8s.io/v1
