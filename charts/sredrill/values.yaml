@@ -51,6 +51,8 @@ nightly:
   enabled: false
   schedule: "0 2 * * *"
   timeZone: Etc/UTC
+  # A Job is ended after this long, so that it cannot hold up the next. Its run goes on, and the next Job reports it.
+  deadlineHours: 23
   # An EvalRun's spec, without a seed. Naming no scenarios selects all.
   run: {}
   # Takes only what fits run.maxMinutes and run.maxCostUsd, starting with the scenarios that have waited longest.

@@ -59,6 +59,11 @@ def test_the_guide_names_every_role_and_policy(rendered):
     assert [name for name in names if f"`{name}`" not in guide] == []
 
 
+def test_a_nightly_job_that_cannot_start_is_gone_before_the_next_night(rendered):
+    (cron,) = (each for each in yaml.safe_load_all(rendered) if each and each["kind"] == "CronJob")
+    assert 12 * 3600 < cron["spec"]["jobTemplate"]["spec"]["activeDeadlineSeconds"] < 24 * 3600
+
+
 def test_one_registry_value_leads_the_chart_to_what_make_images_pushed(rendered, monkeypatch):
     built, pushed = set(), set()
 

@@ -51,6 +51,8 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 6
+      # Or a pod that can never start, for want of its image or Secret, would forbid every later night.
+      activeDeadlineSeconds: {{ mul (.deadlineHours | default 23) 3600 }}
       podFailurePolicy:
         rules:
           - action: Ignore
