@@ -22,6 +22,7 @@ from sredrill.waiting import until
 AGENT_SECONDS = 3
 AGENTS = [f"bench-{number}" for number in range(1, 5)]
 _HERE = "default"
+_WATCH = f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&timeoutSeconds=86400"
 # Reads through the gateway while its time runs, so that each trial has an access log to scan and store.
 _SCRIPT = """sleep {seconds} &
 wget -qO /dev/null --header "Authorization: Bearer $GATEWAY_TOKEN" "$GATEWAY_URL/alertmanager/api/v2/alerts"
@@ -42,6 +43,7 @@ class Timeline:
 @dataclass(frozen=True)
 class Outcome:
     began: float
+    """When its first incident was admitted. The checks before that are made once, however large a run is."""
     ended: float
     """When the last sandbox was gone."""
     timelines: list[Timeline]
@@ -53,8 +55,7 @@ class Runs:
         self.kube, self._store = kube, Store(cluster.volumes / "results")
         self._seen: dict[str, dict[str, Timeline]] = defaultdict(dict)
         self._loop = asyncio.get_running_loop()
-        path = f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&resourceVersion=0&timeoutSeconds=86400"
-        command = [str(program("kubectl")), "get", "--raw", path, "--request-timeout=0"]
+        command = [str(program("kubectl")), "get", "--raw", _WATCH, "--request-timeout=0"]
         self._watch = Popen(command, env=cluster.env() | {"HOME": str(cluster.folder)}, stdout=PIPE)
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -78,7 +79,7 @@ class Runs:
 
     async def run(self, **spec: Any) -> Outcome:
         """Returns once its sandboxes are gone."""
-        began, name = time.time(), await self.start(**spec)
+        name = await self.start(**spec)
 
         async def finished() -> str | None:
             status = (await self.kube.get("EvalRun", name, _HERE) or {}).get("status", {})
@@ -89,6 +90,7 @@ class Runs:
         try:
             run_id = await until(f"{name} to end", finished, seconds=4 * 3600)
             await self._await_removal(name)
+            began = min(min(each.ended.values()) for each in self.timelines(name))
             return Outcome(began, time.time(), self.timelines(name), self._store.records(run_id)[0])
         finally:
             await self.delete(name)

@@ -239,3 +239,15 @@ def test_a_deployment_in_mid_incident_is_kept_and_closes_the_namespace_until_it_
 
     team.helm("rollback", "links", str(good), "--wait")
     assert Drill(team, kubectl, "target-port").reach("Succeeded")["Succeeded"]["status"] == "True"
+
+
+def test_a_helm_fault_comes_off_a_release_applied_server_side_after_the_label_is_taken_off(team, kubectl):
+    team.helm("upgrade", "links", team.chart, "--reuse-values", "--server-side=true", "--force-conflicts")
+    drill = Drill(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
+    drill.reach("FaultInjected")
+    assert target_port(team) != 9000
+    team.opt_in("-")
+    conditions = drill.reach("Succeeded")
+    assert conditions["Succeeded"]["reason"] == "Aborted"
+    assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
+    assert target_port(team) == 9000
