@@ -6,7 +6,9 @@ apply, and a difference between "not there" and "could not ask".
 
 import base64
 import json
-from typing import Any, Self
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
 import httpx
 import kr8s
@@ -16,6 +18,7 @@ from sredrill.api.base import SecretKey
 from sredrill.errors import UserError
 
 Object = dict[str, Any]
+T = TypeVar("T")
 
 _GROUPS = {
     "v1": "ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolumeClaim Pod ResourceQuota "
@@ -31,6 +34,9 @@ _GROUPS = {
 }
 _VERSIONS = {kind: version for version, kinds in _GROUPS.items() for kind in kinds.split()}
 _PLURALS = {"Endpoints": "endpoints", "Ingress": "ingresses", "NetworkPolicy": "networkpolicies"}
+_MAX_WATCHES = 32
+"""Each holds one of the client's 100 connections, which every other request needs too."""
+_WATCH_SECONDS = 20
 
 
 class KubeError(httpx.HTTPError):
@@ -41,11 +47,16 @@ class KubeError(httpx.HTTPError):
         self.status = status
 
 
+def _plural(kind: str) -> str:
+    return _PLURALS.get(kind, kind.lower() + "s")
+
+
 class Kube:
     def __init__(self, api: kr8s.asyncio.Api, kubeconfig: str | None) -> None:
         self.api = api
         self.kubeconfig = kubeconfig
         """None inside the cluster, where the pod's service account is used."""
+        self._watches = 0
 
     @classmethod
     async def connect(cls, kubeconfig: str | None = None) -> Self:
@@ -66,7 +77,7 @@ class Kube:
         params: dict[str, str] | None = None,
     ) -> httpx.Response:
         """`name` may end in a subresource, such as `web/log`."""
-        plural = _PLURALS.get(kind, kind.lower() + "s")
+        plural = _plural(kind)
         try:
             async with self.api.call_api(
                 method,
@@ -102,6 +113,49 @@ class Kube:
         """Lists a kind; in every namespace if none is given."""
         response = await self.request("GET", kind, namespace=namespace, params={"labelSelector": labels})
         return [{"apiVersion": _VERSIONS[kind], "kind": kind, **item} for item in response.json()["items"]]
+
+    async def watch(
+        self, kind: str, namespace: str, labels: str, check: Callable[[list[Object]], T | None]
+    ) -> T | None:
+        """The first truthy result of `check`, which is shown the objects now and after each change.
+
+        None once the watch ends, breaks or cannot be had. Call it through `until`, which then looks again.
+        """
+        params = {"labelSelector": labels}
+        listed = (await self.request("GET", kind, namespace=namespace, params=params)).json()
+        found = {item["metadata"]["uid"]: item for item in listed["items"]}
+        if (result := check(list(found.values()))) or self._watches >= _MAX_WATCHES:
+            return result
+        since = listed["metadata"]["resourceVersion"]
+        self._watches += 1
+        try:
+            with suppress(httpx.HTTPError, kr8s.APITimeoutError):
+                async with self.api.call_api(
+                    version=_VERSIONS[kind],
+                    namespace=namespace,
+                    url=_plural(kind),
+                    params=params
+                    | {"watch": "1", "resourceVersion": since, "timeoutSeconds": _WATCH_SECONDS},
+                    timeout=_WATCH_SECONDS + 5,
+                    raise_for_status=False,
+                    stream=True,
+                ) as response:
+                    pending = b""
+                    # Not aiter_lines, which also splits at characters that JSON leaves as they are.
+                    async for chunk in response.raise_for_status().aiter_bytes():
+                        *lines, pending = (pending + chunk).split(b"\n")
+                        for event in map(json.loads, lines):
+                            if event["type"] == "ERROR":
+                                return None
+                            uid = event["object"]["metadata"]["uid"]
+                            found[uid] = event["object"]
+                            if event["type"] == "DELETED":
+                                del found[uid]
+                        if lines and (result := check(list(found.values()))):
+                            return result
+        finally:
+            self._watches -= 1
+        return None
 
     async def apply(self, manifest: Object) -> Object:
         """Creates or updates. `apiVersion` may be left out."""

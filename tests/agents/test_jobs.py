@@ -14,8 +14,10 @@ import pytest
 import yaml
 from tests.agents.samples import PAGE, SETTINGS
 
-from sredrill.agents import command, egress, job, manifests
-from sredrill.agents.assignment import MAX_OUTPUT_BYTES, MODEL_REFUSED, Assignment
+from sredrill.agents import command, egress, manifests
+from sredrill.agents.assignment import MAX_OUTPUT_BYTES, Assignment
+from sredrill.agents.builtin import MODEL_REFUSED
+from sredrill.agents.pod import conclude
 from sredrill.agents.prompt import write_prompt
 from sredrill.api.agent import AgentSpec, Command, Destination, Model
 from sredrill.errors import Unmeasurable
@@ -54,7 +56,7 @@ def run(tmp_path):
             capture_output=True,
         )
         ended = pod(done.returncode, min(seconds, 1), errors.read_text())
-        return command.read(how, job.conclude(ended, done.stdout, seconds))
+        return command.read(how, conclude(ended, done.stdout, seconds))
 
     return run
 
@@ -100,13 +102,13 @@ def test_a_program_that_is_not_there_never_started(run):
 
 
 def test_running_out_of_memory_or_disk_is_the_agents_own():
-    assert "out of memory" in job.conclude(pod(137), b"started\n", 60).failure
+    assert "out of memory" in conclude(pod(137), b"started\n", 60).failure
     full = pod(137, startTime=START.isoformat())
     full["status"] |= {
         "reason": "Evicted",
         "message": 'Usage of EmptyDir volume "tmp" exceeds the limit "2Gi".',
     }
-    assert "filled its disk" in job.conclude(full, b"", 60).failure
+    assert "filled its disk" in conclude(full, b"", 60).failure
 
 
 @pytest.mark.parametrize(
@@ -120,7 +122,7 @@ def test_running_out_of_memory_or_disk_is_the_agents_own():
 )
 def test_what_the_cluster_stopped_is_unscored(stopped):
     with pytest.raises(Unmeasurable) as raised:
-        job.conclude(stopped, b"started\n", 60)
+        conclude(stopped, b"started\n", 60)
     assert raised.value.reason == "AgentDisrupted"
 
 
@@ -148,7 +150,7 @@ def test_all_that_a_pod_is_given_is_neutral_and_stays_in_its_folder():
     how = Command(argv=["agent", "$(HOME) $$"])
     given = assignment(AgentSpec(command=how), {"../../AGENTS.md": "Be brief", "..": "Be kind"})
     files = manifests.files(given, how, "certificate")
-    made = manifests.job(settings, "0123", how, how.argv, seconds=5, paths=list(files), addresses={})
+    made = manifests.job(settings, manifests.Launch("0123", how, how.argv, 5, files=files), {})
 
     assert not traces.find_in([made, files, manifests.environment(given, how)])
     assert not any(".." in path for path in files) and "Be brief" in files.values()
@@ -189,7 +191,7 @@ def test_port_53_is_open_to_the_clusters_resolvers_alone(tmp_path, monkeypatch):
 
 def test_an_agent_starts_only_once_its_pod_reaches_the_gateway():
     how = Command(argv=["agent"], image="vendor:1")
-    made = manifests.job(settings, "0123", how, how.argv, seconds=5, paths=[], addresses={})
+    made = manifests.job(settings, manifests.Launch("0123", how, how.argv, 5), {})
     (wait,) = made["spec"]["template"]["spec"]["initContainers"]
     _python, *script, host, port, _seconds = wait["command"]
     assert (wait["image"], host, port) == ("runtime:1", "gateway", "8080")
@@ -205,7 +207,7 @@ def test_an_agent_starts_only_once_its_pod_reaches_the_gateway():
     ended = {"terminated": {"exitCode": refused.returncode, "message": refused.stderr}}
     status = {"phase": "Failed", "initContainerStatuses": [{"state": ended}]}
     with pytest.raises(Unmeasurable, match="refused") as raised:
-        job.conclude({"metadata": {}, "status": status}, b"", 60)
+        conclude({"metadata": {}, "status": status}, b"", 60)
     assert raised.value.reason == "GatewayDown"
 
 
@@ -215,4 +217,4 @@ def test_an_agent_starts_only_once_its_pod_reaches_the_gateway():
 )
 def test_only_the_reference_agent_can_say_that_its_model_refused_it(preset, code, turned_away):
     how = manifests.with_preset(Command(preset=preset))
-    assert command.read(how, job.conclude(pod(code), b"started\n", 60)).turned_away is turned_away
+    assert command.read(how, conclude(pod(code), b"started\n", 60)).turned_away is turned_away

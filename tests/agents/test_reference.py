@@ -5,8 +5,7 @@ from pydantic_ai.exceptions import ModelHTTPError
 from tests.doubles.providers import KEY, ProviderServer, Reply
 from tests.gateway import support
 
-from sredrill.agents.assignment import MODEL_REFUSED
-from sredrill.agents.builtin import reference
+from sredrill.agents.builtin import MODEL_REFUSED, reference
 from sredrill.agents.builtin.gateway import Gateway
 from sredrill_judges.models import ModelConfig
 

@@ -16,8 +16,6 @@ MAX_ANSWER_CHARACTERS = 100_000
 MAX_OUTPUT_BYTES = 8 * 2**20
 """Below the 10 MiB at which a kubelet rotates a container's log."""
 TOO_MUCH_OUTPUT = f"Its output is over the limit of {MAX_OUTPUT_BYTES // 2**20} MiB."
-MODEL_REFUSED = 78
-"""The reference agent's exit code when its model turns the first request away."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,20 @@ class Reply:
     model: str | None = None
     version: str | None = None
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How a command ended, in a pod or on this machine."""
+
+    started_at: datetime
+    ended_at: datetime
+    output: str = ""
+    errors: str = ""
+    """The end of standard error."""
+    failure: str = ""
+    timed_out: bool = False
+    code: int | None = None
 
 
 def not_started(message: str) -> Unmeasurable:

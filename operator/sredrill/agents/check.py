@@ -11,8 +11,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from sredrill.agents.host import ClusterHost
 from sredrill.agents.prompt import Page
-from sredrill.agents.trial import Investigation, investigate
+from sredrill.agents.trial import Investigation, conduct
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import Variant
 from sredrill.api.grant import Backends
@@ -60,9 +61,8 @@ async def check(settings: Settings, name: str, seconds: int) -> list[Check]:
         alertmanager="",
         documents={"runbooks/welcome.md": "The connection works.\n"},
     )
-    found = await investigate(
-        kube,
-        settings,
+    found = await conduct(
+        ClusterHost(kube, settings),
         trial_id=secrets.token_hex(8),
         agent=agent.model_copy(update={"spec": spec}),
         variant=Variant(name="check", channels=["runbooks"]),

@@ -3,7 +3,8 @@
 import asyncio
 
 from sredrill.agents import egress, job, manifests
-from sredrill.agents.assignment import MODEL_REFUSED, Assignment, Reply
+from sredrill.agents.assignment import Assignment, Exit, Reply
+from sredrill.agents.builtin import MODEL_REFUSED
 from sredrill.agents.parsers import parse
 from sredrill.agents.templates import fill
 from sredrill.api.agent import Command
@@ -15,23 +16,22 @@ async def ask(
     kube: Kube, settings: Settings, assignment: Assignment, command: Command, certificate: str
 ) -> Reply:
     command = manifests.with_preset(command)
-    ended = await job.run(
-        kube,
-        settings,
-        assignment.id,
-        command,
+    launch = manifests.Launch(
+        task=assignment.id,
+        command=command,
         argv=[fill(word, assignment.names) for word in command.argv or []],
+        seconds=assignment.spec.timeout_seconds,
         env=manifests.environment(assignment, command),
         files=manifests.files(assignment, command, certificate),
         allowed=egress.destinations(command.egress, assignment.spec.model),
-        seconds=assignment.spec.timeout_seconds,
     )
+    ended = await job.run(kube, settings, launch)
     reply = await asyncio.to_thread(read, command, ended)
     reply.version = reply.version or assignment.spec.version or command.image or settings.images.operator
     return reply
 
 
-def read(command: Command, ended: job.Exit) -> Reply:
+def read(command: Command, ended: Exit) -> Reply:
     reply = parse(command.parser or "text", ended.output)
     reply.started_at, reply.ended_at, reply.timed_out = ended.started_at, ended.ended_at, ended.timed_out
     if ended.timed_out or ended.failure or reply.failure or not reply.answer.strip():

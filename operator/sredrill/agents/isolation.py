@@ -4,6 +4,7 @@ import secrets
 from urllib.parse import urlsplit
 
 from sredrill.agents import job
+from sredrill.agents.manifests import Launch
 from sredrill.api.agent import Command
 from sredrill.errors import Unmeasurable
 from sredrill.kube import Kube
@@ -38,11 +39,9 @@ async def enforces_network_policy(kube: Kube, settings: Settings) -> bool:
     public, control = urlsplit(settings.gateway.url), urlsplit(settings.gateway.control_url)
     argv = ["python", "-c", _PROBE, str(public.hostname), str(public.port or 80), str(control.port or 80)]
     task = secrets.token_hex(8)
-    command = Command(argv=argv, memory_mib=64)
+    launch = Launch(task, Command(argv=argv, memory_mib=64), argv, seconds=40, env={"HOME": "/tmp"})
     try:
-        ended = await job.run(
-            kube, settings, task, command, argv=argv, env={"HOME": "/tmp"}, files={}, allowed=[], seconds=40
-        )
+        ended = await job.run(kube, settings, launch)
     except Unmeasurable:
         return False
     finally:

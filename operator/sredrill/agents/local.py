@@ -11,8 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sredrill.agents import command, manifests
-from sredrill.agents.assignment import MAX_OUTPUT_BYTES, TOO_MUCH_OUTPUT, Assignment, Reply, not_started
-from sredrill.agents.job import Exit
+from sredrill.agents.assignment import MAX_OUTPUT_BYTES, TOO_MUCH_OUTPUT, Assignment, Exit, Reply, not_started
 from sredrill.agents.templates import fill
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey

@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ import yaml
 
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, START_SECONDS, Assignment
 from sredrill.agents.templates import fill, fill_file
-from sredrill.api.agent import Command
+from sredrill.api.agent import Command, Destination
 from sredrill.kube import Object
 from sredrill.settings import Settings
 
@@ -39,6 +40,21 @@ while True:
             sys.exit(f"{host}:{port}: {error}")
         time.sleep(0.1)
 """
+
+
+@dataclass(frozen=True)
+class Launch:
+    """All that one run of a program is given, with its templates filled in."""
+
+    task: str
+    command: Command
+    """For its image, its limits and its output file."""
+    argv: list[str]
+    seconds: int
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    """By their path under the mount."""
+    allowed: list[Destination] = field(default_factory=list)
 
 
 def with_preset(command: Command) -> Command:
@@ -73,7 +89,6 @@ def environment(
 
 
 def files(assignment: Assignment, command: Command, certificate: str) -> dict[str, str]:
-    """By their path under the mount."""
     names = assignment.names
     cluster = {
         "server": names["gateway.kubernetesUrl"],
@@ -110,28 +125,20 @@ def _file_name(name: str) -> str:
     return name.replace("/", "_").replace("..", "_").rstrip(".") or "_"
 
 
-def secrets(settings: Settings, task: str, env: Mapping[str, str], files: Mapping[str, str]) -> list[Object]:
-    numbered = {str(index): text for index, text in enumerate(files.values())}
+def secrets(settings: Settings, launch: Launch) -> list[Object]:
+    numbered = {str(index): text for index, text in enumerate(launch.files.values())}
     return [
         {
             "kind": "Secret",
-            "metadata": metadata(settings, task, suffix),
+            "metadata": metadata(settings, launch.task, suffix),
             "data": {key: base64.b64encode(text.encode()).decode() for key, text in data.items()},
         }
-        for suffix, data in (("-env", env), ("-files", numbered))
+        for suffix, data in (("-env", launch.env), ("-files", numbered))
     ]
 
 
-def job(
-    settings: Settings,
-    task: str,
-    command: Command,
-    argv: list[str],
-    *,
-    seconds: int,
-    paths: list[str],
-    addresses: Mapping[str, list[str]],
-) -> Object:
+def job(settings: Settings, launch: Launch, addresses: Mapping[str, list[str]]) -> Object:
+    task, command, argv, seconds = launch.task, launch.command, launch.argv, launch.seconds
     script = "".join(line for line in (_HERE / "start.sh").read_text().splitlines(True) if line[0] != "#")
     options = [str(seconds), str(MAX_OUTPUT_BYTES + 1), command.output_file or "", "/dev/termination-log"]
     name = metadata(settings, task)["name"]
@@ -155,7 +162,7 @@ def job(
             {"name": "tmp", "mountPath": "/tmp"},
         ],
     }
-    mounted = [{"key": str(index), "path": path} for index, path in enumerate(paths)]
+    mounted = [{"key": str(index), "path": path} for index, path in enumerate(launch.files)]
     pod = {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,

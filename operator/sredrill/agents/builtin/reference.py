@@ -9,7 +9,7 @@ import pydantic_ai
 from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.usage import UsageLimits
 
-from sredrill.agents.assignment import MODEL_REFUSED
+from sredrill.agents.builtin import MODEL_REFUSED
 from sredrill.agents.builtin.gateway import Gateway, Object
 from sredrill_judges.models import ModelConfig, build_model
 

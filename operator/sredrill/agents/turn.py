@@ -1,0 +1,132 @@
+"""One turn of a trial: opens the agent's view of the sandbox, asks it, and closes the view again."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sredrill.agents import hosted
+from sredrill.agents.assignment import START_SECONDS, Assignment, Reply
+from sredrill.agents.conversation import Investigation
+from sredrill.agents.host import Host
+from sredrill.agents.outcome import flags_of, note, redacted, response_of, shows_work
+from sredrill.agents.receipts import Receipt, Receipts
+from sredrill.agents.redaction import Redactor
+from sredrill.api.evalrun import Variant
+from sredrill.api.grant import AccessLog, Backends, Grant
+from sredrill.api.question import readable
+from sredrill.api.record import Unscored
+from sredrill.errors import Unmeasurable
+from sredrill.gateway.client import GatewayClient
+from sredrill.waiting import Overdue, now, until
+
+_HANDOVER_SECONDS = 30
+
+_logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What stays the same from turn to turn."""
+
+    host: Host
+    gateway: GatewayClient
+    certificate: str
+    variant: Variant
+    backends: Backends
+    receipts: Receipts | None
+    begun: Receipt | None
+    """Set if an earlier operator paged the agent."""
+
+    async def take(self, assignment: Assignment) -> Investigation:
+        spec, prompt, gateway = assignment.spec, assignment.names["prompt"], self.gateway
+        redactor = Redactor([assignment.names["gateway.token"], *assignment.secrets.values()])
+        reply: Reply | None = None
+        log, unscored = AccessLog(), None
+        try:
+            if assignment.turn == 1 and not self.begun:
+                await hosted.reset(assignment)
+            try:
+                reply = await self._ask(assignment)
+                log = await gateway.close(assignment.id)
+            except Unmeasurable as error:
+                if error.reason in ("AgentNotStarted", "AgentDisrupted"):
+                    with suppress(Unmeasurable):
+                        log = await gateway.close(assignment.id)
+                raise
+            finally:
+                if not self.receipts:
+                    await asyncio.shield(self._tidy(assignment))
+        except Unmeasurable as error:
+            unscored = Unscored(reason=error.reason, message=note(str(error), redactor))
+        if reply and reply.turned_away and not unscored and not shows_work(log):
+            unscored = Unscored(reason="AgentNotStarted", message=note(reply.failure, redactor))
+            reply = None
+        clean = await asyncio.to_thread(redacted, log, redactor)
+        if reply is None:
+            return Investigation(prompt, None, clean, unscored)
+        # Kept even where the measurement broke, because what it cost counts towards the run's spend.
+        response = await asyncio.to_thread(response_of, spec, reply, log, redactor)
+        flags = [] if unscored else flags_of(reply, log, redactor, could_read=assignment.page.can_read)
+        return Investigation(prompt, response, clean, unscored, flags)
+
+    async def _ask(self, assignment: Assignment) -> Reply:
+        spec = assignment.spec
+        receipt = self.begun or await self._begin(assignment)
+        if spec.command:
+            return await self.host.run(assignment, spec.command, self.certificate)
+        if self.begun:
+            return receipt.final_reply(spec.timeout_seconds)
+        reply = await hosted.ask(assignment)
+        if self.receipts:
+            await self.receipts.write(assignment.id, receipt.model_copy(update={"reply": reply}))
+        return reply
+
+    async def _begin(self, assignment: Assignment) -> Receipt:
+        async def opened() -> bool:
+            await self.gateway.open(_grant(assignment, self.variant, self.backends))
+            return True
+
+        async def is_handed_over() -> bool:
+            """A trial that was cut short holds its token until its own incident has got round to it."""
+            try:
+                return await opened()
+            except Unmeasurable as error:
+                if error.reason != "CredentialInUse":
+                    raise
+                return False
+
+        try:
+            await (
+                until("the token", is_handed_over, seconds=_HANDOVER_SECONDS) if self.receipts else opened()
+            )
+        except Overdue:
+            await opened()
+        receipt = Receipt(token=assignment.names["gateway.token"], started_at=now())
+        if self.receipts:
+            await self.receipts.write(assignment.id, receipt)
+        return receipt
+
+    async def _tidy(self, assignment: Assignment) -> None:
+        """Never fails: an answer in hand is worth more than a leftover."""
+        id = assignment.id
+        work = [self.gateway.forget(id), *([self.host.remove(id)] if assignment.spec.command else [])]
+        for outcome in await asyncio.gather(*work, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                _logger.warning("Trial %s was not fully cleaned up: %s", id, outcome)
+
+
+def _grant(assignment: Assignment, variant: Variant, backends: Backends) -> Grant:
+    spec = assignment.spec
+    # Only a backstop: the grant is closed as the trial ends.
+    seconds = (START_SECONDS if spec.command else 0) + spec.timeout_seconds + 60
+    return Grant(
+        id=assignment.id,
+        token=assignment.names["gateway.token"],
+        prompt=assignment.names["prompt"],
+        channels=readable(assignment.page.question, variant.channels),
+        backends=backends,
+        max_requests=spec.max_requests,
+        expires_at=now() + timedelta(seconds=seconds),
+    )
