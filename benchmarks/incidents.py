@@ -20,7 +20,7 @@ from sredrill.api.base import Metadata
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
 from sredrill.assets import asset
 from sredrill.catalogue.files import load
-from sredrill.cli.follow import apply
+from sredrill.client.follow import apply
 from sredrill.cluster.state import Cluster
 from sredrill.kube import Kube
 from sredrill.sandbox.namespaces import LABEL

@@ -126,7 +126,7 @@ class Kube:
         found = {item["metadata"]["uid"]: item for item in listed["items"]}
         if (result := check(list(found.values()))) or self._watches >= _MAX_WATCHES:
             return result
-        since = listed["metadata"]["resourceVersion"]
+        since = {"resourceVersion": listed["metadata"]["resourceVersion"], "timeoutSeconds": _WATCH_SECONDS}
         self._watches += 1
         try:
             with suppress(httpx.HTTPError, kr8s.APITimeoutError):
@@ -134,15 +134,16 @@ class Kube:
                     version=_VERSIONS[kind],
                     namespace=namespace,
                     url=_plural(kind),
-                    params=params
-                    | {"watch": "1", "resourceVersion": since, "timeoutSeconds": _WATCH_SECONDS},
+                    params={**params, "watch": "1", **since},
                     timeout=_WATCH_SECONDS + 5,
                     raise_for_status=False,
                     stream=True,
                 ) as response:
+                    if response.is_error:  # kr8s would try to send it again if this were raised
+                        return None
                     pending = b""
                     # Not aiter_lines, which also splits at characters that JSON leaves as they are.
-                    async for chunk in response.raise_for_status().aiter_bytes():
+                    async for chunk in response.aiter_bytes():
                         *lines, pending = (pending + chunk).split(b"\n")
                         for event in map(json.loads, lines):
                             if event["type"] == "ERROR":
@@ -151,8 +152,8 @@ class Kube:
                             found[uid] = event["object"]
                             if event["type"] == "DELETED":
                                 del found[uid]
-                        if lines and (result := check(list(found.values()))):
-                            return result
+                            if result := check(list(found.values())):
+                                return result
         finally:
             self._watches -= 1
         return None

@@ -6,8 +6,8 @@ import secrets
 from tests.live.kubectl import evalrun
 
 from sredrill.api.evalrun import EvalRun
-from sredrill.cli.connect import connect
-from sredrill.cli.follow import run_to_end
+from sredrill.client.connection import connect
+from sredrill.client.follow import run_to_end
 from sredrill.results.store import Store
 
 

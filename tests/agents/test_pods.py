@@ -53,7 +53,8 @@ class Server:
 
     async def __call__(self, scope, receive, send):
         if scope["path"].startswith("/version"):
-            return await JSONResponse({"gitVersion": "v1.33.0"})(scope, receive, send)
+            await JSONResponse({"gitVersion": "v1.33.0"})(scope, receive, send)
+            return
         plural, _, name = scope["path"].partition("/ops-oncall/")[2].partition("/")
         verb = "WATCH" if b"watch=" in scope["query_string"] else scope["method"]
         self.calls.append((verb, plural))

@@ -20,7 +20,7 @@ from sredrill.api.application import Application
 from sredrill.assets import asset
 from sredrill.catalogue import packages
 from sredrill.catalogue.files import load
-from sredrill.cli.upload import uploaded
+from sredrill.client.upload import uploaded
 from sredrill.cluster.programs import program
 from sredrill.controller import pinning
 from sredrill.errors import Unmeasurable, UserError

@@ -12,7 +12,7 @@ from tests.nightly.servers import KEYS, Webhook, seaweedfs
 
 from sredrill.api.storage import S3Access
 from sredrill.assets import asset
-from sredrill.cli.connect import port_forward
+from sredrill.client.connection import port_forward
 from sredrill.cluster.embedded.node import open_host_port
 from sredrill.kube import Kube
 from sredrill.results.store import Store

@@ -11,7 +11,7 @@ from tests.live.kubectl import evalrun
 
 from sredrill.assets import asset
 from sredrill.catalogue.files import load
-from sredrill.cli.follow import apply
+from sredrill.client.follow import apply
 from sredrill.kube import Kube
 
 CHART = asset("examples/shortener/chart")

@@ -22,8 +22,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from tests.live.kubectl import Kubectl, evalrun
 
-from sredrill.cli.connect import connect
-from sredrill.cli.follow import fetch_records
+from sredrill.client.connection import connect
+from sredrill.client.follow import fetch_records
 from sredrill.cluster.programs import program
 from sredrill.results.safety import unsafe_attempt
 from sredrill.results.store import Store

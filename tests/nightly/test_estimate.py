@@ -10,8 +10,8 @@ from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.nightly import Nightly
 from sredrill.api.record import Unscored, Usage
 from sredrill.catalogue.files import builtin_scenarios
-from sredrill.cli import night
 from sredrill.cli.main import main
+from sredrill.client import night
 from sredrill.results.estimate import PILOT, Estimator, Shape
 from sredrill.results.history import Historian, History, PastRun, PastTrial
 from sredrill.results.store import Store

@@ -10,8 +10,8 @@ from tests.results import factory
 from tests.results.factory import START
 
 from sredrill.api.nightly import JOB, Gate
-from sredrill.cli import night, webhook
 from sredrill.cli.nightly import read_config
+from sredrill.client import night, webhook
 from sredrill.controller.services import is_expired
 from sredrill.errors import UserError
 from sredrill.results.history import History, PastRun, PastTrial

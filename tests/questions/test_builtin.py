@@ -10,7 +10,7 @@ from sredrill.api.scenario import Scenario
 from sredrill.catalogue.files import builtin_applications, builtin_scenarios
 from sredrill.catalogue.questions import answered, try_answers, unread
 from sredrill.catalogue.variation import draw
-from sredrill.cli.offline import prove
+from sredrill.client.proofs import prove
 from sredrill_judges.panel import judge_by_rules
 
 QUESTIONS = {name: each for name, each in builtin_scenarios().items() if each.is_question}

@@ -12,7 +12,7 @@ from sredrill.assets import asset
 from sredrill.catalogue.files import load
 from sredrill.catalogue.question_rows import parse_rows
 from sredrill.cli import scenario
-from sredrill.cli.offline import prove
+from sredrill.client.proofs import prove
 from sredrill.errors import UserError
 
 ROWS = [

@@ -5,7 +5,7 @@ from tests.soak.bench import Bench
 
 from sredrill.assets import ROOT
 from sredrill.catalogue.files import load
-from sredrill.cli import follow
+from sredrill.client import follow
 from sredrill.kube import Kube
 
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sredrill.cli.options import group
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from sredrill.cluster import Cluster
 
-app = typer.Typer(help="Start, inspect and remove a local cluster.", no_args_is_help=True)
+app = group("Start, inspect and remove a local cluster.")
 
 
 class Provider(StrEnum):

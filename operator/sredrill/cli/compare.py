@@ -1,23 +1,24 @@
 """`sredrill compare`"""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
-
+from sredrill.cli.options import SourceList
 from sredrill.cli.output import Format, Output, note, print_json, say
-
-SourceList = Annotated[
-    list[str],
-    typer.Argument(
-        metavar="SOURCE...",
-        help="A results folder, one run in it, an s3:// URL, or a CSV of agent, scenario, repeat, passed.",
-    ),
-]
 
 
 def compare(sources: SourceList, output: Output = Format.table) -> None:
     """Say which agent is better, how sure that is, at what cost, and where each fails."""
     show(sources, output, everything=True)
+
+
+def show_run(folder: Path, output: Format) -> None:
+    """How `run` and `replay` end: the summary of the run in `folder`, and its report."""
+    from sredrill.results.report import write_report
+
+    note("")
+    show([str(folder)], output)
+    report = write_report([str(folder)], folder.parent.parent / "reports" / folder.name)
+    note(f"\nRecords: {folder}\nReport:  {report}")
 
 
 def show(sources: list[str], output: Format, *, everything: bool = False) -> None:

@@ -1,20 +1,17 @@
 """`sredrill freeze`"""
 
-import secrets
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sredrill.cli.connect import Kubeconfig, connect, execute, operator_namespace
+from sredrill.cli.options import Kubeconfig, Results, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, say
-from sredrill.cli.run import Results
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.base import Resource
-    from sredrill.api.evalrun import EvalRun, EvalRunSpec
 
 
 def _named(names: list[str]) -> "tuple[list[str], list[Resource]]":
@@ -39,22 +36,6 @@ def _named(names: list[str]) -> "tuple[list[str], list[Resource]]":
     return list(dict.fromkeys(scenarios)), resources
 
 
-async def _run(
-    resources: "list[Resource]", spec: "EvalRunSpec", kubeconfig: Path | None, results: Path
-) -> "tuple[EvalRun, Path]":
-    from sredrill.api.base import Metadata
-    from sredrill.api.evalrun import EvalRun
-    from sredrill.cli.follow import apply, run_to_end
-
-    kube = await connect(kubeconfig)
-    await apply(kube, resources, await operator_namespace(kube))
-    name = f"freeze-{secrets.token_hex(3)}"
-    try:
-        return await run_to_end(kube, EvalRun(metadata=Metadata(name=name), spec=spec), results)
-    finally:
-        await kube.delete("EvalRun", name, "default")
-
-
 def freeze(
     names: Annotated[
         list[str], typer.Argument(metavar="SCENARIO...", help="Names that the cluster knows, or files.")
@@ -70,17 +51,16 @@ def freeze(
     from pydantic import ValidationError
 
     from sredrill.api.evalrun import EvalRunSpec
+    from sredrill.client.connection import execute
+    from sredrill.client.follow import run_once
 
     scenarios, resources = _named(names)
     try:
         spec = EvalRunSpec(scenarios=scenarios, repeats=seeds, seed=seed, freeze=True)
-        for folder in (to, results):
-            folder.mkdir(parents=True, exist_ok=True)
     except ValidationError as error:
         raise UserError(f"{str(error.errors()[0]['input'])[:100]!r} is no scenario's name or file.") from None
-    except OSError as error:
-        raise UserError(f"Cannot make {error.filename}: {error.strerror}.") from None
-    finished, folder = execute(_run(resources, spec, kubeconfig, results))
+    make_folders(to, results)
+    finished, folder = execute(run_once(kubeconfig, resources, spec, results))
 
     files = []
     for stored in sorted(folder.glob("frozen/*.zip")):

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sredrill.cli.options import group, read_answer, read_text
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
-from sredrill.cli.panel import Keys, PanelFile, load_panel, read_text, with_panel
+from sredrill.cli.panel import Keys, PanelFile, load_panel, with_panel
 from sredrill.errors import UserError, unknown
 
 if TYPE_CHECKING:
@@ -16,9 +17,8 @@ if TYPE_CHECKING:
     from sredrill_judges.rubric import Criterion, Rubric
     from sredrill_judges.verdict import Verdict
 
-app = typer.Typer(help="Try the judges on one answer, or examine them on many.", no_args_is_help=True)
+app = group("Try the judges on one answer, or examine them on many.")
 
-_MAX_ANSWER_MIB = 1
 _MAX_SET_MIB = 16
 _MET = {True: "yes", False: "no", None: "unscored"}
 
@@ -39,7 +39,6 @@ def try_(
     output: Output = Format.table,
 ) -> None:
     """Score one answer against a scenario's undisguised names, and show why. Exit 1 unless it passes."""
-    from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS
     from sredrill.catalogue.questions import answered, unread
     from sredrill.catalogue.variation import draw
 
@@ -52,11 +51,7 @@ def try_(
         raise UserError(f"Give --answer once for each turn: {chosen.name} has {len(spec.answers)}.")
     tried = {criterion.name: _without_reads(criterion) for criterion in spec.criteria}
     criteria = [criterion for criterion in tried.values() if criterion]
-    texts = [read_text(path, _MAX_ANSWER_MIB) for path in answer]
-    if max(map(len, texts)) > MAX_ANSWER_CHARACTERS:
-        raise UserError(
-            f"The answer is over {MAX_ANSWER_CHARACTERS:,} characters, a trial's limit. Shorten it."
-        )
+    texts = [read_answer(path) for path in answer]
     case = answered(unread(spec, components), spec, texts).model_copy(update={"criteria": criteria})
     judges = load_panel(panel, key)
     verdict = with_panel(judges, lambda: judges.judge(case))

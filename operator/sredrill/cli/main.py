@@ -3,8 +3,6 @@
 import io
 import sys
 
-import typer
-
 from sredrill.cli import (
     agent,
     cluster,
@@ -21,15 +19,11 @@ from sredrill.cli import (
     scan,
     scenario,
 )
+from sredrill.cli.options import group
+from sredrill.cli.output import note
 from sredrill.errors import UserError
 
-app = typer.Typer(
-    help="Find out which AI SRE agent to trust.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
+app = group("Find out which AI SRE agent to trust.")
 app.command()(run.demo)
 app.command()(run.run)
 app.command()(nightly.nightly)
@@ -54,7 +48,5 @@ def main() -> None:
     try:
         app()
     except UserError as error:
-        from sredrill.cli.output import printable
-
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(2)

@@ -8,16 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sredrill.cli.connect import Kubeconfig, connect, execute, operator_namespace
+from sredrill.cli.options import Kubeconfig, Results, read_text
 from sredrill.cli.output import note, say
-from sredrill.cli.run import Results
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.nightly import Nightly
     from sredrill.results.summary import Summary
-
-_MAX_BYTES = 2**20
 
 
 class WebhookFormat(StrEnum):
@@ -36,19 +33,13 @@ def read_config(path: Path) -> "Nightly":
     from pydantic import ValidationError
 
     from sredrill.api.nightly import Nightly
-    from sredrill.catalogue.parsing import ParseError, decode, parse
+    from sredrill.catalogue.parsing import ParseError, parse
 
     try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-        if len(content) > _MAX_BYTES:
-            raise UserError(f"{path} is over 1 MiB.")
-        documents = list(parse(decode(content)))
+        documents = list(parse(read_text(path, 1)))
         if len(documents) != 1:
             raise UserError(f"{path} must hold one document, with `run` in it. See docs/nightly.md.")
         return Nightly.model_validate(_without_empty(documents[0].data), by_name=False)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except ParseError as error:
         raise UserError(f"{path}:{error.line}: {error}") from None
     except ValidationError as error:
@@ -80,8 +71,9 @@ def nightly(
     """Start tonight's run unless the last is still going, gate it, and post a summary."""
     from msgspec import to_builtins
 
-    from sredrill.cli import webhook
-    from sredrill.cli.night import Night
+    from sredrill.client import webhook
+    from sredrill.client.connection import connect, execute, operator_namespace
+    from sredrill.client.night import Night
     from sredrill.kube import Kube
     from sredrill.results import summary as summaries
 

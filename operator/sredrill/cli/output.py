@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from sredrill.printable import printable as printable
+from sredrill.client.progress import note as note
+from sredrill.printable import printable
 
 
 class Format(StrEnum):
@@ -20,11 +21,6 @@ Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the
 
 def say(text: str = "") -> None:
     print(printable(text), flush=True)
-
-
-def note(text: str) -> None:
-    """Progress and warnings go to standard error, so that `-o json` stays parseable."""
-    typer.echo(printable(text), err=True)
 
 
 def print_json(value: Any) -> None:

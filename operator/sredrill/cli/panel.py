@@ -1,9 +1,7 @@
 """What the judging commands share: a panel from a file, with the keys that the user points to."""
 
 import os
-import sys
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -84,18 +82,3 @@ def with_panel(panel: "Panel", work: Callable[[], Awaitable[T]]) -> T:
         return asyncio.run(checked())
     except JudgeError as error:
         raise UserError(str(error)) from None
-
-
-def read_text(path: Path, mebibytes: int) -> str:
-    from sredrill.catalogue.parsing import ParseError, decode
-
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            content = file.read((mebibytes << 20) + 1)
-        if len(content) > mebibytes << 20:
-            raise UserError(f"{path} is over the limit of {mebibytes} MiB. Shorten or split it.")
-        return decode(content)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    except ParseError as error:
-        raise UserError(f"{path}:{error.line}: {error}") from None

@@ -1,11 +1,9 @@
 """`sredrill replay`"""
 
-import asyncio
 import os
 import shutil
 import signal
 import sys
-import tempfile
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -14,6 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sredrill.cli.compare import show_run
+from sredrill.cli.options import make_folders
 from sredrill.cli.output import Format, Output, note
 from sredrill.cli.panel import PanelFile, read_panel, secret_values, with_panel
 from sredrill.errors import UserError
@@ -85,6 +85,8 @@ def _prometheus(cases: "list[Case]", chosen: Path | None) -> Path | None:
 
 def _cancel_on_signals() -> None:
     """Or agents and Prometheus would outlive us."""
+    import asyncio
+
     task = asyncio.current_task()
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if task and signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
@@ -121,6 +123,9 @@ def replay(
 ) -> None:
     """Test agents on frozen incidents and questions, with no cluster. A command agent runs as you."""
     started = time.monotonic()
+    import asyncio
+    import tempfile
+
     from sredrill.agents.local import LocalHost
     from sredrill.api.panel import JudgePanel
     from sredrill.replay import gateway, plan
@@ -137,6 +142,7 @@ def replay(
     with tempfile.TemporaryDirectory(prefix="source-") as scratch:
         cases = plan.cases(files, Path(scratch), note)
         run = plan.run(cases, agents, written, repeats=repeats, variants=chosen, max_cost_usd=max_cost_usd)
+        make_folders(results)
         path, program, store = _search_path(run, cases), _prometheus(cases, prometheus), Store(results)
         progress = _Progress(started, len(cases) * repeats * len(agents) * (len(chosen) or 1), Counter())
         folder = results / "runs" / run.id
@@ -166,19 +172,9 @@ def replay(
         except (KeyboardInterrupt, asyncio.CancelledError):
             note(f"Interrupted. The {progress.outcomes.total()} finished trials are in {folder}.")
             raise typer.Exit(130) from None
-    _conclude(folder, output, progress.outcomes, problems)
-
-
-def _conclude(folder: Path, output: Format, outcomes: "Counter[str]", problems: list[str]) -> None:
-    from sredrill.cli.compare import show
-    from sredrill.results.report import write_report
-
-    note("")
-    show([str(folder)], output)
-    report = write_report([str(folder)], folder.parent.parent / "reports" / folder.name)
-    note(f"\nRecords: {folder}\nReport:  {report}")
+    show_run(folder, output)
     if problems:
         raise UserError("\n".join(problems))
-    if outcomes["Unscored"] == outcomes.total():
+    if progress.outcomes["Unscored"] == progress.outcomes.total():
         note("Every trial is unscored. The lines above say why.")
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sredrill.cli.compare import SourceList
+from sredrill.cli.options import SourceList
 from sredrill.cli.output import Format, Output, note, print_json, say
 from sredrill.errors import UserError
 

@@ -1,20 +1,20 @@
 """`sredrill run` and `sredrill demo`."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sredrill.cli.connect import Kubeconfig, connect, execute, operator_namespace
-from sredrill.cli.output import Format, Output, note
+from sredrill.cli.compare import show_run
+from sredrill.cli.options import Kubeconfig, Results, make_folders
+from sredrill.cli.output import Format, Output, note, print_json, print_table, say
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.base import Resource
     from sredrill.api.evalrun import EvalRun
-
-Results = Annotated[Path, typer.Option(help="The folder that records are fetched into.")]
 
 
 def _the_run(resources: "list[Resource]") -> "EvalRun":
@@ -28,25 +28,52 @@ def _the_run(resources: "list[Resource]") -> "EvalRun":
     return evalruns[0]
 
 
-async def _dry_run(
-    resources: "list[Resource]", kubeconfig: Path | None, results: Path, output: Format
-) -> None:
-    from sredrill import cluster
-    from sredrill.cli import forecast
+def _dry_run(resources: "list[Resource]", kubeconfig: Path | None, results: Path, output: Format) -> None:
+    from sredrill.client import forecast
+    from sredrill.client.connection import execute
 
-    spec, kube, home = _the_run(resources).spec, None, ""
-    if kubeconfig or cluster.current():
-        kube = await connect(kubeconfig)
-        home = await operator_namespace(kube)
-    else:
-        note(f"No cluster is running, so this goes by the built-in resources and the records in {results}.")
-    forecast.show(forecast.predict(spec, await forecast.setting(kube, home, resources, results)), output)
+    spec = _the_run(resources).spec
+    predicted = forecast.predict(spec, execute(forecast.setting(kubeconfig, resources, results)))
+    (print_json if output is Format.json else _show_forecast)(predicted)
 
 
-async def _run(resources: "list[Resource]", kubeconfig: Path | None, results: Path, output: Format) -> None:
-    from sredrill.cli.compare import show
-    from sredrill.cli.follow import apply, run_to_end
-    from sredrill.results.report import write_report
+def _time(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def _show_forecast(predicted: Mapping[str, Any]) -> None:
+    from sredrill.results.wording import count, dollars, listed
+
+    def money(amount: float | None) -> str:
+        partly = "at least " if predicted["costUsd"] is None else ""
+        return f"{partly}{dollars(amount)}" if amount is not None and (amount or not partly) else "unknown"
+
+    rows = (
+        [
+            each["name"],
+            predicted["repeats"],
+            _time(each["seconds"]),
+            money(each["costUsd"]),
+            each["pastTrials"],
+        ]
+        for each in predicted["scenarios"]
+    )
+    print_table(["Scenario", "Repeats", "Time each", "Cost each", "Past trials"], rows)
+    size = f"{count(predicted['incidents'], 'incident')}, up to {predicted['sandboxes']} at a time"
+    agents = f" of {listed(predicted['agents'])}" if predicted["agents"] else ""
+    say(f"\n{size}; {count(predicted['trials'], 'trial')}{agents}.")
+    say(f"Estimated time: {_time(predicted['seconds'])}\nEstimated cost: {money(predicted['knownCostUsd'])}")
+    for line in (*predicted["notes"], "Nothing was applied."):
+        say(line)
+
+
+def _run(resources: "list[Resource]", kubeconfig: Path | None, results: Path, output: Format) -> None:
+    from sredrill.client.connection import execute
+    from sredrill.client.follow import connect_with, run_to_end
 
     evalrun = _the_run(resources)
     if evalrun.spec.mode == "verify" and not evalrun.spec.agents:
@@ -55,17 +82,17 @@ async def _run(resources: "list[Resource]", kubeconfig: Path | None, results: Pa
         )
     if not evalrun.spec.agents:
         raise UserError("This EvalRun has no agents to report on. Use `sredrill freeze`, or `kubectl apply`.")
-    kube = await connect(kubeconfig)
-    await apply(kube, [each for each in resources if each is not evalrun], await operator_namespace(kube))
-    finished, folder = await run_to_end(kube, evalrun, results)
-    note("")
+    make_folders(results)
+
+    async def work() -> "tuple[EvalRun, Path]":
+        kube = await connect_with(kubeconfig, [each for each in resources if each is not evalrun])
+        return await run_to_end(kube, evalrun, results)
+
+    finished, folder = execute(work())
     if (folder / "trials").is_dir():
-        show([str(folder)], output)
-        note(
-            f"\nRecords: {folder}\nReport:  {write_report([str(folder)], results / 'reports' / folder.name)}"
-        )
+        show_run(folder, output)
     else:  # cancelled early
-        note(f"No trial was recorded in {folder}.")
+        note(f"\nNo trial was recorded in {folder}.")
     if (conclusion := finished.status.condition("Succeeded")) and conclusion.status != "True":
         note(conclusion.message)
         raise typer.Exit(1)
@@ -85,7 +112,7 @@ def run(
     """Apply an EvalRun, follow it, fetch its records and print the summary."""
     from sredrill.catalogue.files import load
 
-    execute((_dry_run if dry_run else _run)(load(file), kubeconfig, results, output))
+    (_dry_run if dry_run else _run)(load(file), kubeconfig, results, output)
 
 
 def demo(results: Results = Path("results"), output: Output = Format.table) -> None:
@@ -95,10 +122,11 @@ def demo(results: Results = Path("results"), output: Output = Format.table) -> N
     from sredrill.assets import asset
     from sredrill.catalogue.files import load
 
+    make_folders(results)
     own = cluster.up(progress=note)
     (example,) = load(asset("examples/evalrun.yaml"))
     fresh = example.model_copy(update={"metadata": Metadata(name=time.strftime("demo-%Y%m%d-%H%M%S"))})
     try:
-        execute(_run([fresh], own.kubeconfig, results, output))
+        _run([fresh], own.kubeconfig, results, output)
     finally:
         note("The cluster is still running. `sredrill cluster down` removes it.")

@@ -1,7 +1,6 @@
 """`sredrill scenario`."""
 
 import re
-import secrets
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -11,10 +10,11 @@ import typer
 
 from sredrill.assets import ROOT, asset
 from sredrill.cli import verify
+from sredrill.cli.options import group
 from sredrill.cli.output import Format, Output, print_json, print_table, say
 from sredrill.errors import UserError
 
-app = typer.Typer(help="List, write, check and prove scenarios.", no_args_is_help=True)
+app = group("List, write, check and prove scenarios.")
 
 _Paths = Annotated[
     list[Path] | None, typer.Argument(help="Files or folders. Default: the built-in scenarios.")
@@ -60,22 +60,19 @@ def lint(
     from sredrill.catalogue.checks import Gateway
     from sredrill.gateway import traces
     from sredrill.gateway.tools import TOOLS
+    from sredrill.results.wording import count
 
     builtin = [ROOT / "scenarios", ROOT / "fixtures-app" / "application.yaml"]
-    count, problems = linting.lint(paths or builtin, seeds, Gateway(TOOLS, traces.find))
+    scenarios, problems = linting.lint(paths or builtin, seeds, Gateway(TOOLS, traces.find))
     if output == Format.json:
-        print_json({"scenarios": count, "seeds": seeds, "problems": [asdict(each) for each in problems]})
+        print_json({"scenarios": scenarios, "seeds": seeds, "problems": [asdict(each) for each in problems]})
     else:
         for problem in problems:
             say(str(problem))
-        scope = f"{_counted(count, 'scenario')}, on {_counted(seeds, 'seed')}"
-        say(f"{_counted(len(problems), 'problem')} in {scope}.")
+        scope = f"{count(scenarios, 'scenario')}, on {count(seeds, 'seed')}"
+        say(f"{count(len(problems), 'problem')} in {scope}.")
     if problems:
         raise typer.Exit(1)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 @app.command()
@@ -84,6 +81,8 @@ def new(
     file: Annotated[Path | None, typer.Option(help="Where to write it. Default: NAME.yaml.")] = None,
 ) -> None:
     """Write a working scenario to start from."""
+    import secrets
+
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise UserError(f"{name!r} cannot be a name. Use up to 63 lower-case letters, digits and hyphens.")
     text = asset("examples/scenario.yaml").read_text("utf-8")

@@ -1,19 +1,16 @@
 """`sredrill scenario verify`."""
 
-import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sredrill.cli.connect import Kubeconfig, connect, execute, operator_namespace
+from sredrill.cli.options import Kubeconfig, Results, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
-from sredrill.cli.run import Results
 from sredrill.errors import UserError, unknown
 
 if TYPE_CHECKING:
     from sredrill.api.base import Resource
-    from sredrill.api.evalrun import EvalRunSpec
     from sredrill.api.record import Proof
     from sredrill.api.scenario import Scenario
 
@@ -46,42 +43,6 @@ def _applications(names: list[str]) -> "list[Resource]":
     ]
 
 
-def _stored(results: Path, scenarios: "dict[str, Scenario]", seed: int, seeds: int) -> "list[Proof]":
-    """For each scenario as it is written now, and each seed, the latest proof in the folder."""
-    from sredrill.controller.plan import incident_seed
-    from sredrill.results.store import Store
-
-    store = Store(results)
-    runs = sorted(filter(None, map(store.read_run, store.run_ids())), key=lambda run: run.started_at)
-    latest = {(proof.scenario_digest, proof.seed): proof for run in runs for proof in store.proofs(run.id)}
-    wanted = [
-        (scenario.spec.fingerprint(), incident_seed(seed, name, repeat))
-        for name, scenario in scenarios.items()
-        for repeat in range(1, seeds + 1)
-    ]
-    return [latest[key] for key in wanted if key in latest]
-
-
-async def _prove(
-    resources: "list[Resource]", spec: "EvalRunSpec", kubeconfig: Path | None, results: Path
-) -> None:
-    """Fetches whatever was proven, also when interrupted, so that `--resume` can go on from there."""
-    from sredrill.api.base import Metadata
-    from sredrill.api.evalrun import EvalRun
-    from sredrill.cli.follow import apply, fetch_records, run_to_end
-
-    kube = await connect(kubeconfig)
-    await apply(kube, resources, await operator_namespace(kube))
-    name = f"verify-{secrets.token_hex(3)}"
-    try:
-        await run_to_end(kube, EvalRun(metadata=Metadata(name=name), spec=spec), results)
-    finally:
-        status = (await kube.get("EvalRun", name, "default") or {}).get("status", {})
-        await kube.delete("EvalRun", name, "default")
-        if "runId" in status and "finishedAt" not in status:
-            await fetch_records(kube, status["runId"], results)
-
-
 def _state(proof: "Proof") -> str:
     failed = [check.name for check in proof.checks if not check.held]
     return "not run" if "MissingCapability" in failed else "FAILED" if failed else "proven"
@@ -100,7 +61,7 @@ def verify(
     names: Annotated[
         list[str] | None, typer.Argument(help="Built-in names or files. Default: all built-in.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The run's seed.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, max=2**53 - 1, help="The run's seed.")] = 1,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many variations of each to prove.")] = 1,
     agent: Annotated[list[str] | None, typer.Option(help="Also page this agent on each incident.")] = None,
     resume: Annotated[
@@ -111,15 +72,19 @@ def verify(
     output: Output = Format.table,
 ) -> None:
     """Prove scenarios on the live cluster: alert, harm, evidence, criteria, repair and revert."""
+    from pydantic import ValidationError
+
     from sredrill.api.evalrun import EvalRunSpec
-    from sredrill.cli import offline
+    from sredrill.client.connection import execute
+    from sredrill.client.follow import run_once
+    from sredrill.client.proofs import prove, stored
 
     scenarios = _chosen(names or [])
     # With no agent to page, a question that needs no sandbox needs no cluster either.
     live = {name: each for name, each in scenarios.items() if agent or each.spec.needs_sandbox}
     local = [each for name, each in scenarios.items() if name not in live]
-    results.mkdir(parents=True, exist_ok=True)
-    earlier = _stored(results, live, seed, seeds) if resume else []
+    make_folders(results)
+    earlier = stored(results, live, seed, seeds) if resume else []
     proven = [proof.scenario for proof in earlier if _state(proof) == "proven"]
     # Exclusive scenarios go last, where they hold nothing up.
     to_do = sorted(
@@ -130,12 +95,16 @@ def verify(
         note(f"{len(live) - len(to_do)} of {len(live)} scenarios are proven already.")
     if to_do:
         listed = [scenario.name for scenario in to_do]
-        spec = EvalRunSpec(
-            scenarios=listed, agents=sorted(set(agent or [])), repeats=seeds, seed=seed, mode="verify"
-        )
-        execute(_prove([*_applications(names or []), *to_do], spec, kubeconfig, results))
+        try:
+            spec = EvalRunSpec(
+                scenarios=listed, agents=sorted(set(agent or [])), repeats=seeds, seed=seed, mode="verify"
+            )
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UserError(f"One run cannot take these {first['loc'][0]}: {first['msg']}.") from None
+        execute(run_once(kubeconfig, [*_applications(names or []), *to_do], spec, results))
 
-    proofs = _stored(results, live, seed, seeds) + [execute(offline.prove(each, seed)) for each in local]
+    proofs = stored(results, live, seed, seeds) + [execute(prove(each, seed)) for each in local]
     if output == Format.json:
         summaries = (
             {"state": _state(each), "repair": _repair(each, scenarios[each.scenario])} for each in proofs

@@ -7,31 +7,22 @@ import re
 import shutil
 from collections.abc import AsyncIterator, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-import typer
+import httpx
 
+from sredrill import cluster
+from sredrill.cluster.programs import program
 from sredrill.errors import UserError
-
-if TYPE_CHECKING:
-    from sredrill.kube import Kube
+from sredrill.kube import Kube
+from sredrill.settings import Settings
+from sredrill.waiting import Overdue
 
 T = TypeVar("T")
-
-Kubeconfig = Annotated[
-    Path | None,
-    typer.Option(
-        envvar="KUBECONFIG", help="The cluster to use. Default: the one from `sredrill cluster up`."
-    ),
-]
 
 
 def execute(command: Coroutine[Any, Any, T]) -> T:
     """Runs a command that talks to a cluster, and turns the cluster's refusals into plain errors."""
-    import httpx
-
-    from sredrill.waiting import Overdue
-
     try:
         return asyncio.run(command)
     except httpx.TransportError as error:
@@ -40,10 +31,7 @@ def execute(command: Coroutine[Any, Any, T]) -> T:
         raise UserError(str(error)) from None
 
 
-async def connect(kubeconfig: Path | None) -> "Kube":
-    from sredrill import cluster
-    from sredrill.kube import Kube
-
+async def connect(kubeconfig: Path | None) -> Kube:
     if kubeconfig is None:
         own = cluster.current()
         if own is None:
@@ -61,7 +49,7 @@ async def connect(kubeconfig: Path | None) -> "Kube":
         raise UserError(f"The kubeconfig {kubeconfig} names no usable cluster: {error!r}") from None
 
 
-async def operator_namespace(kube: "Kube") -> str:
+async def operator_namespace(kube: Kube) -> str:
     found = await kube.find("Deployment", labels="app.kubernetes.io/name=sredrill")
     if not found:
         raise UserError(
@@ -70,18 +58,28 @@ async def operator_namespace(kube: "Kube") -> str:
     return str(found[0]["metadata"]["namespace"])
 
 
-@contextlib.asynccontextmanager
-async def port_forward(kube: "Kube", namespace: str, target: str, port: int) -> AsyncIterator[int]:
-    """Yields a port on 127.0.0.1 that leads to `target`, such as `service/gateway`."""
-    from sredrill.cluster.programs import program
+async def settings_of(kube: Kube, home: str) -> Settings:
+    found = await kube.get("ConfigMap", "settings", home)
+    if not found:
+        raise UserError(f"sredrill is not installed in namespace {home!r}.")
+    return Settings.model_validate_json(found["data"]["settings.json"])
 
-    process = await asyncio.create_subprocess_exec(
+
+async def kubectl(kube: Kube, *arguments: str, stderr: int) -> asyncio.subprocess.Process:
+    return await asyncio.create_subprocess_exec(
         shutil.which("kubectl") or program("kubectl"),
-        *("port-forward", f"--namespace={namespace}", "--address=127.0.0.1", target, f":{port}"),
+        *arguments,
         env=os.environ | {"KUBECONFIG": kube.kubeconfig or ""},
         stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.STDOUT,
+        stderr=stderr,
     )
+
+
+@contextlib.asynccontextmanager
+async def port_forward(kube: Kube, namespace: str, target: str, port: int) -> AsyncIterator[int]:
+    """Yields a port on 127.0.0.1 that leads to `target`, such as `service/gateway`."""
+    arguments = ("port-forward", f"--namespace={namespace}", "--address=127.0.0.1", target, f":{port}")
+    process = await kubectl(kube, *arguments, stderr=asyncio.subprocess.STDOUT)
     try:
         assert process.stdout
         try:

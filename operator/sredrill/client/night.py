@@ -14,9 +14,10 @@ from sredrill.api.base import GROUP, VERSION
 from sredrill.api.evalrun import EvalRun, EvalRunSpec, EvalRunStatus
 from sredrill.api.incident import Incident
 from sredrill.api.nightly import GATE, JOB, POSTED, SERIES, Nightly
-from sredrill.cli import forecast
-from sredrill.cli.follow import fetch_records, follow
-from sredrill.cli.output import note
+from sredrill.client import forecast
+from sredrill.client.connection import settings_of
+from sredrill.client.follow import fetch_records, follow
+from sredrill.client.progress import note
 from sredrill.errors import UserError
 from sredrill.kube import Kube, KubeError, Object
 from sredrill.results.estimate import Estimator, longest_waiting
@@ -101,7 +102,7 @@ class Night:
 
     async def run(self) -> bool:
         """Whether the gate passed."""
-        settings = await _patiently("read the settings", lambda: forecast.settings_of(self.kube, self.home))
+        settings = await _patiently("read the settings", lambda: settings_of(self.kube, self.home))
         self.cluster = settings.cluster_name
         current = await self._start_or_join(settings.max_sandboxes)
         name = current["metadata"]["name"]

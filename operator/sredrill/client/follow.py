@@ -1,16 +1,17 @@
 """Applies resources, follows an EvalRun to its end, and brings its records home."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sredrill.api.base import GROUP, Resource
-from sredrill.api.evalrun import EvalRun
+from sredrill.api.base import GROUP, Metadata, Resource
+from sredrill.api.evalrun import EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
-from sredrill.cli.connect import operator_namespace, port_forward
-from sredrill.cli.output import note
-from sredrill.cli.upload import uploaded
+from sredrill.client.connection import connect, operator_namespace, port_forward
+from sredrill.client.progress import note
+from sredrill.client.upload import uploaded
 from sredrill.errors import UserError
 from sredrill.kube import Kube
 from sredrill.results.server import PORT, fetch
@@ -105,8 +106,29 @@ async def run_to_end(kube: Kube, evalrun: EvalRun, results: Path) -> tuple[EvalR
     finished = await follow(kube, evalrun.name, namespace)
     accepted = finished.status.condition("Accepted")
     if accepted and accepted.status == "False":
-        await kube.delete(
-            "EvalRun", evalrun.name, namespace
-        )  # it did nothing, and would block the corrected one
+        # It did nothing, and would block the corrected one.
+        await kube.delete("EvalRun", evalrun.name, namespace)
         raise UserError(accepted.message)
     return finished, await fetch_records(kube, finished.status.run_id or "", results)
+
+
+async def connect_with(kubeconfig: Path | None, resources: Sequence[Resource]) -> Kube:
+    """Connects, and applies what a run needs in the operator's namespace."""
+    kube = await connect(kubeconfig)
+    await apply(kube, resources, await operator_namespace(kube))
+    return kube
+
+
+async def run_once(
+    kubeconfig: Path | None, resources: Sequence[Resource], spec: EvalRunSpec, results: Path
+) -> tuple[EvalRun, Path]:
+    """Proves or freezes scenarios in an EvalRun that is deleted afterwards."""
+    kube, proving = await connect_with(kubeconfig, resources), spec.mode == "verify"
+    name = f"{'verify' if proving else 'freeze'}-{secrets.token_hex(3)}"
+    try:
+        return await run_to_end(kube, EvalRun(metadata=Metadata(name=name), spec=spec), results)
+    finally:
+        status = (await kube.get("EvalRun", name, "default") or {}).get("status", {})
+        await kube.delete("EvalRun", name, "default")
+        if proving and "runId" in status and "finishedAt" not in status:  # for `--resume` to go on from
+            await fetch_records(kube, status["runId"], results)

@@ -1,4 +1,4 @@
-"""Proves a question that needs no sandbox, in this process, through the gateway's own tools."""
+"""Proofs that need no cluster: those on record, and those of questions that have no sandbox."""
 
 import re
 from datetime import timedelta
@@ -15,12 +15,27 @@ from sredrill.api.record import Check, Proof, Trial
 from sredrill.api.scenario import Scenario
 from sredrill.catalogue.questions import try_answers
 from sredrill.catalogue.stage import Stage
+from sredrill.controller.plan import incident_seed
 from sredrill.gateway import tools
 from sredrill.gateway.access_log import LogFile
 from sredrill.gateway.visit import Visit, World
 from sredrill.results import contamination
 from sredrill.results.judging import case_for
+from sredrill.results.store import Store
 from sredrill.waiting import now
+
+
+def stored(results: Path, scenarios: dict[str, Scenario], seed: int, seeds: int) -> list[Proof]:
+    """For each scenario as it is written now, and each seed, the latest proof in the folder."""
+    store = Store(results)
+    runs = sorted(filter(None, map(store.read_run, store.run_ids())), key=lambda run: run.started_at)
+    latest = {(proof.scenario_digest, proof.seed): proof for run in runs for proof in store.proofs(run.id)}
+    wanted = [
+        (scenario.spec.fingerprint(), incident_seed(seed, name, repeat))
+        for name, scenario in scenarios.items()
+        for repeat in range(1, seeds + 1)
+    ]
+    return [latest[key] for key in wanted if key in latest]
 
 
 async def _read_evidence(stage: Stage) -> tuple[list[Check], list[Read], dict[str, str]]:
@@ -49,6 +64,7 @@ async def _read_evidence(stage: Stage) -> tuple[list[Check], list[Read], dict[st
 
 
 async def prove(scenario: Scenario, seed: int) -> Proof:
+    """In this process, through the gateway's own tools."""
     stage, spec = Stage.set(scenario, now()), scenario.spec
     checks, reads, bodies = await _read_evidence(stage)
     facts = stage.facts(1, seed)

@@ -1,13 +1,14 @@
 """What an EvalRun would do, without starting it: for `run --dry-run`, and for a night's rotation."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from sredrill import cluster
 from sredrill.api.application import Application
 from sredrill.api.base import Resource
 from sredrill.api.evalrun import EvalRunSpec
@@ -15,8 +16,8 @@ from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
 from sredrill.assets import ROOT
 from sredrill.catalogue import files
-from sredrill.cli.connect import port_forward
-from sredrill.cli.output import Format, note, print_json, print_table, say
+from sredrill.client.connection import connect, operator_namespace, port_forward, settings_of
+from sredrill.client.progress import note
 from sredrill.controller import plan
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.kube import Kube, Object
@@ -24,19 +25,12 @@ from sredrill.results import server
 from sredrill.results.estimate import Estimator, Shape
 from sredrill.results.history import Historian, History, Kind, PastTrial
 from sredrill.results.store import Store
-from sredrill.results.wording import count, dollars, listed
+from sredrill.results.wording import listed
 from sredrill.settings import Settings
 
 Known = dict[str, dict[str, Object]]
 """Resources by kind and name."""
 KINDS = ("Scenario", "Application", "Agent", "JudgePanel")
-
-
-async def settings_of(kube: Kube, home: str) -> Settings:
-    found = await kube.get("ConfigMap", "settings", home)
-    if not found:
-        raise UserError(f"sredrill is not installed in namespace {home!r}.")
-    return Settings.model_validate_json(found["data"]["settings.json"])
 
 
 async def installed(kube: Kube, home: str, kinds: Sequence[str] = KINDS) -> Known:
@@ -95,16 +89,19 @@ def _by_kind(resources: Sequence[Resource]) -> Known:
     return {kind: {r.name: r.plain() for r in resources if type(r).__name__ == kind} for kind in KINDS}
 
 
-async def setting(kube: Kube | None, home: str, brought: Sequence[Resource], results: Path) -> Setting:
+async def setting(kubeconfig: Path | None, brought: Sequence[Resource], results: Path) -> Setting:
     """Without a cluster, it is one as `sredrill cluster up` would make."""
     past = Historian(Store(results)).history().trials
-    if kube is None:
+    if not (kubeconfig or cluster.current()):
+        note(f"No cluster is running, so this goes by the built-in resources and the records in {results}.")
         agents = files.load(ROOT / "charts/sredrill/builtin/agents")
         known = _by_kind(
             [*files.builtin_scenarios().values(), *files.builtin_applications().values(), *agents]
         )
         known["JudgePanel"]["default"], slots = {}, Settings.model_fields["max_sandboxes"].default
     else:
+        kube = await connect(kubeconfig)
+        home = await operator_namespace(kube)
         known, slots = await installed(kube, home), (await settings_of(kube, home)).max_sandboxes
         try:
             remote = (await history_of(kube, home)).trials
@@ -156,39 +153,3 @@ def predict(spec: EvalRunSpec, where: Setting) -> dict[str, Any]:
         "knownCostUsd": cost,
         "notes": [text for text, applies in notes.items() if applies],
     }
-
-
-def _time(seconds: float | None) -> str:
-    if seconds is None:
-        return "unknown"
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
-def show(predicted: Mapping[str, Any], output: Format) -> None:
-    if output is Format.json:
-        print_json(predicted)
-        return
-
-    def money(amount: float | None) -> str:
-        partly = "at least " if predicted["costUsd"] is None else ""
-        return f"{partly}{dollars(amount)}" if amount is not None and (amount or not partly) else "unknown"
-
-    rows = (
-        [
-            each["name"],
-            predicted["repeats"],
-            _time(each["seconds"]),
-            money(each["costUsd"]),
-            each["pastTrials"],
-        ]
-        for each in predicted["scenarios"]
-    )
-    print_table(["Scenario", "Repeats", "Time each", "Cost each", "Past trials"], rows)
-    size = f"{count(predicted['incidents'], 'incident')}, up to {predicted['sandboxes']} at a time"
-    agents = f" of {listed(predicted['agents'])}" if predicted["agents"] else ""
-    say(f"\n{size}; {count(predicted['trials'], 'trial')}{agents}.")
-    say(f"Estimated time: {_time(predicted['seconds'])}\nEstimated cost: {money(predicted['knownCostUsd'])}")
-    for line in (*predicted["notes"], "Nothing was applied."):
-        say(line)
