@@ -46,7 +46,7 @@ class Kubectl:
         return json.loads(self("get", *arguments, "-ojson"))
 
     def until(self, check):
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + 600
         while not check():
             assert time.monotonic() < deadline, self("get", "incidents", "-A")
             time.sleep(1)

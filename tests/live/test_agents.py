@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 from tests.agents.runs import records_of, secret
 from tests.live.kubectl import Kubectl
@@ -17,6 +18,7 @@ from sredrill.gateway import traces
 pytestmark = pytest.mark.cluster
 
 KEY = "key-that-must-stay-out-of-records"
+TOKEN = "a-long-lived-token-for-a-person"
 SHOW_SURROUNDINGS = """
 env; hostname; id; cat /etc/hosts /etc/resolv.conf /proc/mounts /proc/self/mountinfo /proc/1/cmdline
 ls -R /etc/oncall/ /var/run/secrets 2>&1; cat /etc/oncall/*.* /etc/oncall/kubeconfig; cat notes.txt
@@ -73,20 +75,26 @@ def sredrill(cluster, *arguments, stdin=""):
     )
 
 
+def is_paged(cluster):
+    login = {"Authorization": f"Bearer {TOKEN}"}
+    return httpx.get(f"{cluster.url('gateway')}/page", headers=login, trust_env=False, timeout=60).is_success
+
+
 def answer_by_hand(cluster, incident):
     while not incident.done():
-        if (
+        # Asked first, because the command is slow to start.
+        if is_paged(cluster) and (
             sredrill(cluster, "submit", "person-on-call", "--answer=-", stdin="It is the cache.").returncode
             == 0
         ):
             return
-        time.sleep(5)
+        time.sleep(2)
 
 
 @pytest.fixture(scope="module")
 def kubectl(cluster):
     with Kubectl(cluster) as kubectl:
-        kubectl.apply(secret("oncall-keys", key=KEY, token="a-long-lived-token-for-a-person"))
+        kubectl.apply(secret("oncall-keys", key=KEY, token=TOKEN))
         for name, spec in AGENTS.items():
             kubectl.apply_own("Agent", name, spec)
         yield kubectl

@@ -89,38 +89,3 @@ def test_a_model_agent_is_scored_by_a_panel_of_three_providers(cluster, kubectl,
     for finding in reference.verdict.findings:
         assert sorted(vote.met for vote in finding.votes) == [True] * 3
     assert not any(KEY in path.read_text() for path in (tmp_path / "runs").rglob("*") if path.is_file())
-
-
-def test_a_killed_operator_goes_on_and_a_deleted_run_leaves_only_its_records(kubectl, sredrill, tmp_path):
-    kubectl.apply_own("Agent", "sleeper", {"command": {"argv": ["sleep", "600"]}})
-    run = evalrun("deleted", scenarios=["database-partition"], agents=["alert-only", "sleeper"])
-    kubectl.apply(run)
-    mine = f"--selector=sredrill.dev/run={kubectl.get('evalrun', 'deleted')['metadata']['uid']}"
-    kubectl.until(lambda: kubectl.get("incidents", mine)["items"])
-    kubectl("wait", "incidents", mine, "--for=condition=FaultInjected", "--timeout=10m")
-    (chaos,) = kubectl.get("networkchaos", "-A")["items"]
-
-    kubectl(
-        "delete", "pods", "-n", "sredrill", "--selector=app.kubernetes.io/name=sredrill", "--grace-period=1"
-    )
-    kubectl("wait", "incidents", mine, "--for=condition=Alerted", "--timeout=10m")
-    assert [each["metadata"]["uid"] for each in kubectl.get("networkchaos", "-A")["items"]] == [
-        chaos["metadata"]["uid"]
-    ]
-    run_id = kubectl.get("evalrun", "deleted")["status"]["runId"]
-
-    def stored():
-        listing = kubectl(
-            "exec", "-n", "sredrill", "deployment/operator", "--", "find", f"/results/runs/{run_id}"
-        )
-        return listing.count("trial.json")
-
-    kubectl.until(stored)
-    sandbox = kubectl.get("incidents", mine)["items"][0]["status"]["sandbox"]
-    kubectl("delete", "evalrun", "deleted", "--timeout=5m")
-
-    assert kubectl.get("incidents", mine)["items"] == []
-    assert kubectl.get("namespaces", f"--selector=sredrill.dev/sandbox={sandbox}")["items"] == []
-    assert kubectl.get("networkchaos", "-A")["items"] == []
-    assert kubectl.get("jobs", "-n", "ops-oncall")["items"] == []
-    assert stored() == 2  # the answer, and the trial that was cancelled

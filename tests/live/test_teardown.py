@@ -20,7 +20,7 @@ def alive(pid):
 
 
 def test_down_after_a_crash_leaves_nothing_but_the_records(cluster, cluster_is_ours):
-    if not cluster_is_ours:
+    if not cluster_is_ours and not os.environ.get("SREDRILL_END_CLUSTER"):
         pytest.skip("the cluster was running before the tests began, so it is not theirs to end")
     groups = [Path(group) for group in cluster.cgroups]
     processes = cgroups.members(groups)

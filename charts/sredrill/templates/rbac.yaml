@@ -50,6 +50,7 @@ metadata: {name: dispatcher, namespace: {{ .Values.agentNamespace }}}
 rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list, create, patch, delete]}
   - {apiGroups: [""], resources: [pods, secrets, configmaps], verbs: [get, list, create, patch, delete]}
+  - {apiGroups: [""], resources: [pods], verbs: [watch]}
   - {apiGroups: [""], resources: [pods/log, events], verbs: [get, list]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, list, create, patch, delete]}
 ---

@@ -1,0 +1,58 @@
+"""`make test`. Live tests mostly wait for incidents, so their files run side by side and share the queue."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from sredrill import cluster as clusters
+from sredrill.cluster import prerequisites
+from sredrill.errors import UserError
+
+LIVE = Path("tests/live")
+AT_ONCE = 5
+SLOWEST = ["verify", "evalrun", "repairs", "agents", "safety", "gateway", "applications"]
+ALONE = ["crashes", "chaos"]
+"""One kills the operator, and the other times packets. Neither minds the other."""
+LAST = "teardown"
+
+
+def passes(*arguments, **env):
+    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    done = subprocess.run(
+        command, env=os.environ | env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    print(f"{' '.join(arguments)}\n{done.stdout}", flush=True)
+    return done.returncode == 0
+
+
+def live(name, **env):
+    return passes(str(LIVE / f"test_{name}.py"), "-p", "no:cacheprovider", **env)
+
+
+def main():
+    if is_ours := clusters.current() is None:
+        try:
+            prerequisites.require("embedded")
+        except UserError:
+            return passes()  # the live tests say why they cannot run
+    names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")}
+    try:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            quick = pool.submit(passes, f"--ignore={LIVE}")
+            if is_ours:
+                clusters.up("embedded")
+            results = [quick.result()]
+            results += pool.map(live, SLOWEST + sorted(names - {*SLOWEST, *ALONE, LAST}))
+            results += pool.map(live, ALONE)
+        results.append(live(LAST, **{"SREDRILL_END_CLUSTER": "1"} if is_ours else {}))
+    finally:
+        if is_ours:
+            clusters.down()
+    print("Every test passed." if all(results) else "Some tests FAILED: see above.")
+    return all(results)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
