@@ -89,10 +89,13 @@ def test_incidents_go_round_the_scenarios_and_have_valid_names_under_the_longest
     run = factory.run(
         f"{name}-0123abcd", [factory.scenario("x"), factory.scenario("y")], name=name, spec=spec
     )
-    incidents = plan.incidents(run)
+    incidents = plan.Incidents(run)
     assert [(each.scenario, each.repeat) for each in incidents.values()][:3] == [("x", 1), ("y", 1), ("x", 2)]
     assert len(incidents) == 2000
     assert all(re.fullmatch("[a-z0-9][-a-z0-9]{0,62}", name) for name in incidents)
+    stem = next(iter(incidents)).removesuffix("1")
+    assert incidents[f"{stem}2000"].repeat == 1000
+    assert not any(name in incidents for name in (f"{stem}0", f"{stem}01", f"{stem}2001", f"{stem}x", "1"))
 
 
 @pytest.mark.parametrize(

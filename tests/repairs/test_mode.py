@@ -29,11 +29,11 @@ def run_of(names, **spec):
 
 def test_each_agent_and_variant_has_an_incident_of_its_own_only_in_repair_mode():
     variants = [{"name": "x"}, {"name": "y"}]
-    planned = plan.incidents(run_of(BOTH[:1], variants=variants, repeats=2)).values()
+    planned = plan.Incidents(run_of(BOTH[:1], variants=variants, repeats=2)).values()
     assert [f"{each.repeat}{each.agent}{each.variant}" for each in planned] == [
         f"{repeat}{agent}{variant}" for repeat in "12" for agent in "ab" for variant in "xy"
     ]
-    assert len(plan.incidents(run_of(BOTH[:1], variants=variants, mode="diagnose"))) == 1
+    assert len(plan.Incidents(run_of(BOTH[:1], variants=variants, mode="diagnose"))) == 1
 
 
 def test_a_selector_passes_over_what_cannot_be_repaired_and_naming_it_is_refused():

@@ -68,7 +68,7 @@ async def drive_run(body: kopf.Body, memo: kopf.Memo, **indices: Any) -> None:
         if found:
             index, uid = indices["incidents"], body["metadata"]["uid"]
             evalrun = EvalRun.model_validate(found)
-            await _drive(body, run.drive(memo.context, evalrun, lambda: list(index.get(uid, []))))
+            await _drive(body, run.drive(memo.context, evalrun, lambda: index.get(uid, [])))
 
 
 @kopf.on.delete(GROUP, "evalruns", backoff=5)
@@ -96,8 +96,9 @@ async def delete_incident(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
 
 @kopf.on.event(GROUP, "evalruns")
 @kopf.on.event(GROUP, "incidents")
-async def notice_loss(event: kopf.RawEvent, memo: kopf.Memo, **_: Any) -> None:
-    """An object that goes without its finalizer gets no delete handler, and its daemon runs on."""
+async def notice(event: kopf.RawEvent, memo: kopf.Memo, **_: Any) -> None:
+    run.notice(memo.context, dict(event["object"]), deleted=event["type"] == "DELETED")
+    # An object that goes without its finalizer gets no delete handler, and its daemon runs on.
     if event["type"] == "DELETED":
         uid = event["object"]["metadata"]["uid"]
         memo.context.admission.leave(uid)
@@ -124,7 +125,7 @@ async def _lead(kube: Kube, settings: Settings, lease: Lease, ready: asyncio.Eve
     )
     store.files = spool = Spool(store.files, kube, settings.namespace)
     await spool.load()
-    for found in map(Incident.model_validate, await kube.find("Incident")):
+    for found in map(Incident.model_validate, await kube.find("Incident", labels=incident.UNCLEARED)):
         if incident.has_sandbox(found.status) and not found.status.finished:
             admission.hold(found.metadata.uid or "")
     http = httpx.AsyncClient(timeout=30, trust_env=False)

@@ -9,6 +9,7 @@ import httpx
 
 from sredrill.api.record import Run
 from sredrill.controller.admission import Admission
+from sredrill.controller.tally import Tally
 from sredrill.errors import Unmeasurable
 from sredrill.kube import Kube
 from sredrill.results.judging import open_panel
@@ -27,6 +28,8 @@ class Context:
     admission: Admission
     api_missed_at: Callable[[], float] = lambda: float("-inf")
     """When the API server last failed to answer, on the monotonic clock."""
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    """Of the runs under way, by the EvalRun's uid."""
     # Weak, because deleting a finished run reads it again, long after `forget`.
     _runs: WeakValueDictionary[str, Run] = field(default_factory=WeakValueDictionary)
     _panels: dict[str, Panel] = field(default_factory=dict)

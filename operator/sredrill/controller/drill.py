@@ -55,7 +55,7 @@ class Drill:
     async def open(cls, context: Context, incident: Incident) -> Self:
         run = await context.run(incident.spec.run_id)
         mine = run and run.namespace == incident.metadata.namespace
-        if not run or not mine or plan.incidents(run).get(incident.name) != incident.spec:
+        if not run or not mine or plan.Incidents(run).get(incident.name) != incident.spec:
             raise Unmeasurable("NoRun", "No run planned this Incident. Apply an EvalRun instead.")
         await pinning.unpack(context, run)
         notes = await notebook.read(context.kube, context.settings.namespace, incident.metadata.uid or "")

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 
 import httpx
 
+from sredrill.controller import spool
 from sredrill.controller.drill import Drill
-from sredrill.controller.spool import Spool
 from sredrill.controller.status import log
 from sredrill.errors import Unmeasurable
 from sredrill.sandbox import namespaces
@@ -68,10 +68,9 @@ async def _while_it_lasts(drill: Drill, act: Callable[[], Awaitable[str]]) -> st
 
 async def await_store(drill: Drill) -> str:
     """Holds the run up, so that it parks no more than the incidents in flight."""
-    files, folder = drill.context.store.files, f"runs/{drill.run.id}"
 
     async def is_stored() -> bool:
-        return not (isinstance(files, Spool) and files.holds(folder))
+        return not spool.parks(drill.context.store, drill.run.id)
 
     if not await is_stored():
         advice = "The results store takes no writes, so records are parked in Secrets. Make room in it"

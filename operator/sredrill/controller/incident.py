@@ -8,6 +8,7 @@ from functools import partial
 
 import httpx
 
+from sredrill.api.base import GROUP
 from sredrill.api.incident import Incident, IncidentStatus
 from sredrill.api.record import Unscored
 from sredrill.controller import (
@@ -32,6 +33,9 @@ from sredrill.sandbox.account import AwsError
 from sredrill.sandbox.helm import HelmError
 from sredrill.waiting import Overdue, until
 
+_CLEARED = f"{GROUP}/cleared"
+UNCLEARED = f"!{_CLEARED}"
+"""Selects the Incidents that may still have a fault, a sandbox or a notebook: few, however long a run is."""
 _RETRIES = 8
 _WIND_UP_SECONDS = 120
 
@@ -59,6 +63,10 @@ async def drive(context: Context, incident: Incident) -> None:
     await _conclude(drill)
     if drill.stage or not _left_something(drill.status.resource.status):
         await notebook.discard(context.kube, context.settings.namespace, drill.uid)
+    if drill.stage or drill.status.resource.status.of("Removed") == "True":
+        with contextlib.suppress(httpx.HTTPError):  # without the label it is only looked at needlessly
+            changes = {"metadata": {"uid": drill.uid, "labels": {_CLEARED: "true"}}}
+            await context.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
 
 
 def _left_something(status: IncidentStatus) -> bool:

@@ -1,8 +1,7 @@
 """The decisions of a run, as pure functions: what it names, which incidents it has, and how it ends."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
@@ -50,16 +49,47 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
     return selected
 
 
-def incidents(run: Run) -> dict[str, IncidentSpec]:
-    """By name. Every scenario once before any twice, so that a run cut short is still balanced."""
-    stem = f"{run.name[:48].rstrip('-.')}-{run.id[-5:]}"
-    planned = product(range(1, run.spec.repeats + 1), run.scenarios, takers(run.spec))
-    return {
-        f"{stem}-{number}": IncidentSpec(
-            run_id=run.id, scenario=scenario, repeat=repeat, agent=agent, variant=variant
+class Incidents(Mapping[str, IncidentSpec]):
+    """A run's, by name. Every scenario once before any twice, so that a run cut short is still balanced.
+
+    Each is worked out from its number, so looking one up costs no more in a long run.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._stem = f"{run.name[:48].rstrip('-.')}-{run.id[-5:]}-"
+        self._scenarios, self._takers = list(run.scenarios), takers(run.spec)
+
+    def name(self, index: int) -> str:
+        return f"{self._stem}{index + 1}"
+
+    def index(self, name: str) -> int:
+        number = name.removeprefix(self._stem)
+        if (
+            not number.isdecimal()
+            or not 0 <= (index := int(number) - 1) < len(self)
+            or self.name(index) != name
+        ):
+            raise KeyError(name)
+        return index
+
+    def __getitem__(self, name: str) -> IncidentSpec:
+        rest, taker = divmod(self.index(name), len(self._takers))
+        repeat, scenario = divmod(rest, len(self._scenarios))
+        agent, variant = self._takers[taker]
+        return IncidentSpec(
+            run_id=self._run.id,
+            scenario=self._scenarios[scenario],
+            repeat=repeat + 1,
+            agent=agent,
+            variant=variant,
         )
-        for number, (repeat, scenario, (agent, variant)) in enumerate(planned, 1)
-    }
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.name, range(len(self)))
+
+    def __len__(self) -> int:
+        return self._run.spec.repeats * len(self._scenarios) * len(self._takers)
 
 
 def takers(spec: EvalRunSpec) -> list[tuple[str | None, str | None]]:

@@ -3,40 +3,61 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import islice, product
+from contextlib import suppress
+from itertools import product
+
+import httpx
 
 from sredrill.api.base import GROUP
 from sredrill.api.controls import Controls
 from sredrill.api.evalrun import Counts, EvalRun
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import Run, trial_id
-from sredrill.controller import metrics, plan, snapshot
+from sredrill.controller import metrics, plan, snapshot, spool
 from sredrill.controller.context import Context
 from sredrill.controller.services import delete_if_unchanged
 from sredrill.controller.status import Status
 from sredrill.controller.steps import STEPS
+from sredrill.controller.tally import Tally
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.kube import Kube
+from sredrill.kube import Kube, Object
 from sredrill.results.store import Store
 from sredrill.waiting import Overdue, now, until
 
 LABEL = f"{GROUP}/run"
 _ACCEPT_SECONDS = 180
+_LOOK_AGAIN_SECONDS = 30
+_GOING_PER_WORKING = 3
 _ATTEMPTS = range(1, 11)
 
 
-async def drive(context: Context, evalrun: EvalRun, observe: Callable[[], list[Incident]]) -> None:
-    """`observe` gives the run's incidents as last seen by the operator's watch."""
+async def drive(context: Context, evalrun: EvalRun, observe: Callable[[], Iterable[Incident]]) -> None:
+    """`observe` gives the run's incidents as last seen by the operator's watch, which then calls `notice`."""
     if evalrun.status.finished:
         return
-    status = Status(context.kube, evalrun)
+    status, uid = Status(context.kube, evalrun), evalrun.metadata.uid or ""
     try:
         run = await _accept(context, status)
         if run:
             metrics.expect(run, [step.condition for step in STEPS])
-            await _follow(context, status, run, observe)
+            context.tallies[uid] = tally = Tally(plan.Incidents(run))
+            for incident in observe():
+                tally.see(incident)
+            await _follow(context, status, run, tally)
     finally:
+        context.tallies.pop(uid, None)
         context.forget(snapshot.run_id(evalrun))
+
+
+def notice(context: Context, found: Object, *, deleted: bool) -> None:
+    """Takes an EvalRun or an Incident from the operator's watch."""
+    about = found["metadata"]
+    is_run = found["kind"] == "EvalRun"
+    if tally := context.tallies.get(about["uid"] if is_run else about.get("labels", {}).get(LABEL)):
+        if is_run:
+            tally.see_controls(EvalRun.model_validate(found).spec)
+        else:
+            (tally.lose if deleted else tally.see)(Incident.model_validate(found))
 
 
 async def _accept(context: Context, status: Status[EvalRun]) -> Run | None:
@@ -55,7 +76,7 @@ async def _accept(context: Context, status: Status[EvalRun]) -> Run | None:
         await _finish(status, False, reason, str(error))
         return None
     if status.resource.status.of("Accepted") != "True":
-        size = f"{len(plan.incidents(run))} incidents, {len(run.agents)} agents, seed {run.seed}"
+        size = f"{len(plan.Incidents(run))} incidents, {len(run.agents)} agents, seed {run.seed}"
         judged_by = "panel" if run.panel.spec.judges else "rules"
         facts = {"run_id": run.id, "seed": run.seed, "started_at": run.started_at, "judged_by": judged_by}
         await status.set("Accepted", "True", "Accepted", size, **facts)
@@ -74,23 +95,18 @@ async def _controls(kube: Kube, evalrun: EvalRun) -> Controls:
     return await until("the API server", look, seconds=600, every=2)
 
 
-async def _follow(
-    context: Context, status: Status[EvalRun], run: Run, observe: Callable[[], list[Incident]]
-) -> None:
+async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Tally) -> None:
     """Has no deadline of its own, because every step of every incident has one."""
-    planned = plan.incidents(run)
     while True:
-        controls = await _controls(context.kube, status.resource)
-        seen = {incident.name: incident for incident in observe() if incident.name in planned}
-        finished = [incident for incident in seen.values() if incident.status.finished]
-        going = [incident for incident in seen.values() if not incident.status.finished]
+        controls, seconds = await _controls(context.kube, status.resource), _LOOK_AGAIN_SECONDS
+        left, going = len(tally.planned) - tally.finished, list(tally.going.values())
         progress = {
-            "incidents": f"{len(finished)}/{len(planned)}",
-            "trials": plan.total(finished),
-            "spent_usd": _spent(each.status.spent_usd for each in seen.values()),
+            "incidents": f"{tally.finished}/{len(tally.planned)}",
+            "trials": tally.trials,
+            "spent_usd": tally.spent_usd,
         }
-        left = len(planned) - len(finished)
         if not left:
+            finished = list(tally.seen.values())
             await status.update(**progress)
             succeeded, reason, message = plan.conclusion(run.spec, finished)
             if stuck := sum(incident.status.of("Quarantined") == "True" for incident in finished):
@@ -103,14 +119,36 @@ async def _follow(
             await status.set(
                 "Succeeded", "Unknown", "Suspending" if going else "Suspended", waiting, **progress
             )
-            await _leave_the_queue(context.kube, going)
+            if queued := list(filter(_is_queued, going)):
+                await _leave_the_queue(context.kube, queued)
+                seconds = 1  # one that changed meanwhile was not deleted
         else:
+            # Counted first, so that `maxCostUsd` is checked against what those who made the room have spent.
+            room = _room(context, run, tally)
             await status.set("Succeeded", "Unknown", "Running", f"Waiting for {left} incidents", **progress)
-            # One more than can have a sandbox, so that the next is always queued.
-            room = context.settings.max_sandboxes + 1 - len(going)
-            for name in islice((name for name in planned if name not in seen), max(room, 0)):
-                await _create_incident(context.kube, status.resource, name, planned[name])
-        await asyncio.sleep(1)
+            for _ in range(room):
+                await _create_next(context.kube, status.resource, tally)
+        if not await tally.changed(seconds):
+            await _look_again(context.kube, tally)
+
+
+def _room(context: Context, run: Run, tally: Tally) -> int:
+    # One more than can have a sandbox, so that the next is always queued.
+    working = context.settings.max_sandboxes + 1
+    # Slow judges hold no sandbox up, within bounds. A full store does, so that no more records are parked.
+    going = working if spool.parks(context.store, run.id) else working * _GOING_PER_WORKING
+    return min(working - tally.working, going - len(tally.going))
+
+
+async def _look_again(kube: Kube, tally: Tally) -> None:
+    """For an end that the watch missed, as it misses a deletion while it is broken."""
+    for incident in list(tally.going.values()):
+        with suppress(httpx.HTTPError):
+            found = await kube.get("Incident", incident.name, incident.metadata.namespace)
+            if not found:
+                tally.lose(incident)
+            elif (fresh := Incident.model_validate(found)).status.finished:
+                tally.see(fresh)
 
 
 def _spent(amounts: Iterable[float | None]) -> float | None:
@@ -125,7 +163,7 @@ def _is_queued(incident: Incident) -> bool:
 
 async def _leave_the_queue(kube: Kube, incidents: list[Incident]) -> None:
     """They have done nothing yet, and are made anew when the run resumes."""
-    for incident in filter(_is_queued, incidents):
+    for incident in incidents:
         found = await kube.get("Incident", incident.name, incident.metadata.namespace)
         if (
             found
@@ -140,7 +178,7 @@ async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
     finished = await _delete_incidents(
         context.kube, run.namespace, status.resource.metadata.uid or "", keep=True
     )
-    planned, kept = plan.incidents(run), {incident.name for incident in finished}
+    planned, kept = plan.Incidents(run), {incident.name for incident in finished}
     stopped = [spec for name, spec in planned.items() if name not in kept]
     outcomes, costs = await asyncio.to_thread(_recorded, context.store, run, stopped)
     total = plan.total(finished)
@@ -169,7 +207,9 @@ def _recorded(store: Store, run: Run, stopped: list[IncidentSpec]) -> tuple[Coun
     return outcomes, costs
 
 
-async def _create_incident(kube: Kube, evalrun: EvalRun, name: str, spec: IncidentSpec) -> None:
+async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
+    if not (name := tally.next_unmade()):
+        return
     uid = evalrun.metadata.uid
     owner = {
         "apiVersion": evalrun.api_version,
@@ -184,7 +224,9 @@ async def _create_incident(kube: Kube, evalrun: EvalRun, name: str, spec: Incide
         "labels": {LABEL: uid},
         "ownerReferences": [owner],
     }
-    await kube.apply({"kind": "Incident", "metadata": metadata, "spec": spec.plain()})
+    made = await kube.apply({"kind": "Incident", "metadata": metadata, "spec": tally.planned[name].plain()})
+    if name not in tally.seen:  # or the watch was faster, and knows better
+        tally.see(Incident.model_validate(made))
 
 
 async def _finish(status: Status[EvalRun], succeeded: bool, reason: str, message: str) -> None:

@@ -8,6 +8,7 @@ import uvicorn
 from sredrill.api.evalrun import EvalRunStatus
 from sredrill.controller import metrics
 from sredrill.controller.context import Context
+from sredrill.controller.incident import UNCLEARED
 from sredrill.controller.probes import Server
 from sredrill.controller.status import log
 from sredrill.kube import Kube, KubeError, Object
@@ -40,7 +41,7 @@ async def delete_if_unchanged(kube: Kube, found: Object) -> None:
 async def _make_rounds(kube: Kube) -> None:
     while True:
         try:
-            runs, incidents = await kube.find("EvalRun"), await kube.find("Incident")
+            runs, incidents = await kube.find("EvalRun"), await kube.find("Incident", labels=UNCLEARED)
             metrics.last_seen.families = metrics.gauges(runs, incidents, now().timestamp())
             for run in runs:
                 if is_expired(run, now()):

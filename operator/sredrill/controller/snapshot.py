@@ -80,7 +80,7 @@ async def _resolve(context: Context, evalrun: EvalRun) -> Run:
 
 
 def _check_scenarios(run: Run) -> None:
-    if (count := len(run.scenarios) * run.spec.repeats * len(plan.takers(run.spec))) > plan.MAX_INCIDENTS:
+    if (count := len(plan.Incidents(run))) > plan.MAX_INCIDENTS:
         raise Unmeasurable(
             "TooLarge", f"{count} incidents is over the limit of {plan.MAX_INCIDENTS}. Lower repeats."
         )

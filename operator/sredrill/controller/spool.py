@@ -18,6 +18,7 @@ from sredrill.controller.status import log
 from sredrill.errors import UserError
 from sredrill.kube import Kube, Object
 from sredrill.results.files import Files
+from sredrill.results.store import Store
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -45,6 +46,11 @@ def _passing() -> Iterator[None]:
 
 def _key(path: str) -> str:
     return hashlib.sha256(path.encode()).hexdigest()[:32]
+
+
+def parks(store: Store, run_id: str) -> bool:
+    """Whether any record of the run is waiting for the store."""
+    return isinstance(store.files, Spool) and store.files.holds(f"runs/{run_id}")
 
 
 class Spool:

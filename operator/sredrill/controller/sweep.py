@@ -55,10 +55,7 @@ class Sweeper:
     async def sweep(self) -> None:
         # In this order, so that an Incident which starts meanwhile does not look gone.
         notebooks = await notebook.every(self._kube, self._settings.namespace)
-        live = {
-            each["metadata"]["uid"]: Incident.model_validate(each)
-            for each in await self._kube.find("Incident")
-        }
+        live = {each.metadata.uid: each for each in await self._incidents()}
         quarantined = await quarantine.sandboxes(self._kube)
         kept = quarantined[: self._settings.max_sandboxes]  # or they would fill the cluster
         await asyncio.gather(
@@ -78,11 +75,14 @@ class Sweeper:
         await self._clear_grants(trials)
         await events.forget_agents(self._kube, self._settings.agent_namespace)
 
+    async def _incidents(self) -> list[Incident]:
+        found = await self._kube.find("Incident", labels=incident.UNCLEARED)
+        return [Incident.model_validate(each) for each in found]
+
     async def _sandboxes_in_use(self, noted: Collection[str]) -> set[str]:
-        incidents = map(Incident.model_validate, await self._kube.find("Incident"))
         return {
             each.status.sandbox or ""
-            for each in incidents
+            for each in await self._incidents()
             if each.metadata.uid in noted or not each.status.finished
         }
 

@@ -1,0 +1,132 @@
+"""The run's loop, with real incidents whose steps are stand-ins."""
+
+import asyncio
+
+import pytest
+from tests.doubles.controller import SANDBOXES, Operator
+
+from sredrill.controller import incident, plan, run, spool
+from sredrill.waiting import until
+
+WORKING = SANDBOXES + 1
+
+
+@pytest.fixture
+async def operator(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "_LOOK_AGAIN_SECONDS", 3600)  # only the watch can move a run on
+    async with Operator.started(tmp_path) as started, asyncio.timeout(60):
+        yield started
+
+
+async def reach(check):
+    async def holds():
+        return check()
+
+    await until("the run", holds, seconds=30, every=0.002)
+    for _ in range(50):  # so that whatever would come next shows too
+        await asyncio.sleep(0)
+
+
+def steps(operator):
+    return [each.status.step for each in operator.incidents]
+
+
+async def control(operator, **spec):
+    await operator.kube.patch("EvalRun", "large", "default", {"spec": spec})
+
+
+async def test_an_incident_costs_the_same_in_a_longer_run_and_the_status_does_not_grow(tmp_path, monkeypatch):
+    made, spec = [], plan.IncidentSpec
+    monkeypatch.setattr(plan, "IncidentSpec", lambda **fields: made.append(1) or spec(**fields))
+    costs, sizes = [], []
+    for trials in (10, 40):
+        made.clear()
+        async with Operator.started(tmp_path / str(trials)) as operator:
+            await operator.apply(trials)
+            await operator.drive()
+            status, calls = operator.status, operator.kube.calls
+            assert (status.of("Succeeded"), status.incidents) == ("True", f"{trials}/{trials}")
+            assert (status.trials.passed, status.spent_usd) == (trials, trials / 100)
+            assert (calls["apply", "Incident"], calls["list", "Incident"]) == (trials, 0)
+            assert calls["get", "EvalRun"] <= 5 * trials
+            costs.append((calls.total() / trials, len(made) / trials))
+            sizes.append(operator.largest_status)
+    assert costs[1] == pytest.approx(costs[0], rel=0.1)
+    assert sizes[1] <= sizes[0] + 10 < 2000
+
+
+@pytest.mark.parametrize(("parked", "held_at", "most"), [(False, "Judged", 3), (True, "Stored", 1)])
+async def test_slow_judges_let_a_few_more_incidents_start_and_a_full_store_none(
+    operator, monkeypatch, parked, held_at, most
+):
+    monkeypatch.setattr(spool, "parks", lambda *_: parked)
+    operator.gates[held_at] = gate = asyncio.Event()
+    await operator.apply(14)
+    task = operator.drive()
+    await reach(lambda: steps(operator).count(held_at) >= most * WORKING)
+    assert steps(operator) == [held_at] * most * WORKING
+    gate.set()
+    await task
+    assert operator.status.trials.passed == 14
+
+
+async def test_a_suspended_run_empties_its_queue_and_makes_the_same_incidents_again(operator):
+    operator.gates["Provisioned"] = gate = asyncio.Event()
+    await operator.apply(6)
+    task = operator.drive()
+    await reach(lambda: steps(operator).count("Provisioned") == SANDBOXES)
+    assert len(operator.incidents) == WORKING
+    await control(operator, suspend=True)
+    await reach(lambda: len(operator.incidents) == SANDBOXES)
+    gate.set()
+    await reach(lambda: operator.status.condition("Succeeded").reason == "Suspended")
+    assert steps(operator) == ["Done"] * SANDBOXES
+    await control(operator, suspend=False)
+    await task
+    assert sorted(each.spec.repeat for each in operator.incidents) == [1, 2, 3, 4, 5, 6]
+
+
+async def test_a_restarted_run_counts_each_incident_once_and_makes_a_deleted_one_anew(operator):
+    operator.gates["Judged"] = gate = asyncio.Event()
+    await operator.apply(5)
+    task = operator.drive()
+    await reach(lambda: steps(operator) == ["Judged"] * 5)
+    task.cancel()
+    await asyncio.wait([task])
+    task = operator.drive()
+    await reach(lambda: operator.context.tallies)
+    await operator.kube.delete("Incident", operator.incidents[1].name)
+    gate.set()
+    await task
+    assert (operator.status.trials.passed, operator.status.spent_usd) == (5, 0.05)
+    assert operator.kube.calls["apply", "Incident"] == 6
+
+
+async def test_a_run_ends_even_if_the_watch_misses_everything(operator, monkeypatch):
+    monkeypatch.setattr(run, "_LOOK_AGAIN_SECONDS", 0.01)
+    operator.deaf, operator.gates["Judged"] = True, (gate := asyncio.Event())
+    await operator.apply(5)
+    task = operator.drive()
+    await reach(lambda: "Judged" in steps(operator))
+    await operator.kube.delete("Incident", operator.incidents[0].name)
+    gate.set()
+    await task
+    assert operator.status.incidents == "5/5"
+
+
+async def test_no_incident_gets_past_a_spent_budget_while_others_are_judged(operator):
+    operator.gates["Judged"] = asyncio.Event()
+    await operator.apply(10, max_cost_usd=0.01)
+    task = operator.drive()
+    await reach(lambda: steps(operator) == ["Judged"] * 10)
+    refused = [each.status.condition("Admitted").reason for each in operator.incidents[SANDBOXES:]]
+    assert refused == ["BudgetSpent"] * (10 - SANDBOXES)
+    task.cancel()
+
+
+async def test_only_incidents_that_may_have_left_something_are_looked_over(operator):
+    await operator.apply(2)
+    await operator.drive()
+    await reach(lambda: all(len(each.metadata.labels) == 2 for each in operator.incidents))
+    assert await operator.kube.find("Incident", labels=incident.UNCLEARED) == []
+    assert await operator.kube.find("Secret") == []
