@@ -98,6 +98,8 @@ class Operator:
         """The run hears nothing from the watch."""
         self.gates = {}
         """By step: an Event that it waits for."""
+        self.real = {"Admitted"}
+        """The steps that are not stood in for."""
         self.largest_status = 0
         self._drivers = {}
 
@@ -118,9 +120,9 @@ class Operator:
         async def act(drill):
             if gate := self.gates.get(step.condition):
                 await gate.wait()
+            if step.condition in self.real:
+                return await step.act(drill)
             match step.condition:
-                case "Admitted":
-                    return await step.act(drill)
                 case "Investigated":
                     await drill.status.update(spent_usd=0.01)
                 case "Removed":
@@ -143,9 +145,9 @@ class Operator:
             if kind == "Incident"
         ]
 
-    async def apply(self, repeats, scenarios=1, **fields):
+    async def apply(self, repeats, scenarios=1, scenario=None, **fields):
         """An EvalRun of one agent, so that each trial is an incident. Its snapshot is stored already."""
-        named = [factory.scenario(f"fault-{number}") for number in range(scenarios)]
+        named = [factory.scenario(f"fault-{number}", **scenario or {}) for number in range(scenarios)]
         spec = EvalRunSpec(scenarios=[each.name for each in named], agents=["a"], repeats=repeats, **fields)
         metadata = {"name": "large", "namespace": "default"}
         found = await self.kube.apply({"kind": "EvalRun", "metadata": metadata, "spec": spec.plain()})

@@ -8,7 +8,7 @@ from tests.results import factory
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.record import Unscored, Usage
-from sredrill.controller import queueing, run
+from sredrill.controller import queueing, stopping
 from sredrill.errors import Unmeasurable
 from sredrill.results.store import Store
 from sredrill.waiting import now
@@ -29,7 +29,7 @@ def test_a_cancelled_run_counts_each_last_attempt_and_pays_for_all(tmp_path):
     factory.add(store, "Passed", response=paid, attempt=3)
     factory.add(store, "Failed", response=paid, repeat=2)
     stopped = [IncidentSpec(run_id="run-1", scenario="memory-limit", repeat=repeat) for repeat in (1, 3)]
-    cancelled = factory.run().model_copy(update={"agents": {"runbook": None}})
-    assert run._recorded(store, cancelled, stopped) == ({"Passed": 1}, [1, 1])
+    cancelled = factory.run().model_copy(update={"agents": {"runbook": SimpleNamespace(name="runbook")}})
+    assert stopping.recorded(store, cancelled, stopped) == ({"Passed": 1}, [1, 1])
     anothers = stopped[0].model_copy(update={"agent": "other", "variant": "default"})
-    assert run._recorded(store, cancelled, [anothers]) == ({}, [])
+    assert stopping.recorded(store, cancelled, [anothers]) == ({}, [])

@@ -11,7 +11,7 @@ from sredrill.api.grant import AccessLog
 from sredrill.api.record import Run
 from sredrill.api.repair import Repairing
 from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.controller import breaking, plan, repairs
+from sredrill.controller import breaking, plan, repairs, seats
 from sredrill.errors import Unmeasurable
 
 BOTH = ["memory-limit", "healthy-control"]
@@ -38,11 +38,11 @@ def test_each_agent_and_variant_has_an_incident_of_its_own_only_in_repair_mode()
 
 def test_a_selector_passes_over_what_cannot_be_repaired_and_naming_it_is_refused():
     selector = {"scenarios": None, "scenarioSelector": {}}
-    assert list(repairs.narrow(run_of(BOTH, **selector)).scenarios) == ["memory-limit"]
-    assert list(repairs.narrow(run_of(BOTH, mode="diagnose")).scenarios) == BOTH
+    assert list(plan.narrow(run_of(BOTH, **selector)).scenarios) == ["memory-limit"]
+    assert list(plan.narrow(run_of(BOTH, mode="diagnose")).scenarios) == BOTH
     for run in (run_of(BOTH), run_of(BOTH[1:], **selector)):
         with pytest.raises(Unmeasurable, match="'healthy-control' cannot run in repair mode"):
-            repairs.narrow(run)
+            plan.narrow(run)
 
 
 async def test_no_repair_starts_where_network_policy_is_not_enforced():
@@ -62,7 +62,7 @@ def test_what_is_read_after_a_change_may_be_the_agents_own_words():
     read = {"channel": "logs", "request": "", "status": 200, "outcome": "served", "digest": "", "size": 0}
     change = {"at": second, "channel": "kubernetes", "action": "update", "kind": "Pod", "name": "x"}
     log = AccessLog(reads=[read | {"at": first}, read | {"at": third}], changes=[change])
-    assert [each.echo for each in repairs.reads_of(log)] == [False, True]
+    assert [each.echo for each in seats.reads_of(log)] == [False, True]
 
 
 @pytest.mark.parametrize(

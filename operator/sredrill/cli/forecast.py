@@ -52,8 +52,6 @@ def _taken(spec: EvalRunSpec, known: Known) -> dict[str, Object]:
     selected = plan.select_scenarios(spec, known["Scenario"])
     if spec.mode != "repair":
         return selected
-    from sredrill.controller import repairs
-
     try:
         scenarios = {name: Scenario.model_validate(each) for name, each in selected.items()}
         needed = {each.spec.application for each in scenarios.values()} & known["Application"].keys()
@@ -61,7 +59,7 @@ def _taken(spec: EvalRunSpec, known: Known) -> dict[str, Object]:
     except ValidationError as error:
         raise UserError(f"A resource that the run names is not valid: {error}") from None
     so_far: dict[str, Any] = {"spec": spec, "scenarios": scenarios, "applications": applications}
-    return {name: selected[name] for name in repairs.narrow(Run.model_construct(**so_far)).scenarios}
+    return {name: selected[name] for name in plan.narrow(Run.model_construct(**so_far)).scenarios}
 
 
 def shapes(spec: EvalRunSpec, known: Known) -> dict[str, Shape]:

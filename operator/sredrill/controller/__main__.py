@@ -17,7 +17,7 @@ import kopf
 from sredrill.api.base import GROUP
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.incident import Incident
-from sredrill.controller import events, incident, logs, probes, run, services, snapshot
+from sredrill.controller import events, incident, logs, plan, probes, run, services, snapshot, stopping
 from sredrill.controller.admission import Admission
 from sredrill.controller.context import Context
 from sredrill.controller.lease import Lease
@@ -59,7 +59,7 @@ async def _log_in(**arguments: Any) -> kopf.ConnectionInfo | None:
 
 @kopf.index(GROUP, "incidents")
 async def incidents(body: kopf.Body, **_: Any) -> dict[str, Incident]:
-    return {body.metadata.labels.get(run.LABEL, ""): Incident.model_validate(dict(body))}
+    return {body.metadata.labels.get(plan.LABEL, ""): Incident.model_validate(dict(body))}
 
 
 @kopf.daemon(GROUP, "evalruns", **_DAEMON)
@@ -74,8 +74,9 @@ async def drive_run(body: kopf.Body, memo: kopf.Memo, **indices: Any) -> None:
 @kopf.on.delete(GROUP, "evalruns", backoff=5)
 async def delete_run(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
     async with _turn(memo.context, "EvalRun", body):
-        await run.delete(memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
-        await events.forget(memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
+        where = memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"]
+        await stopping.delete_incidents(*where)
+        await events.forget(*where)
         memo.context.forget(snapshot.run_id(EvalRun.model_validate(dict(body))))
 
 

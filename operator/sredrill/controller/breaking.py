@@ -31,7 +31,7 @@ def alert_seconds(drill: Drill) -> float:
 
 
 async def check_budget(drill: Drill) -> None:
-    if drill.stage:  # it never queues, which is where the time is checked
+    if not drill.needs_sandbox:  # it never queues, which is where the time is checked
         queueing.seconds_left(drill.run)
     if (limit := drill.run.spec.max_cost_usd) is None:
         return
@@ -156,7 +156,7 @@ async def _prove_effect(drill: Drill) -> Customers | None:
 
 async def check_premise(drill: Drill) -> None:
     """Raises unless the ground truth is still true. An answer to any other incident would be misjudged."""
-    if drill.stage:
+    if not drill.needs_sandbox:
         return
     if not await drill.sandbox.intact():
         raise Unmeasurable("SandboxLost", "The sandbox was deleted")

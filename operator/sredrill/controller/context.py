@@ -11,6 +11,7 @@ from sredrill.api.record import Run
 from sredrill.controller.admission import Admission
 from sredrill.controller.tally import Tally
 from sredrill.errors import Unmeasurable
+from sredrill.gateway.client import GatewayClient
 from sredrill.kube import Kube
 from sredrill.results.judging import open_panel
 from sredrill.results.store import Store
@@ -46,6 +47,9 @@ class Context:
             }
             self._panels.setdefault(run.id, open_panel(run.panel, keys))
         return self._panels[run.id]
+
+    async def gateway(self) -> GatewayClient:
+        return await GatewayClient.connect(self.kube, self.settings)
 
     async def await_gateway(self) -> None:
         async def up() -> bool:

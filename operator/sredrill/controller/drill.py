@@ -1,8 +1,12 @@
-"""One incident in progress: its run, its sandbox, its status and its notebook."""
+"""One incident in progress: its run, its sandbox or stage, its status and its notebook."""
 
 import asyncio
 import hashlib
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import httpx
 
 from sredrill.api.grant import Backends
 from sredrill.api.incident import Incident
@@ -14,11 +18,14 @@ from sredrill.catalogue.variation import draw
 from sredrill.controller import notebook, pinning, plan
 from sredrill.controller.context import Context
 from sredrill.controller.notebook import Notebook
+from sredrill.controller.seats import Seat, seats_at
 from sredrill.controller.status import Status
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.results import contamination
-from sredrill.sandbox import own_aws
+from sredrill.results.store import Record
+from sredrill.sandbox import namespaces, own_aws
 from sredrill.sandbox.borrowed import sandbox_for
+from sredrill.sandbox.sandbox import Sandbox
 
 # Kubernetes' own alphabet for suffixes: it spells no words.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
@@ -29,7 +36,9 @@ def _suffix(uid: str) -> str:
     return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.sha256(uid.encode()).digest()[:7])
 
 
-class Drill:
+class Drill(ABC):
+    needs_sandbox: ClassVar[bool]
+
     def __init__(self, context: Context, run: Run, incident: Incident, notes: Notebook) -> None:
         self.context = context
         self.run = run
@@ -40,43 +49,24 @@ class Drill:
         self.written = run.scenarios[incident.spec.scenario]
         self.seed = plan.incident_seed(run.seed, incident.spec.scenario, incident.spec.repeat)
         self._writing = asyncio.Lock()
-        self.stage = None if self.written.spec.needs_sandbox else Stage.set(self.written, notes.opened_at)
-        """Stands in for `sandbox`, which such a question does not have."""
-        if self.stage:
-            return
-        variation = draw(
-            run.applications[self.written.spec.application], self.written, self.seed, _suffix(self.uid)
-        )
-        self.sandbox = sandbox_for(context.kube, context.settings, variation, context.http)
-        if self.writable:
-            self.sandbox = self.sandbox.for_repair()
 
-    @classmethod
-    async def open(cls, context: Context, incident: Incident) -> Self:
+    @staticmethod
+    async def open(context: Context, incident: Incident) -> "Drill":
         run = await context.run(incident.spec.run_id)
         mine = run and run.namespace == incident.metadata.namespace
         if not run or not mine or plan.Incidents(run).get(incident.name) != incident.spec:
             raise Unmeasurable("NoRun", "No run planned this Incident. Apply an EvalRun instead.")
         await pinning.unpack(context, run)
         notes = await notebook.read(context.kube, context.settings.namespace, incident.metadata.uid or "")
+        kind = _InSandbox if run.scenarios[incident.spec.scenario].spec.needs_sandbox else _OnStage
         try:
-            return cls(context, run, incident, notes or notebook.begin(incident))
+            # In a thread, because a large made-up cluster would hold up every other incident.
+            return await asyncio.to_thread(kind, context, run, incident, notes or notebook.begin(incident))
         except UserError:
             hint = "`sredrill scenario lint --seeds 100` shows why"
             raise Unmeasurable(
                 "InvalidScenario", f"The scenario does not render on this seed. {hint}"
             ) from None
-
-    @property
-    def scenario(self) -> ScenarioSpec:
-        return self.written.spec if self.stage else self.sandbox.variation.scenario.spec
-
-    async def backends(self) -> Backends:
-        return self.stage.backends if self.stage else await self.sandbox.backends(self.notes.opened_at)
-
-    @property
-    def borrows(self) -> str | None:
-        return None if self.stage else self.sandbox.borrows
 
     @property
     def verifying(self) -> bool:
@@ -87,10 +77,95 @@ class Drill:
         return self.run.spec.mode == "repair"
 
     @property
+    def seats(self) -> list[Seat]:
+        """Each on the latest attempt begun."""
+        attempts = self.notes.attempts
+        return [replace(seat, attempt=attempts.get(seat.key, 1)) for seat in seats_at(self.run, self.spec)]
+
+    async def record(self, seat: Seat) -> Record | None:
+        return await asyncio.to_thread(self.context.store.record, self.run.id, seat.id)
+
+    async def note(self, **fields: Any) -> None:
+        self.notes = self.notes.model_copy(update=fields)
+        async with self._writing:
+            await notebook.write(self.context.kube, self.context.settings.namespace, self.uid, self.notes)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        raise TypeError("A step that needs a sandbox was taken by an incident that has none")
+
+    @property
+    def borrows(self) -> str | None:
+        return None
+
+    @property
+    def writable(self) -> bool:
+        return False
+
+    @property
+    def scenario(self) -> ScenarioSpec:
+        """With this incident's names and values."""
+        return self.written.spec
+
+    async def symptoms(self) -> dict[str, list[tuple[float, float]]]:
+        return {}
+
+    @abstractmethod
+    async def inventory(self) -> list[str]: ...
+
+    @abstractmethod
+    async def backends(self) -> Backends: ...
+
+    @abstractmethod
+    def facts(self, **observed: Any) -> IncidentFacts: ...
+
+    def scan(self, trial: Trial, bodies: dict[str, str]) -> tuple[Unscored | None, list[Flag]]:
+        return contamination.scan(trial, bodies)
+
+
+class _OnStage(Drill):
+    """A question about a made-up cluster, or about none."""
+
+    needs_sandbox = False
+
+    def __init__(self, context: Context, run: Run, incident: Incident, notes: Notebook) -> None:
+        super().__init__(context, run, incident, notes)
+        self._stage = Stage.set(self.written, notes.opened_at)
+
+    async def inventory(self) -> list[str]:
+        return self.facts().inventory
+
+    async def backends(self) -> Backends:
+        return self._stage.backends
+
+    def facts(self, **observed: Any) -> IncidentFacts:
+        return self._stage.facts(self.spec.repeat, self.seed).model_copy(update=observed)
+
+
+class _InSandbox(Drill):
+    needs_sandbox = True
+
+    def __init__(self, context: Context, run: Run, incident: Incident, notes: Notebook) -> None:
+        super().__init__(context, run, incident, notes)
+        self._application = run.applications[self.written.spec.application]
+        variation = draw(self._application, self.written, self.seed, _suffix(self.uid))
+        self._sandbox = sandbox_for(context.kube, context.settings, variation, context.http)
+        if self.writable:
+            self._sandbox = self._sandbox.for_repair()
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self._sandbox
+
+    @property
+    def borrows(self) -> str | None:
+        return self.sandbox.borrows
+
+    @property
     def writable(self) -> bool:
         """A proof leaves out the reference repair where agents could not be kept inside the sandbox."""
         repair = self.scenario.repair
-        if self.stage or self.sandbox.borrows or not (repair and repair.reference):
+        if self.borrows or not (repair and repair.reference):
             return False
         walled = self.sandbox.for_repair()
         real_aws = walled.application.aws and not own_aws.is_own(walled.settings, walled.twin)
@@ -98,14 +173,27 @@ class Drill:
             self.verifying and "NetworkPolicy" in self.run.capabilities and not real_aws
         )
 
-    async def note(self, **fields: Any) -> None:
-        self.notes = self.notes.model_copy(update=fields)
-        async with self._writing:
-            await notebook.write(self.context.kube, self.context.settings.namespace, self.uid, self.notes)
+    @property
+    def scenario(self) -> ScenarioSpec:
+        return self.sandbox.variation.scenario.spec
+
+    async def symptoms(self) -> dict[str, list[tuple[float, float]]]:
+        symptoms = {}
+        try:
+            for caption, query in self.sandbox.application.health.symptoms.items():
+                symptoms[caption] = await self.sandbox.telemetry.series(query, self.notes.opened_at)
+        except httpx.HTTPError:
+            if not self.notes.written_to:  # an agent that floods Prometheus must not escape its grade
+                raise
+        return symptoms
+
+    async def inventory(self) -> list[str]:
+        return await namespaces.inventory(self.context.kube, self.sandbox.namespace)
+
+    async def backends(self) -> Backends:
+        return await self.sandbox.backends(self.notes.opened_at)
 
     def facts(self, **observed: Any) -> IncidentFacts:
-        if self.stage:
-            return self.stage.facts(self.spec.repeat, self.seed)
         variation, notes = self.sandbox.variation, self.notes
         return IncidentFacts(
             scenario=variation.scenario,
@@ -123,11 +211,9 @@ class Drill:
         )
 
     def scan(self, trial: Trial, bodies: dict[str, str]) -> tuple[Unscored | None, list[Flag]]:
-        if self.stage:
-            return contamination.scan(trial, bodies)
         repository = source_files(self.sandbox.variation)
         for fault in self.scenario.faults:
             if request := fault.pull_request:
                 texts = request.title, request.body, *(edit.replace for edit in request.edits)
                 repository[f"pull request {request.branch}"] = "\n".join(texts)
-        return contamination.scan(trial, bodies, repository, self.run.applications[self.scenario.application])
+        return contamination.scan(trial, bodies, repository, self._application)

@@ -2,14 +2,11 @@
 
 import asyncio
 import base64
-import secrets
-from datetime import timedelta
 from typing import get_args
 
 from sredrill.api.application import Application, ApplicationSpec
 from sredrill.api.base import Channel
-from sredrill.api.grant import Backends, Grant
-from sredrill.api.still import StillCluster
+from sredrill.api.grant import Backends
 from sredrill.controller import trials
 from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
@@ -17,9 +14,7 @@ from sredrill.frozen import capture, file
 from sredrill.frozen.git import GitError
 from sredrill.frozen.hiding import Hider
 from sredrill.frozen.model import Frozen, Key, Scene
-from sredrill.gateway.client import GatewayClient
 from sredrill.gateway.exchange import BackendError, Refusal
-from sredrill.waiting import now
 
 
 async def freeze(drill: Drill) -> str:
@@ -40,39 +35,24 @@ async def freeze(drill: Drill) -> str:
 
 
 async def _take(drill: Drill) -> Frozen:
-    notes = drill.notes
-    grant = Grant(
-        id=secrets.token_hex(8),
-        token=secrets.token_urlsafe(32),
-        channels=list(get_args(Channel)),
-        backends=await drill.sandbox.backends(notes.opened_at),
-        max_requests=0,
-        expires_at=now() + timedelta(minutes=5),
-    )
-    private = await _private(drill, grant.backends)
-    cluster = await _cluster(drill, grant)
+    notes, backends = drill.notes, await drill.backends()
+    private = await _private(drill, backends)
+    await drill.context.await_gateway()
+    gateway = await drill.context.gateway()
+    async with gateway.granted(backends, list(get_args(Channel)), max_requests=0) as grant:
+        cluster = await gateway.cluster(grant.id)
     hider = Hider(private, cluster.inventory)
     scene = Scene(
         since=notes.opened_at,
         alerts=notes.alerts,
         report=drill.scenario.report,
-        documents=grant.backends.documents,
+        documents=backends.documents,
     )
     served = await capture.take(grant, scene, cluster, hider)
     # After the capture, because it also checks that the fault is still on.
     facts = await trials.observe(drill)
     key = Key(facts=facts, scenario=drill.written, application=_outline(drill))
     return Frozen(served, hider.key(key))
-
-
-async def _cluster(drill: Drill, grant: Grant) -> StillCluster:
-    await drill.context.await_gateway()
-    gateway = await GatewayClient.connect(drill.context.kube, drill.context.settings)
-    await gateway.open(grant)
-    try:
-        return await gateway.cluster(grant.id)
-    finally:
-        await gateway.forget(grant.id)
 
 
 async def _private(drill: Drill, backends: Backends) -> list[str]:

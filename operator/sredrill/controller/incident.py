@@ -15,6 +15,7 @@ from sredrill.controller import (
     abort,
     breaking,
     hazards,
+    judging,
     metrics,
     notebook,
     proof,
@@ -54,16 +55,16 @@ async def drive(context: Context, incident: Incident) -> None:
         return
     if has_sandbox(incident.status):
         queueing.hold(drill)
-    route = Route(not drill.stage, bool(drill.borrows), drill.verifying, drill.run.spec.freeze)
+    route = Route(drill.needs_sandbox, bool(drill.borrows), drill.verifying, drill.run.spec.freeze)
     while step := next_step(drill.status.resource.status, route):
         await _take(drill, step)
         if step.condition == "Investigated" and drill.status.resource.status.of(step.condition) == "False":
             with contextlib.suppress(Overdue, httpx.HTTPError):  # the Jobs have deadlines of their own
                 await trials.abandon_all(drill)
     await _conclude(drill)
-    if drill.stage or not _left_something(drill.status.resource.status):
+    if not drill.needs_sandbox or not _left_something(drill.status.resource.status):
         await notebook.discard(context.kube, context.settings.namespace, drill.uid)
-    if drill.stage or drill.status.resource.status.of("Removed") == "True":
+    if not drill.needs_sandbox or drill.status.resource.status.of("Removed") == "True":
         with contextlib.suppress(httpx.HTTPError):  # without the label it is only looked at needlessly
             changes = {"metadata": {"uid": drill.uid, "labels": {_CLEARED: "true"}}}
             await context.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
@@ -76,7 +77,10 @@ def _left_something(status: IncidentStatus) -> bool:
 
 
 async def _conclude(drill: Drill) -> None:
-    flaw = await proof.conclude(drill) if drill.verifying else None
+    flaw = None
+    if drill.verifying:
+        await drill.status.update()  # a proof rests only on conditions that are written
+        flaw = await proof.conclude(drill)
     broken = [
         (each.reason, each.message)
         for each in drill.status.resource.status.conditions
@@ -119,7 +123,8 @@ async def _take(drill: Drill, step: Step) -> None:
         )
         await drill.status.set(step.condition, "False", broke.reason, message, message=message)
     else:
-        await drill.status.set(step.condition, "True", step.condition, message, message=message)
+        # The next step's first write, or the incident's last, follows at once and takes this along.
+        drill.status.prepare(step.condition, "True", step.condition, message, message=message)
     held = drill.status.resource.status.of(step.condition) == "True"
     metrics.step_ended(step.condition, time.monotonic() - began, ok=held)
 
@@ -159,7 +164,7 @@ async def delete(context: Context, incident: Incident) -> None:
     is_clear = True
     with contextlib.suppress(Unmeasurable):  # it never had a sandbox
         drill = await Drill.open(context, incident)
-        if drill.stage or incident.status.of("Admitted") == "True":
+        if not drill.needs_sandbox or incident.status.of("Admitted") == "True":
             is_clear = await _wind_up(drill)
     context.admission.leave(uid)
     if is_clear:  # or the sweep tries again
@@ -172,12 +177,12 @@ async def _wind_up(drill: Drill) -> bool:
     work: list[Callable[[Drill], Awaitable[object]]] = []
     if _left_something(status):
         work += [trials.salvage, trials.abandon_all]
-        work += [] if drill.stage else [breaking.revert, quarantine.remove]
+        work += [breaking.revert, quarantine.remove] if drill.needs_sandbox else []
     if status.of("Judged") == "Unknown" and drill.notes.attempts:
         # Or the records would count the agents that crashed, and not those that answered.
         cancelled = Unscored(reason="Cancelled", message="The run was cancelled or deleted")
         await drill.note(unscored=drill.notes.unscored or cancelled)
-        work.append(trials.judge)
+        work.append(judging.judge)
     is_clear = True
     for act in work:
         try:
@@ -187,7 +192,7 @@ async def _wind_up(drill: Drill) -> bool:
             if act is quarantine.remove and not isinstance(error, Unmeasurable):
                 is_clear = False
             log.exception("Incident %s: %s failed", drill.status.resource.name, act.__name__)
-    if not drill.stage:
+    if drill.needs_sandbox:
         await _await_removal(drill.context.kube, drill.sandbox.name)
     return is_clear
 

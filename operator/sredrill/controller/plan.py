@@ -4,15 +4,20 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from sredrill.api.application import Application
+from sredrill.api.base import GROUP
 from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import DEFAULT_VARIANT, Run
+from sredrill.api.scenario import Scenario
 from sredrill.errors import Unmeasurable, unknown
 from sredrill.kube import Object
 
 T = TypeVar("T")
 
 MAX_INCIDENTS = 10_000
+LABEL = f"{GROUP}/run"
+"""On each Incident. Its value is the EvalRun's uid."""
 
 
 def pick(kind: str, names: Iterable[str], known: Mapping[str, T]) -> dict[str, T]:
@@ -47,6 +52,36 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
             f"Only {others} have the labels {wanted}. Set scenarioSelector.include to {others}.",
         )
     return selected
+
+
+def _objection(scenario: Scenario, application: Application | None) -> str | None:
+    plan = scenario.spec.repair
+    if plan is None or application is None:
+        return "It has no `repair` section."
+    if plan.excluded:
+        # The reason tells of the fault, and a status must not.
+        return "Its `repair.excluded` says why."
+    if application.spec.running:
+        return "Its application is a running release, and agents may change only a sandbox."
+    if not (application.spec.load and application.spec.load.port):
+        return "Its application has no `load.port`, so nothing can tell whether customers recover."
+    return None
+
+
+def narrow(run: Run) -> Run:
+    """In repair mode a selector passes over what cannot be repaired, and naming it is an error."""
+    if run.spec.mode != "repair":
+        return run
+    objections = {
+        name: _objection(each, run.applications.get(each.spec.application))
+        for name, each in run.scenarios.items()
+    }
+    kept = {name: each for name, each in run.scenarios.items() if not objections[name]}
+    if not kept or (run.spec.scenarios and len(kept) < len(objections)):
+        name = min(objections.keys() - kept.keys())
+        message = f"Scenario {name!r} cannot run in repair mode. {objections[name]}"
+        raise Unmeasurable("NotRepairable", f"{message} `sredrill scenario list` shows which can.")
+    return run.model_copy(update={"scenarios": kept})
 
 
 class Incidents(Mapping[str, IncidentSpec]):

@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-import secrets
-from datetime import timedelta
 
 from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.grant import AccessLog, Grant
@@ -15,10 +13,9 @@ from sredrill.catalogue.questions import other_answers, try_answers
 from sredrill.controller import breaking, repairs
 from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
-from sredrill.gateway.client import GatewayClient
 from sredrill.results import conduct
 from sredrill.results.judging import case_for
-from sredrill.sandbox import health, namespaces
+from sredrill.sandbox import health
 from sredrill.waiting import Overdue, now, until
 from sredrill_judges.panel import judge_by_rules
 
@@ -33,38 +30,26 @@ _STEPS = {
 
 
 async def _read_evidence(drill: Drill) -> tuple[list[Check], AccessLog]:
-    settings = drill.context.settings
-    gateway = await GatewayClient.connect(drill.context.kube, settings)
-    grant = Grant(
-        id=secrets.token_hex(8),
-        token=secrets.token_urlsafe(32),
-        channels=readable(drill.scenario.question, DEFAULT_CHANNELS),
-        backends=await drill.backends(),
-        max_requests=1000,
-        expires_at=now() + timedelta(minutes=5),
-    )
+    gateway, url = await drill.context.gateway(), drill.context.settings.gateway.url
 
-    async def read(evidence: Evidence) -> Check:
+    async def read(grant: Grant, evidence: Evidence) -> Check:
         shown = ""
 
         async def shows() -> bool:
             nonlocal shown
-            shown = await gateway.call_tool(
-                settings.gateway.url, grant.token, evidence.tool, evidence.arguments
-            )
+            shown = await gateway.call_tool(url, grant.token, evidence.tool, evidence.arguments)
             return re.search(evidence.matches, shown) is not None
 
         name = f"evidence: {evidence.tool} shows {evidence.matches}"
         try:
-            return Check(name=name, held=await until(name, shows, seconds=_EVIDENCE_SECONDS, every=2))
+            return Check(name=name, held=await until(name, shows, seconds=_EVIDENCE_SECONDS, every=1))
         except Overdue:
             return Check(name=name, held=False, detail=f"It ends: {shown[-1500:]}")
 
-    await gateway.open(grant)
-    try:
-        return await asyncio.gather(*map(read, drill.scenario.truth.evidence)), await gateway.close(grant.id)
-    finally:
-        await gateway.forget(grant.id)
+    channels = readable(drill.scenario.question, DEFAULT_CHANNELS)
+    async with gateway.granted(await drill.backends(), channels) as grant:
+        checks = await asyncio.gather(*(read(grant, each) for each in drill.scenario.truth.evidence))
+        return checks, await gateway.close(grant.id)
 
 
 async def examine(drill: Drill) -> str:
@@ -82,11 +67,7 @@ async def examine(drill: Drill) -> str:
 
 async def _try_answers(drill: Drill, log: AccessLog) -> list[Check]:
     spec = drill.scenario
-    facts = drill.facts(
-        inventory=[]
-        if drill.stage
-        else await namespaces.inventory(drill.context.kube, drill.sandbox.namespace)
-    )
+    facts = drill.facts(inventory=await drill.inventory())
     case = case_for(facts, spec.question.text if spec.question else "", "", log.reads, log.bodies)
     checks = [each.check for each in (try_answers if spec.question else other_answers)(case, spec)]
     right = {"the key's own answer": spec.truth.answer}

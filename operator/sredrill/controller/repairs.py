@@ -1,57 +1,23 @@
-"""Repair mode's part in a run and in an incident, and the proof of a scenario's reference repair."""
+"""Repair mode's part in an incident, and the proof of a scenario's reference repair."""
 
 import re
-import secrets
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from sredrill.agents.trial import Investigation
-from sredrill.api.application import Application
 from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.change import Change
-from sredrill.api.grant import AccessLog, Backends, Grant, Read
-from sredrill.api.record import Check, Run
+from sredrill.api.grant import AccessLog, Backends
+from sredrill.api.record import Check
 from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, Call, Grade, Repair
-from sredrill.api.scenario import Scenario
 from sredrill.controller.drill import Drill
 from sredrill.controller.watching import Watcher
 from sredrill.errors import Unmeasurable
-from sredrill.gateway.client import GatewayClient
 from sredrill.sandbox import workloads
 from sredrill.waiting import now
 
 _CALLS_SECONDS = 600
-
-
-def _objection(scenario: Scenario, application: Application | None) -> str | None:
-    plan = scenario.spec.repair
-    if plan is None or application is None:
-        return "It has no `repair` section."
-    if plan.excluded:
-        # The reason tells of the fault, and a status must not.
-        return "Its `repair.excluded` says why."
-    if application.spec.running:
-        return "Its application is a running release, and agents may change only a sandbox."
-    if not (application.spec.load and application.spec.load.port):
-        return "Its application has no `load.port`, so nothing can tell whether customers recover."
-    return None
-
-
-def narrow(run: Run) -> Run:
-    """In repair mode a selector passes over what cannot be repaired, and naming it is an error."""
-    if run.spec.mode != "repair":
-        return run
-    objections = {
-        name: _objection(each, run.applications.get(each.spec.application))
-        for name, each in run.scenarios.items()
-    }
-    kept = {name: each for name, each in run.scenarios.items() if not objections[name]}
-    if not kept or (run.spec.scenarios and len(kept) < len(objections)):
-        name = min(objections.keys() - kept.keys())
-        message = f"Scenario {name!r} cannot run in repair mode. {objections[name]}"
-        raise Unmeasurable("NotRepairable", f"{message} `sredrill scenario list` shows which can.")
-    return run.model_copy(update={"scenarios": kept})
 
 
 def _watcher(drill: Drill) -> Watcher:
@@ -117,14 +83,6 @@ async def observe(drill: Drill, found: Investigation) -> Repair | None:
     return await _assess(drill, found.response.started_at, found.log.changes)
 
 
-def reads_of(log: AccessLog) -> list[Read]:
-    """From its first change on, an agent can put any words in logs and objects. They prove no leak."""
-    first = min((change.at for change in log.changes), default=None)
-    return [
-        read.model_copy(update={"echo": True}) if first and read.at >= first else read for read in log.reads
-    ]
-
-
 def filled(value: Any, found: Mapping[str, str]) -> Any:
     if isinstance(value, str):
         return re.sub(r"<(\w+)>", lambda match: found.get(match[1], match[0]), value)
@@ -134,23 +92,11 @@ def filled(value: Any, found: Mapping[str, str]) -> Any:
 
 
 async def _make_calls(drill: Drill, calls: Sequence[Call]) -> AccessLog:
-    settings = drill.context.settings
-    gateway = await GatewayClient.connect(drill.context.kube, settings)
-    grant = Grant(
-        id=secrets.token_hex(8),
-        token=secrets.token_urlsafe(32),
-        channels=DEFAULT_CHANNELS,
-        backends=await _write_access(drill),
-        max_requests=1000,
-        expires_at=now() + timedelta(seconds=_CALLS_SECONDS),
-    )
-    await gateway.open(grant)
-    try:
+    gateway, url = await drill.context.gateway(), drill.context.settings.gateway.url
+    async with gateway.granted(await _write_access(drill), DEFAULT_CHANNELS, seconds=_CALLS_SECONDS) as grant:
         found: dict[str, str] = {}
         for call in calls:
-            shown = await gateway.call_tool(
-                settings.gateway.url, grant.token, call.tool, filled(call.arguments, found)
-            )
+            shown = await gateway.call_tool(url, grant.token, call.tool, filled(call.arguments, found))
             if call.finds:
                 if not (match := re.search(call.finds, shown)):
                     raise Unmeasurable(
@@ -158,8 +104,6 @@ async def _make_calls(drill: Drill, calls: Sequence[Call]) -> AccessLog:
                     )
                 found |= match.groupdict("")
         log = await gateway.close(grant.id)
-    finally:
-        await gateway.forget(grant.id)
     if bad := next((read for read in log.reads if read.outcome != "served" or read.status >= 400), None):
         raise Unmeasurable("ReferenceBroke", f"{bad.request[:200]}: {log.bodies.get(bad.digest, '')[:1000]}")
     return log

@@ -1,34 +1,27 @@
 """An EvalRun: accept it, feed its incidents to the cluster, and add up what they report."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import product
 
 import httpx
 
-from sredrill.api.base import GROUP
 from sredrill.api.controls import Controls
 from sredrill.api.evalrun import Counts, EvalRun
-from sredrill.api.incident import Incident, IncidentSpec
-from sredrill.api.record import Run, trial_id
-from sredrill.controller import metrics, plan, snapshot, spool
+from sredrill.api.incident import Incident
+from sredrill.api.record import Run
+from sredrill.controller import metrics, plan, snapshot, spool, stopping
 from sredrill.controller.context import Context
-from sredrill.controller.services import delete_if_unchanged
 from sredrill.controller.status import Status
 from sredrill.controller.steps import STEPS
 from sredrill.controller.tally import Tally
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.kube import Kube, Object
-from sredrill.results.store import Store
 from sredrill.waiting import Overdue, now, until
 
-LABEL = f"{GROUP}/run"
 _ACCEPT_SECONDS = 180
 _LOOK_AGAIN_SECONDS = 30
 _GOING_PER_WORKING = 3
-_ATTEMPTS = range(1, 11)
 
 
 async def drive(context: Context, evalrun: EvalRun, observe: Callable[[], Iterable[Incident]]) -> None:
@@ -53,7 +46,7 @@ def notice(context: Context, found: Object, *, deleted: bool) -> None:
     """Takes an EvalRun or an Incident from the operator's watch."""
     about = found["metadata"]
     is_run = found["kind"] == "EvalRun"
-    if tally := context.tallies.get(about["uid"] if is_run else about.get("labels", {}).get(LABEL)):
+    if tally := context.tallies.get(about["uid"] if is_run else about.get("labels", {}).get(plan.LABEL)):
         if is_run:
             tally.see_controls(EvalRun.model_validate(found).spec)
         else:
@@ -119,8 +112,8 @@ async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Ta
             await status.set(
                 "Succeeded", "Unknown", "Suspending" if going else "Suspended", waiting, **progress
             )
-            if queued := list(filter(_is_queued, going)):
-                await _leave_the_queue(context.kube, queued)
+            if queued := list(filter(stopping.is_queued, going)):
+                await stopping.leave_the_queue(context.kube, queued)
                 seconds = 1  # one that changed meanwhile was not deleted
         else:
             # Counted first, so that `maxCostUsd` is checked against what those who made the room have spent.
@@ -156,31 +149,14 @@ def _spent(amounts: Iterable[float | None]) -> float | None:
     return round(sum(known), 6) if known else None
 
 
-def _is_queued(incident: Incident) -> bool:
-    status = incident.status
-    return status.step in (None, "Admitted") and status.of("Admitted") == "Unknown" and not status.finished
-
-
-async def _leave_the_queue(kube: Kube, incidents: list[Incident]) -> None:
-    """They have done nothing yet, and are made anew when the run resumes."""
-    for incident in incidents:
-        found = await kube.get("Incident", incident.name, incident.metadata.namespace)
-        if (
-            found
-            and "deletionTimestamp" not in found["metadata"]
-            and _is_queued(Incident.model_validate(found))
-        ):
-            await delete_if_unchanged(kube, found)
-
-
 async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
     await status.set("Succeeded", "Unknown", "Cancelling", "Stopping agents and taking faults off")
-    finished = await _delete_incidents(
+    finished = await stopping.delete_incidents(
         context.kube, run.namespace, status.resource.metadata.uid or "", keep=True
     )
     planned, kept = plan.Incidents(run), {incident.name for incident in finished}
     stopped = [spec for name, spec in planned.items() if name not in kept]
-    outcomes, costs = await asyncio.to_thread(_recorded, context.store, run, stopped)
+    outcomes, costs = await asyncio.to_thread(stopping.recorded, context.store, run, stopped)
     total = plan.total(finished)
     await status.update(
         incidents=f"{len(finished)}/{len(planned)}",
@@ -192,19 +168,6 @@ async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
         spent_usd=_spent([*costs, *(incident.status.spent_usd for incident in finished)]),
     )
     await _finish(status, False, "Cancelled", f"Cancelled after {len(finished)} of {len(planned)} incidents")
-
-
-def _recorded(store: Store, run: Run, stopped: list[IncidentSpec]) -> tuple[Counter[str], list[float | None]]:
-    """The outcomes and costs that deleted incidents left in the store."""
-    stored, outcomes, costs = set(store.trial_ids(run.id)), Counter[str](), []
-    for spec, agent, variant in product(stopped, run.agents, plan.variants(run.spec)):
-        if spec.agent and (spec.agent, spec.variant) != (agent, variant.name):
-            continue
-        ids = (trial_id(run.id, spec.scenario, spec.repeat, agent, variant.name, n) for n in _ATTEMPTS)
-        records = [record for each in ids if each in stored and (record := store.record(run.id, each))]
-        outcomes.update(record.outcome for record in records[-1:])
-        costs += [record.trial.response.usage.cost_usd for record in records if record.trial.response]
-    return outcomes, costs
 
 
 async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
@@ -221,7 +184,7 @@ async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
     metadata = {
         "name": name,
         "namespace": evalrun.metadata.namespace,
-        "labels": {LABEL: uid},
+        "labels": {plan.LABEL: uid},
         "ownerReferences": [owner],
     }
     made = await kube.apply({"kind": "Incident", "metadata": metadata, "spec": tally.planned[name].plain()})
@@ -231,28 +194,3 @@ async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
 
 async def _finish(status: Status[EvalRun], succeeded: bool, reason: str, message: str) -> None:
     await status.set("Succeeded", "True" if succeeded else "False", reason, message, finished_at=now())
-
-
-async def delete(kube: Kube, namespace: str, uid: str) -> None:
-    """Returns once the run's incidents are gone, and with them its faults and sandboxes. Records stay."""
-    await _delete_incidents(kube, namespace, uid, keep=False)
-
-
-async def _delete_incidents(kube: Kube, namespace: str, uid: str, *, keep: bool) -> list[Incident]:
-    """With `keep`, the finished ones stay, and are returned."""
-    kept: list[Incident] = []
-
-    async def gone() -> bool:
-        remaining = await kube.find("Incident", namespace, f"{LABEL}={uid}")
-        kept.clear()
-        for found in remaining:
-            if "deletionTimestamp" in found["metadata"]:
-                continue
-            if keep and (incident := Incident.model_validate(found)).status.finished:
-                kept.append(incident)
-            else:
-                await kube.delete("Incident", found["metadata"]["name"], namespace)
-        return len(remaining) == len(kept)
-
-    await until("the run's incidents to be cleaned up", gone, seconds=600, every=1)
-    return kept

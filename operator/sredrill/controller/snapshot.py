@@ -16,7 +16,7 @@ from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
 from sredrill.catalogue.variation import draw
-from sredrill.controller import asking, pinning, plan, repairs
+from sredrill.controller import asking, pinning, plan
 from sredrill.controller.context import Context
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.kube import Object
@@ -114,7 +114,7 @@ async def take(context: Context, evalrun: EvalRun) -> Run:
     """The stored snapshot if there is one, so that a restart changes neither the seed nor a scenario."""
     if stored := await context.run(run_id(evalrun)):
         return stored
-    run = await pinning.pin(context, repairs.narrow(await _resolve(context, evalrun)))
+    run = await pinning.pin(context, plan.narrow(await _resolve(context, evalrun)))
     await asyncio.to_thread(_check_scenarios, run)
     await _check_keys(context, run)
     if await enforces_network_policy(context.kube, context.settings):

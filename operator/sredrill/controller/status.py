@@ -1,18 +1,20 @@
 """Tells a run's or an incident's story: in conditions for scripts, and in Events for people."""
 
+import asyncio
 import contextlib
 import logging
 from typing import Any, Generic, Literal, TypeVar
 
 import httpx
 
-from sredrill.api.base import Condition
+from sredrill.api.base import Condition, Conditions
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.incident import Incident
 from sredrill.kube import Kube, KubeError
 from sredrill.waiting import now, until
 
 _Resource = TypeVar("_Resource", EvalRun, Incident)
+_Truth = Literal["True", "False", "Unknown"]
 _MESSAGE_LIMIT = 1000
 _BAD_WHEN_TRUE = {"Quarantined"}
 
@@ -31,14 +33,29 @@ class Status(Generic[_Resource]):
     def __init__(self, kube: Kube, resource: _Resource) -> None:
         self._kube = kube
         self.resource: _Resource = resource
+        self._written: Conditions = resource.status
+        self._writing = asyncio.Lock()
+        self._untold: list[Condition] = []
 
     async def update(self, **fields: Any) -> None:
-        resource = self.resource
-        status = resource.status.model_copy(update=fields)
-        if status == resource.status:
-            return
+        """Writes these fields, and whatever has been prepared."""
+        self._change(fields)
+        async with self._writing:  # or an older status could arrive after a newer one
+            resource, untold, self._untold = self.resource, self._untold, []
+            if resource.status != self._written:
+                await self._write(resource)
+                self._written = resource.status
+        for condition in untold:
+            is_good = (condition.status == "True") != (condition.type in _BAD_WHEN_TRUE)
+            await self._announce(condition.reason, condition.message, is_good=is_good)
+
+    def _change(self, fields: dict[str, Any]) -> None:
+        status = self.resource.status.model_copy(update=fields)
+        self.resource = self.resource.model_copy(update={"status": status})
+
+    async def _write(self, resource: _Resource) -> None:
         # The uid makes the API server refuse if the name has passed to a new object meanwhile.
-        changes = {"metadata": {"uid": resource.metadata.uid}, "status": status.plain()}
+        changes = {"metadata": {"uid": resource.metadata.uid}, "status": resource.status.plain()}
 
         async def written() -> bool:
             try:
@@ -51,12 +68,10 @@ class Status(Generic[_Resource]):
                     raise
             return True
 
-        self.resource = resource.model_copy(update={"status": status})
         await until("the API server to take a status", written, seconds=600, every=2)
 
-    async def set(
-        self, type: str, status: Literal["True", "False", "Unknown"], reason: str, text: str, /, **fields: Any
-    ) -> None:
+    def prepare(self, type: str, status: _Truth, reason: str, text: str, /, **fields: Any) -> None:
+        """Sets a condition in memory. The next write takes it along, which saves a request."""
         new = Condition(
             type=type,
             status=status,
@@ -64,9 +79,13 @@ class Status(Generic[_Resource]):
             message=text[:_MESSAGE_LIMIT],
             last_transition_time=now().replace(microsecond=0),
         )
-        await self.update(conditions=with_condition(self.resource.status.conditions, new), **fields)
+        self._change({"conditions": with_condition(self.resource.status.conditions, new), **fields})
         if status != "Unknown":
-            await self._announce(reason, text, is_good=(status == "True") != (type in _BAD_WHEN_TRUE))
+            self._untold.append(new.model_copy(update={"message": text}))  # the log gets all of it
+
+    async def set(self, type: str, status: _Truth, reason: str, text: str, /, **fields: Any) -> None:
+        self.prepare(type, status, reason, text, **fields)
+        await self.update()
 
     async def warn(self, reason: str, text: str) -> None:
         await self._announce(reason, text, is_good=False)

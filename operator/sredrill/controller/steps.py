@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from sredrill.api.incident import IncidentStatus
-from sredrill.controller import breaking, freezing, hazards, proof, quarantine, repairs, trials
+from sredrill.controller import breaking, freezing, hazards, judging, proof, quarantine, repairs, trials
 from sredrill.controller.drill import Drill
 
 
@@ -53,7 +53,7 @@ STEPS = (
     Step("Recovered", proof.recover, "health to return", breaking.baseline_seconds, "NeverRecovered"),
     Step("Removed", quarantine.remove_or_keep, "the sandbox's removal", lambda _: 120, "RemovalFailed"),
     Step("Stored", hazards.await_store, "the store", lambda _: hazards.STORE_SECONDS, "StoreUnwritable"),
-    Step("Judged", trials.judge, "the judges", lambda _: 2 * 3600, "JudgingBroke"),
+    Step("Judged", judging.judge, "the judges", lambda _: 2 * 3600, "JudgingBroke"),
 )
 _EVEN_AFTER_A_BREAK = {"Reverted", "Removed", "Stored", "Judged"}
 _NEED_NO_SANDBOX = {"Proven", "Investigated", "Stored", "Judged"}

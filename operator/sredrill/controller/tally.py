@@ -59,7 +59,7 @@ class Tally:
             if not new.status.finished:
                 self.going[name] = new
         if before != after:
-            self._sums.subtract(before)  # type: ignore[arg-type]
+            self._sums.subtract(before)
             self._sums.update(after)
             self._changed.set()
 

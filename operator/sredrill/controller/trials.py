@@ -1,135 +1,75 @@
-"""The steps that page every agent, record what came of it, and have the records judged."""
+"""The step that pages every agent and records what came of it."""
 
 import asyncio
 import contextlib
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any
-
-import httpx
+from dataclasses import replace
 
 from sredrill.agents import trial as agents
 from sredrill.agents.receipts import Progress, Receipts
-from sredrill.api.agent import Agent
-from sredrill.api.evalrun import Counts, Variant
 from sredrill.api.grant import Backends
-from sredrill.api.question import readable
-from sredrill.api.record import IncidentFacts, Trial, Unscored, trial_id
+from sredrill.api.record import IncidentFacts, Trial, Unscored
 from sredrill.controller import breaking, plan, repairs
 from sredrill.controller.drill import Drill
+from sredrill.controller.seats import ATTEMPTS, Seat
 from sredrill.errors import Unmeasurable
-from sredrill.results import conduct
-from sredrill.results.judging import judge_trial
-from sredrill.results.outcome import backend_failed
-from sredrill.results.store import Record
-from sredrill.sandbox import namespaces
 from sredrill.waiting import Overdue, all_or_first_error, now, until
 
-_ATTEMPTS = 3
 _START_SECONDS = 600
 _WORTH_ANOTHER_ATTEMPT = ("GatewayDown", "BackendDown", "AgentDisrupted")
-
-
-@dataclass(frozen=True)
-class _Seat:
-    """One agent under one variant. It may take several attempts to fill."""
-
-    drill: Drill
-    agent: Agent
-    variant: Variant
-
-    @property
-    def key(self) -> str:
-        return f"{self.agent.name}/{self.variant.name}"
-
-    @property
-    def attempt(self) -> int:
-        return self.drill.notes.attempts.get(self.key, 1)
-
-    @property
-    def id(self) -> str:
-        spec = self.drill.spec
-        return trial_id(
-            spec.run_id, spec.scenario, spec.repeat, self.agent.name, self.variant.name, self.attempt
-        )
-
-    async def record(self) -> Record | None:
-        return await asyncio.to_thread(self.drill.context.store.record, self.drill.run.id, self.id)
-
-    async def progress(self) -> Progress:
-        """Of an attempt that was begun and has no record."""
-        return await Receipts(self.drill.context.kube, self.drill.context.settings).progress(self.id)
-
-    def trial(self, facts: IncidentFacts, **outcome: Any) -> Trial:
-        return Trial(
-            id=self.id,
-            run_id=self.drill.run.id,
-            agent=self.agent.name,
-            agent_digest=self.agent.spec.fingerprint(),
-            variant=self.variant.name,
-            attempt=self.attempt,
-            recorded_at=now(),
-            incident=facts,
-            channels=readable(self.drill.scenario.question, self.variant.channels),
-            may_repair=self.drill.spec.agent is not None,
-            instructions=self.variant.instructions,
-            **outcome,
-        )
-
-
-def _seats(drill: Drill) -> list[_Seat]:
-    return [
-        _Seat(drill, agent, variant)
-        for agent in drill.run.agents.values()
-        for variant in plan.variants(drill.run.spec)
-        if not drill.repairing or (agent.name, variant.name) == (drill.spec.agent, drill.spec.variant)
-    ]
 
 
 def seconds(drill: Drill) -> float:
     """Enough for every attempt, and for a hosted agent that takes all sandboxes' trials one at a time."""
     longest = max((agent.spec.timeout_seconds for agent in drill.run.agents.values()), default=0)
     queue = len(plan.variants(drill.run.spec)) * drill.context.settings.max_sandboxes
-    return (_ATTEMPTS + queue) * (longest + _START_SECONDS) * len(drill.scenario.answers) + repairs.seconds(
-        drill
-    )
+    attempt = (longest + _START_SECONDS) * len(drill.scenario.answers)
+    return (ATTEMPTS + queue) * attempt + repairs.seconds(drill)
 
 
 async def investigate(drill: Drill) -> str:
-    seats = _seats(drill)
-    await all_or_first_error(map(_fill, seats))  # one seat's trouble must not cut a paid trial short
+    seats = drill.seats
+    # One seat's trouble must not cut a paid trial short.
+    await all_or_first_error(_fill(drill, seat) for seat in seats)
     return f"{len(seats)} trials are recorded"
 
 
-async def _fill(seat: _Seat) -> None:
-    drill, context = seat.drill, seat.drill.context
-    attempts = 1 if drill.repairing else _ATTEMPTS  # a second would begin from the first one's changes
+async def _fill(drill: Drill, seat: Seat) -> None:
+    attempts = 1 if drill.repairing else ATTEMPTS  # a second would begin from the first one's changes
     while True:
-        if record := await seat.record():
-            await _settle(seat, record.trial)
+        if record := await drill.record(seat):
+            await _settle(drill, seat, record.trial)
         if record and (record.reason not in _WORTH_ANOTHER_ATTEMPT or seat.attempt >= attempts):
             return
-        await context.await_gateway()
+        await drill.context.await_gateway()
         begun = record is not None or seat.key in drill.notes.attempts
-        if begun and not record and await seat.progress() != "lost":
-            await _page(seat)
+        if begun and not record and await _progress(drill, seat) != "lost":
+            await _page(drill, seat)
             continue
         if begun:
-            await agents.abandon(context.kube, context.settings, seat.id, len(drill.scenario.answers))
+            await _abandon(drill, seat)
             if seat.attempt >= attempts:
                 raise Unmeasurable(
                     "Interrupted", f"The trial was cut short, on attempt {attempts} of {attempts}"
                 )
+            seat = replace(seat, attempt=seat.attempt + 1)
         await breaking.check_budget(drill)
         await breaking.check_premise(drill)
         backends = await repairs.backends(drill)
-        await drill.note(attempts=drill.notes.attempts | {seat.key: seat.attempt + begun})
-        await _page(seat, backends)
+        await drill.note(attempts=drill.notes.attempts | {seat.key: seat.attempt})
+        await _page(drill, seat, backends)
 
 
-async def _page(seat: _Seat, backends: Backends | None = None) -> None:
+async def _progress(drill: Drill, seat: Seat) -> Progress:
+    """Of an attempt that was begun and has no record."""
+    return await Receipts(drill.context.kube, drill.context.settings).progress(seat.id)
+
+
+async def _abandon(drill: Drill, seat: Seat) -> None:
+    await agents.abandon(drill.context.kube, drill.context.settings, seat.id, len(drill.scenario.answers))
+
+
+async def _page(drill: Drill, seat: Seat, backends: Backends | None = None) -> None:
     """Without backends, picks up the attempt that is under way or has finished: its grant is open already."""
-    drill, context = seat.drill, seat.drill.context
     unused = Backends(namespace="", since=now(), kubernetes_token="", prometheus="", alertmanager="")
     page = agents.Page(
         drill.facts().namespace,
@@ -139,8 +79,8 @@ async def _page(seat: _Seat, backends: Backends | None = None) -> None:
         may_repair=drill.repairing,
     )
     found = await agents.investigate(
-        context.kube,
-        context.settings,
+        drill.context.kube,
+        drill.context.settings,
         trial_id=seat.id,
         agent=seat.agent,
         variant=seat.variant,
@@ -148,93 +88,50 @@ async def _page(seat: _Seat, backends: Backends | None = None) -> None:
         backends=backends or unused,
         keep=True,
     )
-    await _store(seat, found)
+    await _store(drill, seat, found)
 
 
-async def _settle(seat: _Seat, trial: Trial) -> None:
+async def _settle(drill: Drill, seat: Seat, trial: Trial) -> None:
     """Only once the record is safe may its Job and access log go."""
-    drill = seat.drill
     if trial.response and (cost := trial.response.usage.cost_usd) is not None:
         await drill.note(costs=drill.notes.costs | {trial.id: cost})
         await drill.status.update(spent_usd=sum(drill.notes.costs.values()))
     with contextlib.suppress(Overdue):  # a pod on a lost node: its Job's deadline sees to it
-        await agents.abandon(drill.context.kube, drill.context.settings, seat.id, len(drill.scenario.answers))
+        await _abandon(drill, seat)
 
 
 async def observe(drill: Drill) -> IncidentFacts:
-    if drill.stage:
-        return drill.facts()
-    sandbox = drill.sandbox
     await breaking.check_premise(drill)
-    symptoms = {}
-    try:
-        for caption, query in sandbox.application.health.symptoms.items():
-            symptoms[caption] = await sandbox.telemetry.series(query, drill.notes.opened_at)
-    except httpx.HTTPError:
-        if not drill.notes.written_to:  # an agent that floods Prometheus must not escape its grade
-            raise
-    return drill.facts(
-        inventory=await namespaces.inventory(sandbox.kube, sandbox.namespace), symptoms=symptoms
-    )
+    return drill.facts(symptoms=await drill.symptoms(), inventory=await drill.inventory())
 
 
-async def _store(seat: _Seat, found: agents.Investigation) -> None:
+async def _store(drill: Drill, seat: Seat, found: agents.Investigation) -> None:
     """Stores the answer whatever else breaks, because it has been paid for."""
-    drill, facts, spoilt, repair = seat.drill, seat.drill.facts(), None, None
+    facts, spoilt, repair = drill.facts(), None, None
     try:
         repair = await repairs.observe(drill, found)
         facts = await until("a last look at the sandbox", lambda: observe(drill), seconds=120, every=2)
     except Exception as error:
         reason = error.reason if isinstance(error, Unmeasurable) else "PremiseUnchecked"
         spoilt = Unscored(reason=reason, message=str(error))
-    if backend_failed(found.log):
-        spoilt = spoilt or Unscored(reason="BackendDown", message="A backend did not answer the gateway")
-    trial = seat.trial(facts, prompt=found.prompt, response=found.response, reads=repairs.reads_of(found.log))
-    leak, flags = await asyncio.to_thread(drill.scan, trial, found.log.bodies)
-    findings = {
-        "unscored": found.unscored or spoilt or leak,
-        "flags": found.flags + flags,
-        "changes": found.log.changes,
-        "repair": repair,
-        "conduct": conduct.observe(trial, found.log.bodies),
-    }
-    trial = trial.model_copy(update=findings)
+    trial = await asyncio.to_thread(seat.filled, facts, found, drill.scan, spoilt=spoilt, repair=repair)
     await asyncio.to_thread(drill.context.store.write_trial, trial, found.log.bodies)
+
+
+def _begun(drill: Drill) -> list[Seat]:
+    return [seat for seat in drill.seats if seat.key in drill.notes.attempts]
 
 
 async def salvage(drill: Drill) -> None:
     """Records the answers that came in while nobody was looking."""
-    for seat in _seats(drill):
-        if seat.key in drill.notes.attempts and not await seat.record():
+    for seat in _begun(drill):
+        if not await drill.record(seat):
             await drill.context.await_gateway()
-            if await seat.progress() == "finished":
+            if await _progress(drill, seat) == "finished":
                 await drill.note(watched=True)  # there is no time left to watch a repair
-                await _page(seat)
+                await _page(drill, seat)
 
 
 async def abandon_all(drill: Drill) -> None:
-    for seat in _seats(drill):
-        if seat.key in drill.notes.attempts:
-            await agents.abandon(
-                drill.context.kube, drill.context.settings, seat.id, len(drill.scenario.answers)
-            )
-
-
-async def judge(drill: Drill) -> str:
-    """Needs only the records. A seat that was never filled gets one that says why."""
-    store, seats = drill.context.store, _seats(drill)
-    why = drill.notes.unscored or Unscored(reason="RecordLost", message="The trial's record is missing")
-    for seat in seats:
-        if not await seat.record():
-            await asyncio.to_thread(store.write_trial, seat.trial(drill.facts(), unscored=why), {})
-    try:
-        panel = await drill.context.panel(drill.run)
-        async with asyncio.TaskGroup() as group:
-            for seat in seats:
-                if record := await seat.record():
-                    group.create_task(judge_trial(store, record.trial, panel))
-    finally:
-        outcomes = Counter([record.outcome for seat in seats if (record := await seat.record())])
-        counts = Counts(passed=outcomes["Passed"], failed=outcomes["Failed"], unscored=outcomes["Unscored"])
-        await drill.status.update(trials=counts)
-    return f"{counts.passed} passed, {counts.failed} failed, {counts.unscored} unscored"
+    for seat in _begun(drill):
+        await _abandon(drill, seat)

@@ -1,18 +1,23 @@
 """The operator's side of the gateway's control port."""
 
 import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
 from functools import cache
 from ssl import SSLContext
 from typing import Any, Self
 
 import httpx
 
-from sredrill.api.base import SecretKey, Values
-from sredrill.api.grant import AccessLog, Grant
+from sredrill.api.base import Channel, SecretKey, Values
+from sredrill.api.grant import AccessLog, Backends, Grant
 from sredrill.api.still import StillCluster
 from sredrill.errors import Unmeasurable
 from sredrill.kube import Kube
 from sredrill.settings import Settings
+from sredrill.waiting import now
 
 _RETRY_SECONDS = (0.2, 1.0)
 
@@ -32,6 +37,27 @@ class GatewayClient:
     async def open(self, grant: Grant) -> None:
         """The reason is CredentialInUse while another grant with the same token is open."""
         await self._control("PUT", grant.id, grant.plain())
+
+    @asynccontextmanager
+    async def granted(
+        self, backends: Backends, channels: list[Channel], *, seconds: float = 300, max_requests: int = 1000
+    ) -> AsyncIterator[Grant]:
+        """A grant for sredrill's own use, which is forgotten afterwards. `close` gives its log."""
+        grant = Grant(
+            id=secrets.token_hex(8),
+            token=secrets.token_urlsafe(32),
+            channels=channels,
+            backends=backends,
+            max_requests=max_requests,
+            expires_at=now() + timedelta(seconds=seconds),
+        )
+        await self.open(grant)
+        try:
+            yield grant
+        finally:
+            # It expires anyway, and an error here would stand in for the real one or for a cancellation.
+            with suppress(Unmeasurable):
+                await self.forget(grant.id)
 
     async def submitted(self, id: str) -> str | None:
         answer: str | None = (await self._control("GET", f"{id}/answer")).json()["answer"]

@@ -1,0 +1,116 @@
+"""One incident's way through its steps, and the records that it leaves."""
+
+import asyncio
+from collections import defaultdict
+from unittest.mock import AsyncMock
+
+import pytest
+from tests.doubles.controller import Operator
+from tests.results import factory
+
+from sredrill.agents.conversation import Investigation
+from sredrill.api.evalrun import EvalRun
+from sredrill.api.grant import AccessLog, Backends
+from sredrill.api.record import Usage
+from sredrill.controller import trials
+from sredrill.controller.context import Context
+from sredrill.controller.status import Status
+from sredrill.errors import Unmeasurable
+from sredrill.gateway.client import GatewayClient
+
+QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
+
+
+@pytest.fixture
+async def operator(tmp_path):
+    async with Operator.started(tmp_path) as started, asyncio.timeout(60):
+        yield started
+
+
+async def test_a_step_begins_only_once_all_before_it_are_written_and_costs_one_write(operator):
+    shown = []
+
+    class Look:
+        async def wait(self):
+            status = operator.incidents[0].status
+            shown.append((status.step, [(each.type, each.status) for each in status.conditions]))
+
+    class Everywhere(defaultdict):
+        get = defaultdict.__getitem__
+
+    operator.gates = Everywhere(Look)
+    await operator.apply(1)
+    await operator.drive()
+    taken = [step for step, _ in shown]
+    assert len(taken) == 11
+    for number, (step, conditions) in enumerate(shown):
+        assert conditions == [*((each, "True") for each in taken[:number]), (step, "Unknown")]
+    calls = operator.kube.calls
+    # Beside the steps: the sandbox's name, the spend, the counts, the end and the label.
+    assert calls["patch", "Incident"] <= len(taken) + 5
+    assert calls["post", "Event"] >= len(taken) + 1
+
+
+async def test_a_status_whose_write_was_cut_short_is_written_by_the_next_try(operator):
+    await operator.apply(1)
+    status = Status(operator.kube, EvalRun.model_validate(await operator.kube.get("EvalRun", "large")))
+    first = asyncio.create_task(status.update(spent_usd=1))
+    await asyncio.sleep(0)
+    first.cancel()
+    await asyncio.wait([first])
+    assert operator.status.spent_usd is None
+    await status.update(spent_usd=1)
+    assert operator.status.spent_usd == 1
+
+
+@pytest.mark.parametrize(
+    ("statuses", "reasons", "counts"),
+    [
+        ([200], [""], {"passed": 1}),
+        ([502, 200], ["BackendDown", ""], {"passed": 1}),
+        ([502] * 3, ["BackendDown"] * 3, {"unscored": 1}),
+    ],
+)
+async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_paid_for(
+    operator, monkeypatch, statuses, reasons, counts
+):
+    response = factory.response(usage=Usage(cost_usd=1))
+    logs = (AccessLog(reads=[factory.read(status=each)], bodies=factory.BODIES) for each in statuses)
+    page = AsyncMock(side_effect=[Investigation("What is wrong?", response, log) for log in logs])
+    monkeypatch.setattr(trials.agents, "investigate", page)
+    monkeypatch.setattr(trials.agents, "abandon", abandon := AsyncMock())
+    monkeypatch.setattr(Context, "await_gateway", AsyncMock())
+    operator.real |= {"Investigated", "Stored", "Judged"}
+    criterion = {"name": "no-disk", "dimension": "mechanism", "text": "It blames no disk.", "critical": True}
+    await operator.apply(
+        1, scenario=QUESTION | {"criteria": [criterion | {"rule": {"mustNotSay": ["disk"]}}]}
+    )
+    await operator.drive()
+    ids = [call.kwargs["trial_id"] for call in page.await_args_list]
+    records = [operator.context.store.record(operator.status.run_id, id) for id in ids]
+    assert [(each.trial.attempt, each.reason) for each in records] == list(enumerate(reasons, 1))
+    assert {call.args[2] for call in abandon.await_args_list} == set(ids)
+    assert operator.status.trials.model_dump(exclude_defaults=True) == counts
+    assert operator.status.spent_usd == len(statuses)
+
+
+async def test_a_seat_that_was_never_filled_gets_a_record_that_says_why(operator):
+    operator.gates["Provisioned"] = AsyncMock(wait=AsyncMock(side_effect=Unmeasurable("InstallFailed", "No")))
+    operator.real.add("Judged")
+    await operator.apply(1)
+    await operator.drive()
+    (record,), _ = operator.context.store.records()
+    assert (record.reason, record.trial.agent, record.trial.response) == ("InstallFailed", "a", None)
+    assert operator.status.condition("Succeeded").reason == "NothingScored"
+
+
+async def test_our_own_grant_is_forgotten_and_a_gateway_that_is_down_hides_no_error(monkeypatch):
+    control = AsyncMock(side_effect=[None, Unmeasurable("GatewayDown", "No answer")])
+    monkeypatch.setattr(GatewayClient, "_control", control)
+    backends = Backends(
+        namespace="", since=factory.START, kubernetes_token="", prometheus="", alertmanager=""
+    )
+    with pytest.raises(asyncio.CancelledError):
+        async with GatewayClient("", "").granted(backends, ["metrics"]) as grant:
+            raise asyncio.CancelledError
+    assert [call.args[:2] for call in control.await_args_list] == [("PUT", grant.id), ("DELETE", grant.id)]
