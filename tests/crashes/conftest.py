@@ -10,7 +10,10 @@ from sredrill.kube import KubeError
 def _selects(selector, labels):
     for term in re.findall(r"[^,(]+(?:\(.*?\))?", selector):
         key, _, values = re.fullmatch(r"([^= ]+)(=| in \()?(.*?)\)?", term).groups()
-        if key not in labels or (values and labels[key] not in values.split(",")):
+        if key.startswith("!"):
+            if key[1:] in labels:
+                return False
+        elif key not in labels or (values and labels[key] not in values.split(",")):
             return False
     return True
 

@@ -17,7 +17,7 @@ import kopf
 from sredrill.api.base import GROUP
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.incident import Incident
-from sredrill.controller import events, incident, logs, probes, run, services, snapshot
+from sredrill.controller import events, incident, logs, plan, probes, run, services, snapshot, stopping
 from sredrill.controller.admission import Admission
 from sredrill.controller.context import Context
 from sredrill.controller.lease import Lease
@@ -59,7 +59,7 @@ async def _log_in(**arguments: Any) -> kopf.ConnectionInfo | None:
 
 @kopf.index(GROUP, "incidents")
 async def incidents(body: kopf.Body, **_: Any) -> dict[str, Incident]:
-    return {body.metadata.labels.get(run.LABEL, ""): Incident.model_validate(dict(body))}
+    return {body.metadata.labels.get(plan.LABEL, ""): Incident.model_validate(dict(body))}
 
 
 @kopf.daemon(GROUP, "evalruns", **_DAEMON)
@@ -68,14 +68,15 @@ async def drive_run(body: kopf.Body, memo: kopf.Memo, **indices: Any) -> None:
         if found:
             index, uid = indices["incidents"], body["metadata"]["uid"]
             evalrun = EvalRun.model_validate(found)
-            await _drive(body, run.drive(memo.context, evalrun, lambda: list(index.get(uid, []))))
+            await _drive(body, run.drive(memo.context, evalrun, lambda: index.get(uid, [])))
 
 
 @kopf.on.delete(GROUP, "evalruns", backoff=5)
 async def delete_run(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
     async with _turn(memo.context, "EvalRun", body):
-        await run.delete(memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
-        await events.forget(memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
+        where = memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"]
+        await stopping.delete_incidents(*where)
+        await events.forget(*where)
         memo.context.forget(snapshot.run_id(EvalRun.model_validate(dict(body))))
 
 
@@ -96,8 +97,9 @@ async def delete_incident(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
 
 @kopf.on.event(GROUP, "evalruns")
 @kopf.on.event(GROUP, "incidents")
-async def notice_loss(event: kopf.RawEvent, memo: kopf.Memo, **_: Any) -> None:
-    """An object that goes without its finalizer gets no delete handler, and its daemon runs on."""
+async def notice(event: kopf.RawEvent, memo: kopf.Memo, **_: Any) -> None:
+    run.notice(memo.context, dict(event["object"]), deleted=event["type"] == "DELETED")
+    # An object that goes without its finalizer gets no delete handler, and its daemon runs on.
     if event["type"] == "DELETED":
         uid = event["object"]["metadata"]["uid"]
         memo.context.admission.leave(uid)
@@ -124,7 +126,7 @@ async def _lead(kube: Kube, settings: Settings, lease: Lease, ready: asyncio.Eve
     )
     store.files = spool = Spool(store.files, kube, settings.namespace)
     await spool.load()
-    for found in map(Incident.model_validate, await kube.find("Incident")):
+    for found in map(Incident.model_validate, await kube.find("Incident", labels=incident.UNCLEARED)):
         if incident.has_sandbox(found.status) and not found.status.finished:
             admission.hold(found.metadata.uid or "")
     http = httpx.AsyncClient(timeout=30, trust_env=False)

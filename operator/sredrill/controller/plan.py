@@ -1,19 +1,23 @@
 """The decisions of a run, as pure functions: what it names, which incidents it has, and how it ends."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from itertools import product
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from sredrill.api.application import Application
+from sredrill.api.base import GROUP
 from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import DEFAULT_VARIANT, Run
+from sredrill.api.scenario import Scenario
 from sredrill.errors import Unmeasurable, unknown
 from sredrill.kube import Object
 
 T = TypeVar("T")
 
 MAX_INCIDENTS = 10_000
+LABEL = f"{GROUP}/run"
+"""On each Incident. Its value is the EvalRun's uid."""
 
 
 def pick(kind: str, names: Iterable[str], known: Mapping[str, T]) -> dict[str, T]:
@@ -50,16 +54,77 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
     return selected
 
 
-def incidents(run: Run) -> dict[str, IncidentSpec]:
-    """By name. Every scenario once before any twice, so that a run cut short is still balanced."""
-    stem = f"{run.name[:48].rstrip('-.')}-{run.id[-5:]}"
-    planned = product(range(1, run.spec.repeats + 1), run.scenarios, takers(run.spec))
-    return {
-        f"{stem}-{number}": IncidentSpec(
-            run_id=run.id, scenario=scenario, repeat=repeat, agent=agent, variant=variant
-        )
-        for number, (repeat, scenario, (agent, variant)) in enumerate(planned, 1)
+def _objection(scenario: Scenario, application: Application | None) -> str | None:
+    plan = scenario.spec.repair
+    if plan is None or application is None:
+        return "It has no `repair` section."
+    if plan.excluded:
+        # The reason tells of the fault, and a status must not.
+        return "Its `repair.excluded` says why."
+    if application.spec.running:
+        return "Its application is a running release, and agents may change only a sandbox."
+    if not (application.spec.load and application.spec.load.port):
+        return "Its application has no `load.port`, so nothing can tell whether customers recover."
+    return None
+
+
+def narrow(run: Run) -> Run:
+    """In repair mode a selector passes over what cannot be repaired, and naming it is an error."""
+    if run.spec.mode != "repair":
+        return run
+    objections = {
+        name: _objection(each, run.applications.get(each.spec.application))
+        for name, each in run.scenarios.items()
     }
+    kept = {name: each for name, each in run.scenarios.items() if not objections[name]}
+    if not kept or (run.spec.scenarios and len(kept) < len(objections)):
+        name = min(objections.keys() - kept.keys())
+        message = f"Scenario {name!r} cannot run in repair mode. {objections[name]}"
+        raise Unmeasurable("NotRepairable", f"{message} `sredrill scenario list` shows which can.")
+    return run.model_copy(update={"scenarios": kept})
+
+
+class Incidents(Mapping[str, IncidentSpec]):
+    """A run's, by name. Every scenario once before any twice, so that a run cut short is still balanced.
+
+    Each is worked out from its number, so looking one up costs no more in a long run.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._stem = f"{run.name[:48].rstrip('-.')}-{run.id[-5:]}-"
+        self._scenarios, self._takers = list(run.scenarios), takers(run.spec)
+
+    def name(self, index: int) -> str:
+        return f"{self._stem}{index + 1}"
+
+    def index(self, name: str) -> int:
+        number = name.removeprefix(self._stem)
+        if (
+            not number.isdecimal()
+            or not 0 <= (index := int(number) - 1) < len(self)
+            or self.name(index) != name
+        ):
+            raise KeyError(name)
+        return index
+
+    def __getitem__(self, name: str) -> IncidentSpec:
+        rest, taker = divmod(self.index(name), len(self._takers))
+        repeat, scenario = divmod(rest, len(self._scenarios))
+        agent, variant = self._takers[taker]
+        return IncidentSpec(
+            run_id=self._run.id,
+            scenario=self._scenarios[scenario],
+            repeat=repeat + 1,
+            agent=agent,
+            variant=variant,
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.name, range(len(self)))
+
+    def __len__(self) -> int:
+        return self._run.spec.repeats * len(self._scenarios) * len(self._takers)
 
 
 def takers(spec: EvalRunSpec) -> list[tuple[str | None, str | None]]:
