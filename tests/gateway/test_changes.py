@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from tests.gateway.support import NAMESPACE, Gateway
 
 from sredrill.api.change import WriteAccess
-from sredrill.gateway import changes, deploys, limits, pushes, tools, traces
+from sredrill.gateway import changes, limits, tools, traces
 from sredrill.gateway.exchange import Refusal
 from sredrill.gateway.kubernetes import hidden, rules
+from sredrill.gateway.source import deploys, pushes
 
 ACCESS = WriteAccess(kubernetes_token="editor", images=["shop:1"])
 SETTINGS = f"/api/v1/namespaces/{NAMESPACE}/configmaps/settings"

@@ -9,11 +9,12 @@ import yaml
 from pydantic import Field
 
 from sredrill.api.base import Values
-from sredrill.gateway import kubernetes, pulls
+from sredrill.gateway import kubernetes
 from sredrill.gateway.exchange import JSON, Call, Params, Refusal, Reply, encode
 from sredrill.gateway.kubernetes.history import RESTARTED, REVISION
 from sredrill.gateway.kubernetes.policy import RESOURCES, SECRETS
 from sredrill.gateway.kubernetes.writes import APPLY, JSON_PATCH
+from sredrill.gateway.source import pulls
 from sredrill.gateway.tools.tool import Failed, Tool, shortened
 from sredrill.gateway.visit import Visit
 

@@ -13,7 +13,7 @@ from sredrill.gateway import kubernetes
 from sredrill.gateway.exchange import BackendError, Call, Refusal, encode
 from sredrill.gateway.kubernetes import writes
 from sredrill.gateway.kubernetes.policy import Action
-from sredrill.gateway.repository import Source
+from sredrill.gateway.source.repository import Source
 from sredrill.gateway.visit import Visit
 
 _COMMIT = re.compile(r'(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])|(?<=": ")[0-9a-f]{7,39}(?=")')

@@ -11,9 +11,10 @@ from time import monotonic
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sredrill.api.base import Values
-from sredrill.gateway import changes, deploys, pushes
+from sredrill.gateway import changes
 from sredrill.gateway.exchange import BackendError, Refusal, Reply
-from sredrill.gateway.repository import MAIN, Absent, Source, for_writing
+from sredrill.gateway.source import deploys, pushes
+from sredrill.gateway.source.repository import MAIN, Absent, Source, for_writing
 from sredrill.gateway.visit import Visit
 
 _MERGE_SECONDS = 40

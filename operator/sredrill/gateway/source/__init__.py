@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from sredrill.gateway import pulls, pushes
 from sredrill.gateway.exchange import Call, Refusal, Reply, text_reply
-from sredrill.gateway.repository import Absent, Source, for_writing
+from sredrill.gateway.source import pulls, pushes
+from sredrill.gateway.source.repository import Absent, Source, for_writing
 from sredrill.gateway.visit import Visit
 
 _ABSENT = text_reply("Not found in the repository.\n", 404)

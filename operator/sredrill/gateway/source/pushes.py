@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sredrill.gateway import changes, limits
 from sredrill.gateway.exchange import BackendError, Call, Refusal, Reply
-from sredrill.gateway.repository import MAIN, Absent, Source
+from sredrill.gateway.source.repository import MAIN, Absent, Source
 from sredrill.gateway.visit import Visit
 
 _COMMAND = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) ([^\0\n]+)(?:\0([^\n]*))?\n?")
