@@ -20,8 +20,8 @@ from starlette.responses import JSONResponse
 from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.grant import Backends, Grant
 from sredrill.gateway import limits
-from sredrill.gateway.__main__ import server
 from sredrill.gateway.front import Front
+from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.gateway.tools import mcp_server
 from sredrill.gateway.visit import Visits, World
 
@@ -31,10 +31,10 @@ _TOOL = {"name": "query_metrics", "arguments": {"query": "errors"}}
 _HEADERS = {"Authorization": "Bearer token", "Accept": "application/json, text/event-stream"}
 
 
-def _backend(listener: socket.socket) -> None:
-    server(JSONResponse({"status": "success", "data": {"resultType": "vector", "result": _SERIES}})).run(
-        [listener]
-    )
+async def _backend(listener: socket.socket) -> None:
+    reply = JSONResponse({"status": "success", "data": {"resultType": "vector", "result": _SERIES}})
+    async with serving(reply, listener):
+        await until_terminated()
 
 
 async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
@@ -52,8 +52,8 @@ async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
             expires_at=end,
         )
     )
-    async with mcp.run():
-        await server(Front(visits, mcp.handle_request)).serve([listener])
+    async with mcp.run(), serving(Front(visits, mcp.handle_request), listener):
+        await until_terminated()
 
 
 def _milliseconds(port: int, path: str, body: object = None) -> list[float]:
@@ -70,20 +70,13 @@ def _milliseconds(port: int, path: str, body: object = None) -> list[float]:
     return times
 
 
-def _listener() -> socket.socket:
-    listener = socket.socket(proto=socket.IPPROTO_TCP)  # asyncio turns off Nagle's delay only for these.
-    listener.bind(("127.0.0.1", 0))
-    listener.listen()
-    return listener
-
-
 def main() -> None:
-    back, front = _listener(), _listener()
+    back, front = bound(), bound()
     direct, through = back.getsockname()[1], front.getsockname()[1]
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": _TOOL}
     with tempfile.TemporaryDirectory() as folder:
         processes = get_context("fork")
-        processes.Process(target=_backend, args=[back], daemon=True).start()
+        processes.Process(target=lambda: asyncio.run(_backend(back)), daemon=True).start()
         processes.Process(
             target=lambda: asyncio.run(_gateway(front, f"http://127.0.0.1:{direct}", folder)), daemon=True
         ).start()

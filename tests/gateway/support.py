@@ -1,8 +1,5 @@
 """A gateway in this process, in front of whatever backends a test gives it."""
 
-import asyncio
-import socket
-from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from typing import get_args
 
@@ -11,8 +8,8 @@ import httpx
 from sredrill.api.base import Channel
 from sredrill.api.grant import Backends, Grant
 from sredrill.gateway import tools
-from sredrill.gateway.__main__ import server
 from sredrill.gateway.front import Front
+from sredrill.gateway.serving import bound, serving
 from sredrill.gateway.visit import Visits, World
 
 NAMESPACE = "shop-k3x9"
@@ -78,18 +75,6 @@ def client(app, token=TOKEN):
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://gateway", headers=headers)
 
 
-@asynccontextmanager
-async def listening(app):
+def listening(app):
     """On a loopback port, for real clients and for streams."""
-    listener = socket.create_server(("127.0.0.1", 0))
-    serving = server(app)
-    serving.config.load()
-    serving.lifespan = serving.config.lifespan_class(serving.config)
-    await serving.startup([listener])
-    try:
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-    finally:
-        serving.servers[0].close()
-        for connection in list(serving.server_state.connections):
-            connection.transport.abort()
-        await asyncio.gather(*serving.server_state.tasks)
+    return serving(app, bound())

@@ -3,7 +3,6 @@
 import asyncio
 
 import httpx
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -11,6 +10,7 @@ from starlette.routing import Route
 
 from sredrill.exporter.containers import Kubelets, confined
 from sredrill.exporter.state import exposition
+from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.kube import Kube
 
 
@@ -35,7 +35,8 @@ async def _serve() -> None:
 
     routes = [Route("/state/{namespace}", state), Route("/containers/{namespace}", containers)]
     app = Starlette(routes=routes, exception_handlers={httpx.HTTPError: unavailable})
-    await uvicorn.Server(uvicorn.Config(app, host="0.0.0.0", port=8080, log_level="warning")).serve()
+    async with serving(app, bound("0.0.0.0", 8080)):
+        await until_terminated()
 
 
 asyncio.run(_serve())

@@ -5,37 +5,18 @@ import logging
 import os
 import ssl
 from pathlib import Path
-from typing import Any
 
 import httpx
-import uvicorn
-from starlette.types import ASGIApp
 
 from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
+from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.gateway.tools import mcp_server
 from sredrill.gateway.visit import Visits, World
 
 _ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _CREDENTIALS = Path("/credentials")
 _LOGS = Path("/access")
-
-
-def server(app: ASGIApp, **options: Any) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        interface="asgi3",
-        lifespan="off",
-        ws="none",  # So that `kubectl exec` arrives as a plain request, to be refused and recorded.
-        proxy_headers=False,
-        server_header=False,
-        access_log=False,
-        log_config=None,
-        timeout_keep_alive=120,  # Longer than clients keep theirs, or a request could meet a closing socket.
-        timeout_graceful_shutdown=1,
-        **options,
-    )
-    return uvicorn.Server(config)
 
 
 def _world() -> World:
@@ -55,16 +36,15 @@ def _world() -> World:
 
 async def _main() -> None:
     visits, mcp = Visits(_world(), _LOGS), mcp_server()
-    tls = {"ssl_certfile": _CREDENTIALS / "tls.crt", "ssl_keyfile": _CREDENTIALS / "tls.key"}
-    servers = [
-        server(Front(visits, mcp.handle_request), host="0.0.0.0", port=8080),
-        server(Front(visits, None), host="0.0.0.0", port=8443, **tls),
-        server(
-            control_app(visits, (_CREDENTIALS / "gateway").read_text().strip()), host="0.0.0.0", port=9090
-        ),
-    ]
-    async with mcp.run():
-        await asyncio.gather(*(each.serve() for each in servers))
+    control = control_app(visits, (_CREDENTIALS / "gateway").read_text().strip())
+    tls = _CREDENTIALS / "tls.crt", _CREDENTIALS / "tls.key"
+    async with (
+        mcp.run(),
+        serving(Front(visits, mcp.handle_request), bound("0.0.0.0", 8080)),
+        serving(Front(visits, None), bound("0.0.0.0", 8443), *tls),
+        serving(control, bound("0.0.0.0", 9090)),
+    ):
+        await until_terminated()
 
 
 if __name__ == "__main__":
