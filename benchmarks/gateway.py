@@ -21,6 +21,7 @@ from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.grant import Backends, Grant
 from sredrill.gateway import limits
 from sredrill.gateway.front import Front
+from sredrill.gateway.pools import Pools
 from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.gateway.tools import mcp_server
 from sredrill.gateway.visit import Visits, World
@@ -40,7 +41,7 @@ async def _backend(listener: socket.socket) -> None:
 async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
     now = datetime.now(UTC)
     backends = Backends(namespace="shop", since=now, kubernetes_token="", prometheus=url, alertmanager=url)
-    visits, mcp = Visits(World(httpx.AsyncHTTPTransport(), url, str), Path(folder)), mcp_server()
+    visits, mcp = Visits(World(Pools(httpx.create_ssl_context()), url, str), Path(folder)), mcp_server()
     end = now + timedelta(hours=1)
     visits.open(
         Grant(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sredrill.gateway import traces
-from sredrill.gateway.exchange import Refusal
+from sredrill.gateway.exchange import Refusal, Reply, json_reply
 from sredrill.gateway.kubernetes import selectors
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
@@ -84,3 +84,9 @@ def test_selectors_mean_what_they_mean_to_kubernetes(selector, matches):
 def test_a_malformed_selector_is_refused(selector):
     with pytest.raises(Refusal, match="label selector"):
         selectors.parse(selector)
+
+
+def test_what_the_quick_json_library_refuses_is_filtered_and_served_all_the_same():
+    found = Reply(rb'{"half": "\ud800", "by": "chaos-mesh"}').json()
+    assert json_reply(traces.scrub(found)).json() == {"half": "?"}
+    assert traces.find_in({None: "sredrill"}) == ["sredrill"]

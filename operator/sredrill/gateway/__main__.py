@@ -1,6 +1,7 @@
 """Runs the gateway in its pod: `python -m sredrill.gateway`."""
 
 import asyncio
+import gc
 import logging
 import os
 import ssl
@@ -10,6 +11,7 @@ import httpx
 
 from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
+from sredrill.gateway.pools import Pools
 from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.gateway.tools import mcp_server
 from sredrill.gateway.visit import Visits, World
@@ -23,15 +25,13 @@ def _world() -> World:
     trust = httpx.create_ssl_context()
     trust.load_verify_locations(_ACCOUNT / "ca.crt")
     trust.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Some clusters' CAs lack what Python 3.13 demands.
-    # Each trial has limits of its own. One on the shared pool would let a trial block the others.
-    pool = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=30)
     api = httpx.URL(
         scheme="https",
         host=os.environ["KUBERNETES_SERVICE_HOST"],
         port=int(os.environ["KUBERNETES_SERVICE_PORT"]),
     )
     token = _ACCOUNT / "token"  # The kubelet rotates it.
-    return World(httpx.AsyncHTTPTransport(trust, limits=pool), str(api), lambda: token.read_text().strip())
+    return World(Pools(trust, str(api)), str(api), lambda: token.read_text().strip())
 
 
 async def _main() -> None:
@@ -50,4 +50,5 @@ async def _main() -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # It warns of each malformed request.
+    gc.freeze()  # Or each full collection would walk all that was imported, while a read waits.
     asyncio.run(_main())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sredrill.api.grant import Read
-from sredrill.gateway.exchange import encode
+from sredrill.gateway.exchange import encode_quickly
 
 
 def _digest(body: bytes) -> str:
@@ -64,7 +64,7 @@ class LogFile:
         self._path.unlink(missing_ok=True)
 
     def _write(self, entry: dict[str, Any]) -> None:
-        line = encode(entry) + b"\n"
+        line = encode_quickly(entry) + b"\n"
         try:
             with self._path.open("ab") as file:
                 file.write(line)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
+import msgspec
+
 JSON = "application/json"
 TEXT = "text/plain; charset=utf-8"
 
@@ -83,15 +85,26 @@ class Reply:
         return self.status < 400
 
     def json(self) -> Any:
-        return json.loads(self.body)
+        try:
+            return msgspec.json.decode(self.body)
+        except (msgspec.DecodeError, UnicodeError):  # It is stricter, as of half a surrogate pair.
+            return json.loads(self.body)
 
 
 def encode(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
 
 
+def encode_quickly(value: Any) -> bytes:
+    """Not for a request: it writes NaN as null, which in a patch deletes."""
+    try:
+        return msgspec.json.encode(value)
+    except (UnicodeError, TypeError):  # Half a surrogate pair, or a key that is no text.
+        return encode(value)
+
+
 def json_reply(value: Any, status: int = 200) -> Reply:
-    return Reply(encode(value), status, JSON)
+    return Reply(encode_quickly(value), status, JSON)
 
 
 def text_reply(text: str, status: int = 200) -> Reply:

@@ -3,9 +3,10 @@
 Only names that no ordinary application uses belong here: "chaos", "helm" and "load" alone do not.
 """
 
-import json
 import re
 from typing import Any
+
+from sredrill.gateway.exchange import encode_quickly
 
 _STEMS = (
     *("sredrill", "chaos", "helm.release", "sh/release", "kopf.", "/pause", "stress-ng", "memstress"),
@@ -31,7 +32,7 @@ def find(text: str) -> list[str]:
 
 
 def find_in(value: Any) -> list[str]:
-    return find(json.dumps(value, ensure_ascii=False))
+    return find(encode_quickly(value).decode())
 
 
 def foreign(text: str, asked: str) -> bool:

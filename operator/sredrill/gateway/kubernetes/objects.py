@@ -34,7 +34,8 @@ class View:
         shown = self._object(row["object"])
         if shown is None:
             return None
-        cells = ["<none>" if traces.find_in(cell) else cell for cell in row["cells"]]
+        if traces.find_in(cells := row["cells"]):
+            cells = ["<none>" if traces.find_in(cell) else cell for cell in cells]
         if self.row_objects == "None":
             return {"cells": cells}
         if self.row_objects != "Object":
