@@ -137,33 +137,38 @@ class OneConfigMap:
             "metadata": {"name": "settings", "namespace": NAMESPACE},
             "data": {},
         }
-        self.writing, self.answer, self.times_out = asyncio.Event(), asyncio.Event(), False
+        self.writing, self.answer, self.trouble = asyncio.Event(), asyncio.Event(), None
+        self.writes = 0
 
     async def __call__(self, request):
         result = self.stored | json.loads(request.content or "{}")
         if request.method == "PATCH" and "dryRun" not in request.url.params:
             self.stored = result
+            self.writes += 1
             self.writing.set()
             await self.answer.wait()
-            if self.times_out:
-                raise httpx.ReadTimeout("slow")
+            if self.trouble:
+                raise self.trouble("no answer")
         return httpx.Response(200, json=result)
 
 
-@pytest.mark.parametrize("times_out", [False, True])
-async def test_a_write_is_recorded_though_the_client_hangs_up_or_the_answer_is_lost(tmp_path, times_out):
+@pytest.mark.parametrize("trouble", [None, httpx.ReadTimeout, httpx.ReadError, httpx.RemoteProtocolError])
+async def test_a_write_is_sent_once_and_recorded_though_the_client_hangs_up_or_the_answer_is_lost(
+    tmp_path, trouble
+):
     server = OneConfigMap()
-    server.times_out = times_out
+    server.trouble = trouble
     gateway = Gateway(tmp_path, server, writes=ACCESS)
     client = asyncio.create_task(gateway.kubernetes.patch(SETTINGS, json={"data": {"a": "b"}}, headers=MERGE))
     await server.writing.wait()
-    if not times_out:
+    if not trouble:
         client.cancel()
     server.answer.set()
     await asyncio.gather(client, return_exceptions=True)
     async with gateway.visit.writing:
         [change] = gateway.visit.changes
-    assert change.fields == ["data.a"] and change.diff.startswith(changes.UNCONFIRMED) == times_out
+    assert change.fields == ["data.a"] and change.diff.startswith(changes.UNCONFIRMED) == bool(trouble)
+    assert server.writes == 1
 
 
 async def test_writes_stop_at_their_limit_and_later_reads_count_as_echoes(tmp_path, monkeypatch):

@@ -110,6 +110,16 @@ async def test_a_request_that_upsets_a_backend_does_not_pass_for_an_outage(tmp_p
     assert len(gateway.reads) == 6 and {read.status for read in gateway.reads} <= {500, 503}
 
 
+async def test_a_read_that_meets_a_closing_connection_is_repeated(tmp_path):
+    def closing(request):
+        if len(gateway.asked) == 1:
+            raise httpx.RemoteProtocolError("closed")
+        return prometheus(request)
+
+    gateway = Gateway(tmp_path, closing)
+    assert (await gateway.http.post(QUERY)).status_code == 200
+
+
 async def test_a_backend_that_refuses_our_credential_is_an_outage_on_every_route(tmp_path):
     repository = Repository(url="http://git.test", owner="eng", name="shop", token="reader")
     gateway = Gateway(tmp_path, lambda request: httpx.Response(401), repository=repository)

@@ -118,7 +118,10 @@ class Visit:
         try:
             return await self.world.transport.handle_async_request(request)
         except (httpx.RemoteProtocolError, httpx.ReadError):
-            # The backend closed a kept-alive connection just as we used it. Reads are safe to repeat.
+            # The backend may have closed a kept-alive connection just as we used it. A write may also have
+            # taken effect, and its repeat would apply it twice, or be refused and leave it unrecorded.
+            if self.writing.locked() and request.method not in ("GET", "HEAD"):
+                raise
             return await self.world.transport.handle_async_request(request)
 
     async def _whole(self, response: httpx.Response) -> bytes:
