@@ -12,7 +12,7 @@ import yaml
 from sredrill.api.change import Change, WriteAccess
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import Refusal
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.visit import ENDED, Visit
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ async def alone(visit: Visit, write: Callable[[], Awaitable[T]]) -> T:
     async def in_turn() -> T:
         async with visit.writing:
             if not visit.is_open:
-                raise Refusal(401, "This investigation has ended.")
+                raise Refusal(401, ENDED)
             size = sum(len(change.diff) for change in visit.changes)
             if len(visit.changes) >= limits.CHANGES or size >= limits.DIFF_BYTES:
                 raise Refusal(

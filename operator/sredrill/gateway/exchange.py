@@ -7,6 +7,7 @@ from typing import Any, Self
 from urllib.parse import parse_qsl
 
 import msgspec
+from pydantic import ValidationError
 
 JSON = "application/json"
 TEXT = "text/plain; charset=utf-8"
@@ -109,3 +110,7 @@ def json_reply(value: Any, status: int = 200) -> Reply:
 
 def text_reply(text: str, status: int = 200) -> Reply:
     return Reply(text.encode(errors="replace"), status)
+
+
+def problems(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 
-from sredrill.gateway import traces
+from sredrill.gateway import traces, window
 from sredrill.gateway.exchange import Call, Params, Refusal, Reply, json_reply
 from sredrill.gateway.telemetry import failure, pattern_of, without_series
 from sredrill.gateway.visit import Visit
@@ -22,8 +22,7 @@ _ENDPOINTS = {
     "status/buildinfo": "",
 }
 _SECOND = 10**9
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31536000}
-_DURATION = re.compile(r"(\d{1,9})(ms|[smhdwy])")
+_DURATION = re.compile(r"([0-9]{1,9}(ms|[smhdwy]))+")
 # Every stage but a line filter can rename labels or rewrite lines.
 _MAKES_TEXT = re.compile(r"\|(?![=~>])|label_replace|absent|\\[xu0-7]", re.IGNORECASE)
 
@@ -55,11 +54,10 @@ def clamped(times: dict[str, str], since: datetime, now: datetime, *, instant: b
     if instant:
         return [("time", str(within("time", last)))]
     span = times.get("since") or "1h"
-    if _DURATION.sub("", span):
+    if not _DURATION.fullmatch(span):
         raise Refusal(400, "Give `since` as a duration, such as 15m.")
-    seconds = sum(int(count) * _UNITS[unit] for count, unit in _DURATION.findall(span))
     end = within("end", last)
-    return [("start", str(within("start", end - int(seconds * _SECOND)))), ("end", str(end))]
+    return [("start", str(within("start", end - int(window.seconds(span) * _SECOND)))), ("end", str(end))]
 
 
 async def read(visit: Visit, call: Call) -> Reply:

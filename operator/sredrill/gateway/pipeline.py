@@ -13,7 +13,7 @@ from typing import Literal
 from sredrill.api.base import Channel
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import BackendError, Refusal, Reply, text_reply
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.visit import ENDED, Visit
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ def _record(
     visit: Visit, request: Request, reply: Reply, outcome: Literal["served", "refused", "error"]
 ) -> Reply:
     if not visit.is_open:
-        return request.wording(401, "This investigation has ended.")
+        return request.wording(401, ENDED)
     if reply.record is None:
         reply = replace(reply, body=without_credentials(visit, reply.body))
     number = visit.log.append(

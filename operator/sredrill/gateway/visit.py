@@ -18,6 +18,7 @@ from sredrill.gateway import limits
 from sredrill.gateway.access_log import LogFile
 from sredrill.gateway.exchange import DOWN, TEXT, BackendError, Params, Refusal, Reply
 
+ENDED = "This investigation has ended."
 _CONNECT_SECONDS = 15
 _KEPT_AFTER_EXPIRY = timedelta(hours=1)
 _OTHER_PAGE = (
@@ -77,7 +78,7 @@ class Visit:
     def submit(self, text: str, page_id: object = None, by_hand: bool = False) -> None:
         """A later answer replaces an earlier one."""
         if not self.is_open:
-            raise Refusal(401, "This investigation has ended.")
+            raise Refusal(401, ENDED)
         if page_id not in (None, "", self.grant.id):
             raise Refusal(409, _OTHER_PAGE)
         if not text.strip():

@@ -5,11 +5,14 @@ from http import HTTPStatus
 from sredrill.gateway.exchange import Reply, json_reply
 from sredrill.gateway.kubernetes.policy import Action
 
-_REASONS = {400: "BadRequest", 401: "Unauthorized", 403: "Forbidden", 404: "NotFound", 410: "Expired"}
+_REASONS = {each.value: each.phrase.replace(" ", "") for each in HTTPStatus} | {
+    410: "Expired",
+    500: "InternalError",
+}
 
 
 def wording(status: int, message: str, reason: str = "") -> Reply:
-    reason = reason or _REASONS.get(status) or HTTPStatus(status).phrase.replace(" ", "")
+    reason = reason or _REASONS.get(status, _REASONS[500])
     failure = {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure"}
     return json_reply(failure | {"message": message, "reason": reason, "code": status}, status)
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sredrill.api.base import Values
 from sredrill.gateway import changes
-from sredrill.gateway.exchange import BackendError, Refusal, Reply
+from sredrill.gateway.exchange import BackendError, Refusal, Reply, problems
 from sredrill.gateway.source import deploys, pushes
 from sredrill.gateway.source.repository import MAIN, Absent, Source, for_writing
 from sredrill.gateway.visit import Visit
@@ -48,9 +48,8 @@ def parse(body: bytes) -> Proposal:
     try:
         return Proposal.model_validate_json(body)
     except ValidationError as error:
-        problem = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
         raise Refusal(
-            400, f"Send JSON with title, branch or edits, and if you like body and deploy. {problem}"
+            400, f"Send JSON with title, branch or edits, and if you like body and deploy. {problems(error)}"
         ) from None
 
 

@@ -13,7 +13,7 @@ from pydantic.alias_generators import to_snake
 from sredrill.api.base import Values
 from sredrill.errors import unknown
 from sredrill.gateway import changes, pipeline
-from sredrill.gateway.exchange import Refusal, Reply, text_reply
+from sredrill.gateway.exchange import Refusal, Reply, problems, text_reply
 from sredrill.gateway.tools import changing, cloud, cluster, metrics, reading
 from sredrill.gateway.tools.tool import Tool
 from sredrill.gateway.visit import Visit
@@ -99,7 +99,7 @@ async def call(visit: Visit, name: str, arguments: Values) -> Reply:
             {key: value for key, value in arguments.items() if value is not None}
         )
     except ValidationError as error:
-        problem = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        problem = problems(error)
 
     async def work() -> Reply:
         if TOOLS[name].writes:

@@ -5,8 +5,8 @@ from sredrill.gateway.exchange import Call, Refusal, Reply, json_reply
 from sredrill.gateway.kubernetes import reviews
 from sredrill.gateway.kubernetes.discovery import NO_SUCH_PATH, PATH
 from sredrill.gateway.kubernetes.policy import Action, action_of
+from sredrill.gateway.kubernetes.statuses import not_found
 from sredrill.gateway.kubernetes.still import access, discovery, logs, objects
-from sredrill.gateway.kubernetes.still.status import not_found
 
 
 def read(cluster: StillCluster, call: Call) -> Reply:

@@ -6,8 +6,8 @@ from sredrill.api.base import Values
 from sredrill.api.still import StillCluster
 from sredrill.gateway.exchange import Call, Refusal, Reply
 from sredrill.gateway.kubernetes.policy import enabled
+from sredrill.gateway.kubernetes.statuses import wording
 from sredrill.gateway.kubernetes.still.objects import number
-from sredrill.gateway.kubernetes.still.status import failure
 
 
 def containers(pod: Values) -> list[str]:
@@ -21,17 +21,17 @@ def read(cluster: StillCluster, pod: Values, call: Call) -> Reply:
     container, previous = call.param("container"), enabled(call, "previous")
     if not container and len(own) > 1:
         choices = " ".join(containers(pod))
-        return failure(400, f"a container name must be specified for pod {name}, choose one of: [{choices}]")
+        return wording(400, f"a container name must be specified for pod {name}, choose one of: [{choices}]")
     if (container := container or own[0]) not in containers(pod):
-        return failure(400, f"container {container} is not valid for pod {name}")
+        return wording(400, f"container {container} is not valid for pod {name}")
     wanted = (pod["metadata"]["namespace"], name, container, previous)
     log = next(
         (it for it in cluster.logs if (it.namespace, it.pod, it.container, it.previous) == wanted), None
     )
     if log is None and previous:
-        return failure(400, f'previous terminated container "{container}" in pod "{name}" not found')
+        return wording(400, f'previous terminated container "{container}" in pod "{name}" not found')
     if log and log.status != 200:
-        return failure(log.status, log.text)
+        return wording(log.status, log.text)
     return Reply(_part(log.text if log else "", cluster.at, call))
 
 

@@ -11,7 +11,7 @@ from sredrill.api.still import Kind, StillCluster
 from sredrill.gateway.exchange import JSON, Call, Refusal, Reply, encode, json_reply
 from sredrill.gateway.kubernetes import selectors
 from sredrill.gateway.kubernetes.policy import Action, enabled
-from sredrill.gateway.kubernetes.still.status import not_found
+from sredrill.gateway.kubernetes.statuses import not_found
 
 WATCH_SECONDS = 5
 """Nothing will change, but a client whose watch ended at once would only start another."""
