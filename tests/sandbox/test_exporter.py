@@ -1,6 +1,7 @@
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from sredrill.exporter.containers import confined
+from sredrill.exporter.containers import by_namespace
 from sredrill.exporter.state import exposition
 
 KILLED = {
@@ -37,4 +38,15 @@ def test_a_killed_container_shows_under_the_names_that_agents_know():
 
 def test_container_metrics_are_of_one_namespace_only():
     line = 'container_memory_rss{{container="web",namespace="{}",pod="web-1"}} 1\n'.format
-    assert confined(line("shop") + line("shop-2") + line("") + line("my-shop"), "shop") == line("shop")
+    others = line("shop-2") + line("") + line("my-shop") + line("shop").replace("memory", "tasks")
+    assert by_namespace(line("shop") + others + line("shop"))["shop"] == line("shop") * 2
+
+
+@pytest.mark.parametrize(("amount", "value"), [("1Pi", 2**50), ("2E", 2e18), ("500u", 5e-4), ("1e3", 1000)])
+def test_no_amount_that_kubernetes_takes_fails_the_scrape(amount, value):
+    container = {"name": "web", "resources": {"requests": {"memory": amount}}}
+    families = text_string_to_metric_families(
+        exposition([KILLED | {"spec": {"containers": [container]}}], []).decode()
+    )
+    [requests] = [each for each in families if each.name == "kube_pod_container_resource_requests"]
+    assert requests.samples[0].value == pytest.approx(value)

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from sredrill.exporter.containers import Kubelets, confined
+from sredrill.exporter.containers import Kubelets
 from sredrill.exporter.state import exposition
 from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.kube import Kube
@@ -26,9 +26,7 @@ async def _serve() -> None:
     async def containers(request: Request) -> Response:
         namespace = request.path_params["namespace"]
         nodes = {pod["status"].get("hostIP") for pod in await kube.find("Pod", namespace)} - {None}
-        return PlainTextResponse(
-            "".join([confined(await kubelets.metrics(node), namespace) for node in nodes])
-        )
+        return PlainTextResponse("".join([await kubelets.metrics(node, namespace) for node in nodes]))
 
     def unavailable(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 503)

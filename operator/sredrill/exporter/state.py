@@ -1,35 +1,17 @@
 """Pod and Deployment state, under the names that kube-state-metrics uses."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 
+from sredrill.api.quantity import quantity
 from sredrill.kube import Object
 
 _Sample = tuple[str, dict[str, str], float]
 
 _PHASES = ("Pending", "Running", "Succeeded", "Failed", "Unknown")
 _UNITS = {"cpu": "core", "memory": "byte"}
-_SUFFIXES = {
-    "m": 1e-3,
-    "": 1,
-    "k": 1e3,
-    "M": 1e6,
-    "G": 1e9,
-    "T": 1e12,
-    "Ki": 2**10,
-    "Mi": 2**20,
-    "Gi": 2**30,
-    "Ti": 2**40,
-}
-
-
-def _quantity(text: str) -> float:
-    """The `kubernetes` package has this too, but importing it would double this process's memory."""
-    number = re.sub("[a-zA-Z]+$", "", text)
-    return float(number) * _SUFFIXES[text.removeprefix(number)]
 
 
 def _pod(pod: Object) -> Iterator[_Sample]:
@@ -53,7 +35,7 @@ def _pod(pod: Object) -> Iterator[_Sample]:
             for resource, amount in container.get("resources", {}).get(bound, {}).items():
                 if resource in _UNITS:
                     which = {"container": container["name"], "resource": resource, "unit": _UNITS[resource]}
-                    yield f"kube_pod_container_resource_{bound}", labels | which, _quantity(amount)
+                    yield f"kube_pod_container_resource_{bound}", labels | which, quantity(amount)
     for container in status.get("containerStatuses", []):
         yield from _container(labels | {"container": container["name"]}, container)
 
