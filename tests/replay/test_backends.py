@@ -10,6 +10,7 @@ from tests.gateway.support import Gateway
 from tests.replay.support import AT, STALE, alert, bundle, frozen, series
 
 from sredrill.cluster.programs import program
+from sredrill.errors import UserError
 from sredrill.frozen import file, samples
 from sredrill.frozen.hiding import Hider
 from sredrill.frozen.model import Alerts
@@ -17,6 +18,7 @@ from sredrill.gateway.clock import with_times_placed
 from sredrill.replay import alertmanager, prometheus
 from sredrill.replay.backends import Switchboard
 from sredrill.replay.cases import FrozenCase
+from sredrill.replay.gateway import running
 
 T = AT.timestamp()
 
@@ -110,3 +112,11 @@ def test_alerts_are_filtered(params, names):
     saved = Alerts(alerts=alerts, groups=[], silences=[], receivers=[], status={})
     reply = alertmanager.answer(saved, httpx.Request("GET", "http://alerts/api/v2/alerts", params=params))
     assert names == (400 if reply.is_error else [each["labels"]["alertname"] for each in reply.json()])
+
+
+async def test_a_port_that_is_taken_is_named():
+    async with running() as first:
+        port = httpx.URL(first.addresses.url).port
+        with pytest.raises(UserError, match=f"port {port}: Address already in use. Choose"):
+            async with running(port):
+                pass

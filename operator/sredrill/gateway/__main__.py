@@ -1,7 +1,6 @@
 """Runs the gateway in its pod: `python -m sredrill.gateway`."""
 
 import asyncio
-import gc
 import logging
 import os
 import ssl
@@ -50,5 +49,4 @@ async def _main() -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # It warns of each malformed request.
-    gc.freeze()  # Or each full collection would walk all that was imported, while a read waits.
     asyncio.run(_main())

@@ -4,6 +4,7 @@ Without uvicorn's `serve`, which takes over signals and wakes ten times a second
 """
 
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -55,7 +56,8 @@ async def serving(
 
 
 async def until_terminated() -> None:
-    """A container's first process ignores SIGTERM unless it has a handler."""
+    """The rest of a server process's life. As a container's first, it heeds SIGTERM only with a handler."""
+    gc.freeze()  # Or each full collection would walk all that was imported, while a request waits.
     terminated = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminated.set)
     await terminated.wait()
