@@ -3,14 +3,14 @@
 import asyncio
 
 import httpx
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from sredrill.exporter.containers import Kubelets, confined
+from sredrill.exporter.containers import Kubelets
 from sredrill.exporter.state import exposition
+from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.kube import Kube
 
 
@@ -26,16 +26,15 @@ async def _serve() -> None:
     async def containers(request: Request) -> Response:
         namespace = request.path_params["namespace"]
         nodes = {pod["status"].get("hostIP") for pod in await kube.find("Pod", namespace)} - {None}
-        return PlainTextResponse(
-            "".join([confined(await kubelets.metrics(node), namespace) for node in nodes])
-        )
+        return PlainTextResponse("".join([await kubelets.metrics(node, namespace) for node in nodes]))
 
     def unavailable(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 503)
 
     routes = [Route("/state/{namespace}", state), Route("/containers/{namespace}", containers)]
     app = Starlette(routes=routes, exception_handlers={httpx.HTTPError: unavailable})
-    await uvicorn.Server(uvicorn.Config(app, host="0.0.0.0", port=8080, log_level="warning")).serve()
+    async with serving(app, bound("0.0.0.0", 8080)):
+        await until_terminated()
 
 
 asyncio.run(_serve())
