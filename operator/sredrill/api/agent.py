@@ -7,7 +7,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from sredrill.api.base import Data, Name, Resource, SecretKey, Text, Values, exactly_one, validation
+from sredrill.api.base import (
+    Data,
+    Name,
+    OneOf,
+    Resource,
+    SecretKey,
+    Text,
+    Values,
+    all_of,
+    exactly_one,
+    validation,
+)
 from sredrill_judges.models import Provider
 
 REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
@@ -84,8 +95,8 @@ class Model(Data):
         return self
 
 
-class Destination(Data):
-    model_config = ConfigDict(json_schema_extra=exactly_one("host", "cidr", "namespace"))
+class Destination(OneOf):
+    ONE_OF = ("host", "cidr", "namespace")
 
     host: str | None = Field(default=None, max_length=253, pattern=r"^[-.a-z0-9]+$")
     """Resolved as each trial starts, and pinned to those addresses in the pod."""
@@ -94,12 +105,6 @@ class Destination(Data):
     """Every pod of a namespace in this cluster."""
     port: int | None = Field(default=None, ge=1, le=65535)
     """TCP. Left out, every port."""
-
-    @model_validator(mode="after")
-    def _is_one_place(self) -> Self:
-        if sum(map(bool, (self.host, self.cidr, self.namespace))) != 1:
-            raise ValueError("set exactly one of host, cidr, namespace")
-        return self
 
 
 class Command(Data):
@@ -194,12 +199,10 @@ class Paging(Data):
 
 class AgentSpec(Data):
     model_config = ConfigDict(
-        json_schema_extra={
-            "x-kubernetes-validations": [
-                *exactly_one("command", "http", "a2a", "page")["x-kubernetes-validations"],
-                {"rule": "!has(self.page) || has(self.gatewayToken)", "message": "page needs a gatewayToken"},
-            ]
-        }
+        json_schema_extra=all_of(
+            exactly_one("command", "http", "a2a", "page"),
+            validation("!has(self.page) || has(self.gatewayToken)", "page needs a gatewayToken"),
+        )
     )
 
     description: str = Field(default="", max_length=500)

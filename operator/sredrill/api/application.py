@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from sredrill.api.base import Data, Resource, Values, exactly_one, validation
+from sredrill.api.base import Data, OneOf, Resource, Values, validation
 from sredrill.api.fault import PullRequest
 from sredrill.api.repair import Recovery
 from sredrill.api.running import Login, Running, Url
@@ -103,21 +103,15 @@ class Load(Data):
         return self
 
 
-class Scrape(Data):
+class Scrape(OneOf):
     """Pods to scrape, beyond those with the annotation `prometheus.io/scrape`."""
 
-    model_config = ConfigDict(json_schema_extra=exactly_one("port", "portName"))
+    ONE_OF = ("port", "portName")
 
     match_labels: dict[str, str] = {}
     port: _Port | None = None
     port_name: str | None = Field(default=None, max_length=15)
     path: _Path = "/metrics"
-
-    @model_validator(mode="after")
-    def _has_one_port(self) -> Self:
-        if (self.port is None) == (self.port_name is None):
-            raise ValueError("set exactly one of port, portName")
-        return self
 
 
 class Pull(Data):

@@ -1,9 +1,13 @@
 """What all resources share."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_snake
 
 from sredrill_judges.data import Data as Data
 
@@ -16,6 +20,8 @@ Values = dict[str, Any]
 
 Channel = Literal["kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks", "call", "notes"]
 DEFAULT_CHANNELS: list[Channel] = ["kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks"]
+
+_attribute = cache(to_snake)
 
 
 def validation(rule: str, message: str) -> dict[str, Any]:
@@ -34,6 +40,27 @@ def all_of(*validations: dict[str, Any]) -> dict[str, Any]:
 def exactly_one(*fields: str) -> dict[str, Any]:
     present = ", ".join(f"has(self.{field})" for field in fields)
     return validation(f"[{present}].exists_one(x, x)", f"set exactly one of {', '.join(fields)}")
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+class OneOf(Data):
+    """Exactly one of the fields in `ONE_OF` is set. The model and the API server both check it."""
+
+    model_config = ConfigDict(json_schema_extra=lambda schema, cls: schema.update(exactly_one(*cls.ONE_OF)))
+
+    ONE_OF: ClassVar[tuple[str, ...]]
+
+    def _given(self) -> list[str]:
+        return [field for field in self.ONE_OF if getattr(self, _attribute(field)) is not None]
+
+    @model_validator(mode="after")
+    def _has_exactly_one(self) -> Self:
+        if len(self._given()) != 1:
+            raise ValueError(f"set exactly one of {', '.join(self.ONE_OF)}")
+        return self
 
 
 class SecretKey(Data):

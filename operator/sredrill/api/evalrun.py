@@ -16,6 +16,7 @@ from sredrill.api.base import (
     Values,
     all_of,
     exactly_one,
+    repeated,
     validation,
 )
 from sredrill.api.controls import Controls, frozen_but_for_controls
@@ -80,7 +81,7 @@ class EvalRunSpec(Controls):
         if self.freeze and self.mode == "repair":
             raise ValueError("freeze goes with another mode than repair")
         for names in (self.scenarios or [], self.agents, [variant.name for variant in self.variants]):
-            if twice := [name for name in names if names.count(name) > 1]:
+            if twice := repeated(names):
                 raise ValueError(f"{twice[0]!r} is listed twice. Set repeats to run it again")
         return self
 

@@ -1,10 +1,10 @@
 """The four ways to break an application."""
 
-from typing import Literal, Self
+from typing import Literal, cast, get_args
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field
 
-from sredrill.api.base import Data, Text, Values, exactly_one
+from sredrill.api.base import Data, OneOf, Text, Values
 
 Vector = Literal["helm", "chaos", "pullRequest", "aws"]
 
@@ -46,8 +46,8 @@ class AwsCall(Data):
     """Who the trail of changes says made the call."""
 
 
-class Fault(Data):
-    model_config = ConfigDict(json_schema_extra=exactly_one("helm", "chaos", "pullRequest", "aws"))
+class Fault(OneOf):
+    ONE_OF = get_args(Vector)
 
     helm: HelmOverride | None = None
     chaos: Chaos | None = None
@@ -56,21 +56,6 @@ class Fault(Data):
     transient: bool = False
     """Taken off as soon as the alert fires: a trigger whose harm outlives it."""
 
-    @model_validator(mode="after")
-    def _has_one_vector(self) -> Self:
-        if len(self._vectors()) != 1:
-            raise ValueError("set exactly one of helm, chaos, pullRequest, aws")
-        return self
-
-    def _vectors(self) -> list[Vector]:
-        given: dict[Vector, Data | None] = {
-            "helm": self.helm,
-            "chaos": self.chaos,
-            "pullRequest": self.pull_request,
-            "aws": self.aws,
-        }
-        return [vector for vector, fault in given.items() if fault is not None]
-
     @property
     def vector(self) -> Vector:
-        return self._vectors()[0]
+        return cast(Vector, self._given()[0])

@@ -2,9 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from sredrill.api.base import Data, Text, Values, exactly_one
+from sredrill.api.base import Data, OneOf, Text, Values
 
 IDLE_FAILS, REFERENCE_PASSES = "doing nothing fails", "the reference repair passes"
 """The names of two checks in a proof."""
@@ -19,10 +19,10 @@ class Call(Data):
     """A regular expression for the reply. Later calls get its group `(?P<name>...)` by writing `<name>`."""
 
 
-class Repairing(Data):
+class Repairing(OneOf):
     """How a scenario can be repaired, or why it cannot."""
 
-    model_config = ConfigDict(json_schema_extra=exactly_one("reference", "excluded"))
+    ONE_OF = ("reference", "excluded")
 
     reference: list[Call] | None = Field(default=None, min_length=1, max_length=20)
     """One repair that works. `scenario verify` proves it. Agents are never compared with it."""
@@ -42,9 +42,7 @@ class Repairing(Data):
     """In place of the application's, for a fault that takes longer to come back."""
 
     @model_validator(mode="after")
-    def _takes_one_position(self) -> Self:
-        if (self.reference is None) == (self.excluded is None):
-            raise ValueError("set exactly one of reference, excluded")
+    def _has_a_scope(self) -> Self:
         if self.reference and not self.scope:
             raise ValueError("list in scope the names of what a repair may change")
         return self

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from sredrill.api.base import GROUP, Data, SecretKey, exactly_one
+from sredrill.api.base import GROUP, Data, OneOf, SecretKey
 
 OPT_IN = f"{GROUP}/opt-in"
 """The label of a namespace that may be broken: `chaos`, or `helm` to allow Helm faults too."""
@@ -34,8 +34,8 @@ class Endpoint(Data):
         return self
 
 
-class Running(Data):
-    model_config = ConfigDict(json_schema_extra=exactly_one("alertmanager", "grafana"))
+class Running(OneOf):
+    ONE_OF = ("alertmanager", "grafana")
 
     namespace: str = Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")
     """It must have the label `sredrill.dev/opt-in`."""
@@ -50,12 +50,6 @@ class Running(Data):
     """PromQL. As soon as it returns a series, the faults come off and the incident ends."""
     may_change: list[str] = Field(default=[], max_length=100)
     """Objects that change by themselves, such as `Secret/tls-*`. The check of the restore skips them."""
-
-    @model_validator(mode="after")
-    def _has_one_source_of_alerts(self) -> Self:
-        if (self.alertmanager is None) == (self.grafana is None):
-            raise ValueError("set exactly one of alertmanager, grafana")
-        return self
 
     @property
     def alerts(self) -> Endpoint:

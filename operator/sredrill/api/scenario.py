@@ -2,10 +2,10 @@
 
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from sredrill.api.base import GROUP, Data, Resource, Text, Values, exactly_one
+from sredrill.api.base import GROUP, Data, OneOf, Resource, Text, Values, repeated
 from sredrill.api.fault import Fault
 from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
@@ -28,10 +28,10 @@ class Range(Data):
         return self
 
 
-class Variable(Data):
+class Variable(OneOf):
     """Drawn from the incident's seed."""
 
-    model_config = ConfigDict(json_schema_extra=exactly_one("roles", "choices", "range"))
+    ONE_OF = ("roles", "choices", "range")
 
     roles: list[str] | None = Field(default=None, min_length=1, max_length=100)
     """One of these roles: `${name.role}`, `${name.name}`, `${name.port}`."""
@@ -41,9 +41,7 @@ class Variable(Data):
     """Other role variables, whose roles this one never draws."""
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if [self.roles, self.choices, self.range].count(None) != 2:
-            raise ValueError("set exactly one of roles, choices, range")
+    def _only_roles_are_unlike(self) -> Self:
         if self.unlike and not self.roles:
             raise ValueError("unlike goes with roles only")
         return self
@@ -157,9 +155,8 @@ class ScenarioSpec(Data):
             raise ValueError("a scenario needs faults and alerts, unless it has a question or control: true")
         if not (self.alerts or self.report or self.question):
             raise ValueError("a control with no alerts needs a report, to tell the agent what to look into")
-        names = [criterion.name for criterion in self.criteria]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"two criteria are named {repeated[0]!r}")
+        if twice := repeated(criterion.name for criterion in self.criteria):
+            raise ValueError(f"two criteria are named {twice[0]!r}")
         if not any(criterion.critical for criterion in self.criteria):
             raise ValueError("mark at least one criterion critical, or every answer would pass")
         return self
