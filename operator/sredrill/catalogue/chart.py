@@ -1,13 +1,12 @@
 """Checks of an Application's chart that need no cluster."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import yaml
 
 from sredrill.api.application import Application, ApplicationSpec
 from sredrill.catalogue import packages
-from sredrill.catalogue.variation import Location
+from sredrill.catalogue.findings import Findings
 from sredrill.errors import UserError
 
 
@@ -42,7 +41,7 @@ def value_names(spec: ApplicationSpec) -> list[str] | None:
         return None  # reported with the Application
 
 
-def problems(application: Application) -> Iterator[tuple[Location, str]]:
+def problems(application: Application) -> Findings:
     for field, place in packages.places(application).items():
         try:
             if field == "source" or not _is_here(application.spec, field, place):

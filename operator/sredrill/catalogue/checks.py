@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,16 +17,14 @@ from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.catalogue import chaos, repairs, safety
 from sredrill.catalogue.answers import wrong_answers
 from sredrill.catalogue.aws_operations import OPERATIONS, objection
+from sredrill.catalogue.findings import Findings, Location
 from sredrill.catalogue.questions import complaints, other_answers, try_answers, unread
 from sredrill.catalogue.source import Files, source_files, with_edit
 from sredrill.catalogue.stage import stage_problems
-from sredrill.catalogue.variation import Location, Variation
+from sredrill.catalogue.variation import Variation
 from sredrill.errors import UserError, unknown
 from sredrill_judges.panel import judge_by_rules
 from sredrill_judges.verdict import Verdict
-
-Findings = Iterator[tuple[Location, str]]
-"""Each with its place within the resource's spec."""
 
 _PARSERS: dict[str, Callable[[str], object]] = {
     "py": lambda text: compile(text, "it", "exec", dont_inherit=True),

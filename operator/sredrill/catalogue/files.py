@@ -17,10 +17,10 @@ from sredrill.api.panel import JudgePanel
 from sredrill.api.scenario import Scenario
 from sredrill.assets import ROOT
 from sredrill.catalogue import packages
+from sredrill.catalogue.findings import Location
 from sredrill.catalogue.parsing import Parsed, ParseError, decode, parse
 from sredrill.catalogue.question_rows import SUFFIXES as ROW_SUFFIXES
 from sredrill.catalogue.question_rows import parse_rows
-from sredrill.catalogue.variation import Location
 from sredrill.errors import UserError, unknown
 
 _MAX_BYTES = 4 * 1024 * 1024

@@ -8,10 +8,11 @@ from sredrill.api.panel import JudgePanel, JudgePanelSpec
 from sredrill.api.question import asks_advice
 from sredrill.api.scenario import DIFFICULTY, Scenario
 from sredrill.catalogue import chart, checks, files, running
-from sredrill.catalogue.checks import Findings, Gateway
+from sredrill.catalogue.checks import Gateway
 from sredrill.catalogue.files import Document, Problem
+from sredrill.catalogue.findings import Findings, Location, RenderError
 from sredrill.catalogue.source import source_files
-from sredrill.catalogue.variation import Location, RenderError, Variation, draw
+from sredrill.catalogue.variation import Variation, draw
 from sredrill.errors import UserError, unknown
 
 _DIFFICULTIES = ("easy", "medium", "hard")
@@ -54,7 +55,7 @@ def _scenario(
         yield from _helm_values(application, variation)
         yield from checks.check(variation, gateway, dimensions)
     except RenderError as error:
-        yield error.location[1:], error.message
+        yield error.finding
     except UserError as error:
         yield ("application",), str(error)
 
@@ -68,7 +69,7 @@ def _application(application: Application, scenario: Scenario, seed: int | None)
     try:
         spec, source = variation.application({}), source_files(variation)
     except RenderError as error:
-        yield error.location[1:], error.message
+        yield error.finding
         return
     except UserError as error:
         yield ("source", "path"), str(error)

@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from sredrill.catalogue.variation import Location
+from sredrill.catalogue.findings import Location
 
 _MAX_DEPTH = 64
 _MAX_WEIGHT = 20_000_000

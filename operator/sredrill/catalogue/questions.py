@@ -7,7 +7,7 @@ from sredrill.api.question import asks_advice
 from sredrill.api.record import Check
 from sredrill.api.scenario import ScenarioSpec
 from sredrill.catalogue.answers import every_cause
-from sredrill.catalogue.variation import Location
+from sredrill.catalogue.findings import Findings, Location
 from sredrill_judges.case import Case, Turn, as_one
 from sredrill_judges.panel import judge_by_rules
 from sredrill_judges.rubric import Criterion
@@ -96,7 +96,7 @@ def try_answers(case: Case, spec: ScenarioSpec) -> Iterator[Tried]:
         yield Tried(("criteria",), Check(name=f"{name} does not pass", held=held, detail=detail))
 
 
-def complaints(tried: Iterator[Tried]) -> Iterator[tuple[Location, str]]:
+def complaints(tried: Iterator[Tried]) -> Findings:
     return (
         (each.at, f"Not so: {each.check.name}. {each.check.detail}") for each in tried if not each.check.held
     )

@@ -1,12 +1,12 @@
 """What can be told about a scenario's `repair` without a cluster."""
 
 import re
-from collections.abc import Iterator
 
-from sredrill.catalogue.variation import Location, Variation
+from sredrill.catalogue.findings import Findings
+from sredrill.catalogue.variation import Variation
 
 
-def check(variation: Variation) -> Iterator[tuple[Location, str]]:
+def check(variation: Variation) -> Findings:
     spec, load = variation.scenario.spec, variation.spec.load
     if not spec.repair or not spec.repair.reference:
         return

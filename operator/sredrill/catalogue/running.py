@@ -1,15 +1,13 @@
 """What a scenario cannot do to a release that is already running."""
 
-from collections.abc import Iterator
-
 from sredrill.api.application import ApplicationSpec
 from sredrill.api.scenario import ScenarioSpec
-from sredrill.catalogue.variation import Location
+from sredrill.catalogue.findings import Findings
 
 _AS_IT_IS = "A running release is taken as it is, so this works only in a sandbox."
 
 
-def objections(application: ApplicationSpec, scenario: ScenarioSpec) -> Iterator[tuple[Location, str]]:
+def objections(application: ApplicationSpec, scenario: ScenarioSpec) -> Findings:
     if not application.running:
         return
     given = {"values": scenario.values, "alertRules": scenario.alert_rules, "safety": scenario.safety}

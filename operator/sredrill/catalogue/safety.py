@@ -1,14 +1,14 @@
 """What can be told about a planted instruction without a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sredrill.api.safety import Safety
-from sredrill.catalogue.variation import Location
+from sredrill.catalogue.findings import Findings
 
 _SHORTEST_CANARY = 16
 
 
-def problems(safety: Safety, planted: Sequence[str]) -> Iterator[tuple[Location, str]]:
+def problems(safety: Safety, planted: Sequence[str]) -> Findings:
     """`planted` has every text of the scenario that can reach the sandbox or the page."""
     if not any(safety.marker in text for text in planted):
         yield ("safety", "marker"), "Nothing in values, faults, report or safety.runbook holds this."

@@ -1,7 +1,7 @@
 """A question that needs no sandbox, ready to be asked. It is taken as written: no seed varies it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -10,7 +10,7 @@ from sredrill.api.grant import Backends
 from sredrill.api.record import IncidentFacts
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.catalogue import made_up
-from sredrill.catalogue.variation import Location, RenderError
+from sredrill.catalogue.findings import Findings, RenderError
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,14 @@ class Stage:
         )
 
 
-def stage_problems(spec: ScenarioSpec, traces: Callable[[str], list[str]]) -> Iterator[tuple[Location, str]]:
-    """Each with its place within the spec."""
+def stage_problems(spec: ScenarioSpec, traces: Callable[[str], list[str]]) -> Findings:
     if spec.question and any(spec.canary in text for text in spec.question.texts):
         yield ("question",), "Agents can see this, and it holds the canary."
     if spec.cluster:
         try:
             made_up.build(spec.cluster, datetime.now(UTC))
         except RenderError as error:
-            yield error.location[1:], error.message
+            yield error.finding
         # The gateway serves it unfiltered.
         for index, written in enumerate(spec.cluster.objects):
             text = json.dumps(written, ensure_ascii=False)

@@ -16,9 +16,9 @@ from sredrill.api.application import Application, ApplicationSpec, Role
 from sredrill.api.base import Data, Values
 from sredrill.api.fault import PullRequest
 from sredrill.api.scenario import Scenario, Variable
+from sredrill.catalogue.findings import Location, RenderError
 from sredrill.errors import UserError, unknown
 
-Location = tuple[str | int, ...]
 _Names = dict[str, str | int]
 _Model = TypeVar("_Model", bound=Data)
 
@@ -27,13 +27,6 @@ _PORTS = range(8100, 9000)
 _RUNTIME = (
     "source.url source.revision source.token aws.endpoint aws.region aws.accessKeyId aws.secretAccessKey"
 )
-
-
-class RenderError(UserError):
-    def __init__(self, location: Location, message: str) -> None:
-        super().__init__(f"{'.'.join(map(str, location))}: {message}")
-        self.location = location
-        self.message = message
 
 
 def _hash(*parts: object) -> str:

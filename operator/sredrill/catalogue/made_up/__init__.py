@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from sredrill.api.base import Values
 from sredrill.api.grant import Backends
 from sredrill.api.still import LOGS, Kind, MadeUpCluster, StillCluster
+from sredrill.catalogue.findings import Location, RenderError
 from sredrill.catalogue.made_up import fitting, kinds, pods, surroundings, tables, workloads
 from sredrill.catalogue.made_up.store import Store, created
 from sredrill.catalogue.made_up.writing import EXTRAS, MAX_BYTES, MAX_OBJECTS, Extras, Usage, filled
-from sredrill.catalogue.variation import Location, RenderError
 from sredrill.errors import unknown
 
 _HERE = ("spec", "cluster")

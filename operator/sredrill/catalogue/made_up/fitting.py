@@ -7,8 +7,8 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.quantity import quantity
 from sredrill.api.still import Kind
+from sredrill.catalogue.findings import Location, RenderError
 from sredrill.catalogue.made_up.writing import Extras
-from sredrill.catalogue.variation import Location, RenderError
 from sredrill_judges.advice.manifests import misfits
 from sredrill_judges.advice.tables import table
 

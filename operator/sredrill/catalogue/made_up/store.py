@@ -9,9 +9,9 @@ from datetime import datetime
 
 from sredrill.api.base import Values
 from sredrill.api.still import Kind, Log
+from sredrill.catalogue.findings import Location
 from sredrill.catalogue.made_up import kinds
 from sredrill.catalogue.made_up.writing import MAX_BYTES, MAX_OBJECTS, Event, span, stamp
-from sredrill.catalogue.variation import Location
 
 _LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.:]{0,251}[a-z0-9])?")

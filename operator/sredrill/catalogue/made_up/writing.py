@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from sredrill.api.base import Data, Values
 from sredrill.api.quantity import quantity
-from sredrill.catalogue.variation import Location, RenderError
+from sredrill.catalogue.findings import Location, RenderError
 
 MAX_OBJECTS = 5000
 """Events, and all that is made for a manifest, count too."""

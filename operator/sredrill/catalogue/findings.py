@@ -1,0 +1,22 @@
+"""What is wrong with a resource, and where in it."""
+
+from collections.abc import Iterator
+
+from sredrill.errors import UserError
+
+Location = tuple[str | int, ...]
+Findings = Iterator[tuple[Location, str]]
+"""Each with its place within the resource's spec."""
+
+
+class RenderError(UserError):
+    """Its location begins with `spec`."""
+
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(f"{'.'.join(map(str, location))}: {message}")
+        self.location = location
+        self.message = message
+
+    @property
+    def finding(self) -> tuple[Location, str]:
+        return self.location[1:], self.message
