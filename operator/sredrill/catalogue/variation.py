@@ -7,7 +7,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -42,6 +42,15 @@ def shuffled(seed: int | None, key: str, options: Sequence[str]) -> list[str]:
     return list(options) if seed is None else sorted(options, key=lambda option: _hash(seed, key, option))
 
 
+@cache
+def _fields(model: type[Data]) -> list[tuple[str, str, bool]]:
+    """Each one's attribute, its key in a file, and whether the schema leaves its type open."""
+    return [
+        (name, field.alias or name, field.annotation in (Values, list[Values]))
+        for name, field in model.model_fields.items()
+    ]
+
+
 @dataclass(frozen=True)
 class _Renderer:
     names: _Names
@@ -50,19 +59,21 @@ class _Renderer:
 
     @cached_property
     def _tokens(self) -> re.Pattern[str]:
+        # Each form begins with its letters and looks back afterwards, which lets the search skip ahead.
         forms = [
-            rf"(?<![A-Za-z0-9])(?:{name}(?![a-z0-9])|{name.upper()}(?![A-Za-z0-9]))"
-            rf"|{name.capitalize()}(?![a-z0-9])"
+            f"{name}(?<![A-Za-z0-9]{name})(?![a-z0-9])"
+            f"|{name.upper()}(?<![A-Za-z0-9]{name.upper()})(?![A-Za-z0-9])"
+            f"|{name.capitalize()}(?![a-z0-9])"
             for name in self.renames
         ]
-        return re.compile("|".join(forms) or "(?!)")
+        return re.compile("|".join(forms))
 
     def rename(self, text: str) -> str:
         def in_same_case(match: re.Match[str]) -> str:
             old, new = match[0], self.renames[match[0].lower()]
             return new if old.islower() else new.upper() if old.isupper() else new.capitalize()
 
-        return self._tokens.sub(in_same_case, text)
+        return self._tokens.sub(in_same_case, text) if self.renames else text
 
     def _look_up(self, match: re.Match[str], at: Location) -> str | int:
         name = match[1]
@@ -77,7 +88,7 @@ class _Renderer:
         return self.names[name]
 
     def text(self, text: str, at: Location) -> str:
-        return _REFERENCE.sub(lambda match: str(self._look_up(match, at)), text)
+        return _REFERENCE.sub(lambda match: str(self._look_up(match, at)), text) if "${" in text else text
 
     def _value(self, value: Any, at: Location, untyped: bool) -> Any:
         """Only where the schema leaves the type open does a lone reference become a number."""
@@ -96,8 +107,7 @@ class _Renderer:
             return rendered
         if isinstance(value, Data):
             fields = {}
-            for name, field in type(value).model_fields.items():
-                key, is_open = field.alias or name, field.annotation in (Values, list[Values])
+            for name, key, is_open in _fields(type(value)):
                 fields[key] = self._value(getattr(value, name), (*at, key), is_open)
             return self._renamed(fields) if isinstance(value, PullRequest) else fields
         return value
