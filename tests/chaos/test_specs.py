@@ -6,8 +6,9 @@ from tests.chaos.samples import SAMPLES, chaos, pods
 
 from sredrill.api.crds import _structural
 from sredrill.assets import ROOT
-from sredrill.catalogue.chaos import capability, labels_match, problems
+from sredrill.catalogue.chaos import capability, problems
 from sredrill.catalogue.chaos_specs import SPECS, bytes_per_second, seconds, size_in_bytes
+from sredrill.catalogue.labels import labels_match
 from sredrill.cluster.node_agent import CAPABILITIES
 
 UPSTREAM = ROOT.parent / "shared/data/chaos-mesh/crds"

@@ -82,6 +82,29 @@ def test_an_init_container_that_fails_holds_the_others_back():
     assert logs["app"] == (400, 'container "app" in pod "job" is waiting to start: PodInitializing')
 
 
+def drawn_to(field, key, operator, *values):
+    written = deployment(replicas=3)
+    terms = [{field: [{"key": key, "operator": operator, "values": list(values)}]}]
+    affinity = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
+    written["spec"]["template"]["spec"]["affinity"] = {"nodeAffinity": affinity}
+    return written
+
+
+@pytest.mark.parametrize(
+    ("term", "node"),
+    [
+        (("matchExpressions", "cores", "Gt", "8"), "n-16"),
+        (("matchExpressions", "cores", "Lt", "8"), "n-4"),
+        (("matchFields", "metadata.name", "In", "n-8"), "n-8"),
+    ],
+)
+def test_node_affinity_places_pods_by_number_and_by_name(term, node):
+    metadata = {"name": "n-<item>", "labels": {"cores": "<item>"}}
+    cluster = build([{"kind": "Node", "metadata": metadata, "repeat": ["4", "8", "16"]}, drawn_to(*term)])
+    own = [pod for pod in cluster.objects("Pod") if pod["metadata"]["namespace"] == "shop"]
+    assert [pod["spec"]["nodeName"] for pod in own] == [node] * 3
+
+
 def container(**changes):
     written = deployment()
     written["spec"]["template"]["spec"]["containers"][0] |= changes
@@ -107,6 +130,8 @@ def container(**changes):
         (deployment(pods=[{"status": {"startTime": "noon"}}]), "pods.0.status.startTime", "not a time"),
         (deployment(usage={"cpu": "lots", "memory": "1Gi"}), "usage.cpu", "not a quantity"),
         (container(resources={"requests": {"cpu": "5"}}), "", "no room for this pod's cpu"),
+        (drawn_to("matchExpressions", "zone", "in", "a"), "", "no operator named 'in'"),
+        (drawn_to("matchExpressions", "cores", "Gt", "many"), "", "a whole number"),
         (SERVICE | {"logs": "x"}, "logs", "Only these kinds"),
         ({"kind": "Secret", "metadata": {"name": "a"}}, "kind", "never read"),
         ({"kind": "ConfigMap", "metadata": {}}, "", "needs the field 'name'"),

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from sredrill.api.base import Values
 from sredrill.api.fault import Chaos
 from sredrill.catalogue import chaos_specs as specs
+from sredrill.catalogue.labels import labels_match
 
 _IO_NEEDS = {"latency": "delay", "fault": "errno", "attrOverride": "attr", "mistake": "mistake"}
 
@@ -91,19 +92,6 @@ def _is_address(target: str) -> bool:
         return ip_network(target, strict=False).version == 4
     except ValueError:
         return False
-
-
-def labels_match(selector: Values, labels: dict[str, str]) -> bool:
-    """Evaluates a Kubernetes label selector. An empty one matches everything."""
-
-    def holds(expression: Values) -> bool:
-        value, operator = labels.get(expression["key"]), expression["operator"]
-        found = value in expression.get("values", []) if operator in ("In", "NotIn") else value is not None
-        return found == (operator in ("In", "Exists"))
-
-    return selector.get("matchLabels", {}).items() <= labels.items() and all(
-        map(holds, selector.get("matchExpressions", []))
-    )
 
 
 def selects(selector: specs.Selector, pod: Values) -> bool:

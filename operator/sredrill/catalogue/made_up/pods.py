@@ -8,6 +8,7 @@ from typing import TypeVar
 from sredrill.api.base import Values
 from sredrill.api.quantity import quantity
 from sredrill.api.still import Log
+from sredrill.catalogue.labels import labels_match
 from sredrill.catalogue.made_up.store import Store, chance, created, digest, selects
 from sredrill.catalogue.made_up.writing import Event, Story, filled, patched, stamp
 from sredrill.errors import unknown
@@ -50,11 +51,15 @@ def may_run_on(spec: Values, node: Values) -> bool:
             for each in spec.get("tolerations", [])
         )
 
+    def admits(term: Values) -> bool:
+        by_field = {"matchExpressions": term.get("matchFields", [])}
+        return selects(term, node) and labels_match(by_field, {"metadata.name": node["metadata"]["name"]})
+
     affinity = spec.get("affinity", {}).get("nodeAffinity", {})
     terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms", [{}])
     return (
         selects({"matchLabels": spec.get("nodeSelector", {})}, node)
-        and any(selects(term, node) for term in terms)
+        and any(map(admits, terms))
         and all(map(tolerated, node["spec"].get("taints", [])))
     )
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from sredrill.api.base import Values
 from sredrill.api.still import Kind, Log
 from sredrill.catalogue.findings import Location
+from sredrill.catalogue.labels import labels_match
 from sredrill.catalogue.made_up import kinds
 from sredrill.catalogue.made_up.writing import MAX_BYTES, MAX_OBJECTS, Event, span, stamp
 
@@ -51,15 +52,7 @@ def owned_by(owner: Values) -> list[Values]:
 
 
 def selects(selector: Values, found: Values) -> bool:
-    labels: Values = found.get("metadata", {}).get("labels", {})
-
-    def holds(term: Values) -> bool:
-        if term["operator"] in ("Exists", "DoesNotExist"):
-            return bool(term["key"] in labels) is (term["operator"] == "Exists")
-        return (labels.get(term["key"]) in term.get("values", [])) is (term["operator"] == "In")
-
-    wanted = selector.get("matchLabels", {})
-    return wanted.items() <= labels.items() and all(map(holds, selector.get("matchExpressions", [])))
+    return labels_match(selector, found.get("metadata", {}).get("labels", {}))
 
 
 def created(found: Values) -> datetime:

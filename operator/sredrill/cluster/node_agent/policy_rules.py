@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from ipaddress import IPv4Interface, ip_network
 
-from sredrill.catalogue.chaos import labels_match
+from sredrill.catalogue.labels import labels_match
 from sredrill.kube import Object
 
 _RESET = ["add table inet isolation", "delete table inet isolation"]
