@@ -1,8 +1,10 @@
 import pytest
-from tests.vectors.support import variation
+from tests.vectors.support import APPLICATION, SCENARIO, variation
 
 from sredrill.api.fault import Edit
+from sredrill.catalogue import packages
 from sredrill.catalogue.source import edited, harmless_changes, source_files
+from sredrill.catalogue.variation import draw
 from sredrill.errors import UserError
 
 ROLES = {"roles": ["checkout", "stock"]}
@@ -90,6 +92,23 @@ def test_source_and_pull_requests_are_renamed_alike():
     files, [edit] = source_files(found), found.scenario.spec.faults[0].pull_request.edits
     assert sorted(files) == ["README.md", "depot.py", "kiosk.py"]
     assert "KIOSK_TIMEOUT = 0.00" in edited(edit.path, files[edit.path], edit)
+
+
+@pytest.mark.parametrize("uploaded", [False, True])
+def test_lint_and_a_run_see_the_same_source(tmp_path, uploaded):
+    logo = b"\x89PNG\r\n\0 till \xff"
+    written = {"app/_cache.py": b"till\r\n", "logo.png": logo, ".env": b"", "app/__pycache__/a.pyc": b""}
+    for name, content in (written | {".git/HEAD": b""}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    place = f"{packages.LOCAL}{tmp_path}"
+    if uploaded:
+        place += f"#sha256={packages.unpack(packages.archive_of(tmp_path))}"
+    files = source_files(draw(packages.moved(APPLICATION, {"source": place}), SCENARIO, 1, "k3x9"))
+    assert {name: text.encode("utf-8", "surrogateescape") for name, text in files.items()} == {
+        "app/_cache.py": b"kiosk\n",
+        "logo.png": logo,
+    }
 
 
 def test_harmless_changes_surround_the_fault_and_keep_out_of_its_way():

@@ -79,14 +79,21 @@ def folder(place: str) -> Path:
     return path if path.is_dir() else _cache() / unpack(archive_of(path))
 
 
+def files_in(path: Path) -> dict[str, Path]:
+    """By name, without dot files, which may hold secrets."""
+    found = {}
+    for parent, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if name[0] != "." and name != "__pycache__"]
+        for file in (Path(parent, name) for name in names):
+            name = file.relative_to(path).as_posix()
+            if file.is_file() and (file.name[0] != "." or name == ".helmignore"):
+                found[name] = file
+    return dict(sorted(found.items()))
+
+
 def archive_of(path: Path) -> bytes:
-    """A packaged chart as it is, or a folder without its dot files, which may hold secrets."""
-    found = {"": path} if path.is_file() else {}
-    for file in path.rglob("*"):
-        name = file.relative_to(path)
-        hidden = any(part[0] == "." or part == "__pycache__" for part in name.parts)
-        if file.is_file() and (not hidden or name.as_posix() == ".helmignore"):
-            found[name.as_posix()] = file
+    """A packaged chart as it is, or a folder's files."""
+    found = {"": path} if path.is_file() else files_in(path)
     if not found:
         raise UserError(f"There is no file in {path}.")
     try:

@@ -13,21 +13,30 @@ Files = dict[str, str]
 _MERGES = 4
 
 
+def _text(content: bytes) -> str:
+    """Lines end as they do in a scenario's `find`. A binary file is kept byte for byte."""
+    text = content.decode("utf-8", "surrogateescape")
+    return text if _is_binary(text) else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_binary(text: str) -> bool:
+    """As git tells."""
+    return "\0" in text[:8000]
+
+
 @lru_cache(maxsize=8)
 def _read(place: str) -> Files:
-    root = packages.folder(place)
     return {
-        file.relative_to(root).as_posix(): file.read_text("utf-8", "surrogateescape")
-        for file in sorted(root.rglob("*"))
-        if file.is_file()
-        and not any("cache" in part and part[0] in "._" for part in file.relative_to(root).parts)
+        name: _text(file.read_bytes()) for name, file in packages.files_in(packages.folder(place)).items()
     }
 
 
 def source_files(variation: Variation) -> Files:
     source = variation.spec.source
-    files = _read(source.path) if source else {}
-    return {variation.rename(path): variation.rename(text) for path, text in files.items()}
+    return {
+        variation.rename(path): text if _is_binary(text) else variation.rename(text)
+        for path, text in (_read(source.path) if source else {}).items()
+    }
 
 
 def edited(path: str, text: str | None, edit: Edit) -> str:
