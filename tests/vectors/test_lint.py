@@ -58,6 +58,15 @@ MISTAKES = [
         "gives the answer",
     ),
     (*fault("helm: {values: {servces: {}}}"), 23, "Did you mean 'services'"),
+    (*fault("helm: {values: {services: {env: {CHAOS_MESH: 1}}}}"), 23, "'chaos_mesh' gives the drill"),
+    (*fault("helm: {values: {services: {chaos: sredrill}}}"), 23, "'sredrill' gives the drill"),
+    (*fault("helm: {values: {services: {deploys: the till}}}"), 23, "'till' holds a name"),
+    (
+        "      edits:\n",
+        "      edits:\n          - {path: ci.yml, replace: 'a: ['}\n",
+        20,
+        "ci.yml does not parse",
+    ),
     (*fault("chaos: {kind: PodChaos, spec: {action: kill}}"), 23, "pod-kill"),
     (*aws("sqs", "PurgeQueue", ""), 23, "cannot be undone"),
     (*aws("sqs", "DeleteQueue", "QueueUrl: orders"), 23, "Did you mean '${namespace}-orders'"),
@@ -83,6 +92,14 @@ def test_a_mistake_is_found_at_its_line(tmp_path, old, new, line, message):
 
 def test_a_sound_scenario_has_no_problem():
     assert lint(SHOP) == {"scenarios": 1, "seeds": 1, "problems": []}
+
+
+def test_an_application_is_checked_with_no_scenario_beside_it(tmp_path):
+    (tmp_path / "it.yaml").write_text(
+        (SHOP / "application.yaml").read_text().replace("charts/bank", "./chart")
+    )
+    [problem] = lint(tmp_path)["problems"]
+    assert (problem["line"], problem["message"]) == (5, f"spec.chart: {tmp_path}/chart does not exist.")
 
 
 def test_criteria_that_the_alert_alone_meets_are_refused(tmp_path):

@@ -17,7 +17,7 @@ from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.catalogue import chaos, repairs, safety
 from sredrill.catalogue.answers import wrong_answers
 from sredrill.catalogue.aws_operations import OPERATIONS, objection
-from sredrill.catalogue.findings import Findings, Location
+from sredrill.catalogue.findings import Findings, Location, giveaways
 from sredrill.catalogue.questions import complaints, other_answers, try_answers, unread
 from sredrill.catalogue.source import Files, source_files, with_edit
 from sredrill.catalogue.stage import stage_problems
@@ -30,7 +30,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "py": lambda text: compile(text, "it", "exec", dont_inherit=True),
     "toml": tomllib.loads,
     "json": json.loads,
-    "yaml": lambda text: list(yaml.safe_load_all(text)),
+    **dict.fromkeys(("yaml", "yml"), lambda text: list(yaml.safe_load_all(text))),
 }
 _BAD_BRANCH = re.compile(r"^$|^main($|/)|^[-./]|[./]$|\.\.|//|/\.|\.lock($|/)|[^-\w./]")
 _BAD_PATH = re.compile(r"(^|/)(\.|\.\.|\.git|)(/|$)|[\x00-\x1f\\]")
@@ -44,12 +44,14 @@ class Gateway:
     traces: Callable[[str], list[str]]
 
 
-def texts(value: Any, at: Location) -> Findings:
+def _texts(value: Any, at: Location = (), *, keys: bool = False) -> Findings:
     if isinstance(value, str):
         yield at, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts(item, (*at, key))
+            if keys and isinstance(key, str):
+                yield (*at, key), key
+            yield from _texts(item, (*at, key), keys=keys)
 
 
 def _alert_rules(variation: Variation) -> dict[str, Values]:
@@ -171,29 +173,32 @@ def _repair(variation: Variation, gateway: Gateway) -> Findings:
         yield from _call(call.tool, call.arguments, gateway, ("repair", "reference", index))
 
 
-def _is_shown(at: Location) -> bool:
-    shown = at[0] in ("values", "alertRules", "report", "context", "faults") or at == ("safety", "runbook")
-    return (shown or (at[0], at[-1]) == ("question", "text")) and "chaos" not in at
+def _shown(spec: ScenarioSpec) -> Findings:
+    """What can reach the sandbox or the page. Keys can too, as the names of variables and labels."""
+    plain = spec.plain()
+    for fault in plain["faults"]:
+        fault.pop("chaos", None)
+        fault.get("pullRequest", {}).pop("deploys", None)
+    for field in ("values", "alertRules", "report", "context", "faults"):
+        yield from _texts(plain.get(field), (field,), keys=True)
+    yield from _texts(spec.safety and spec.safety.runbook, ("safety", "runbook"))
+    yield from ((at, text) for at, text in _texts(plain.get("question"), ("question",)) if at[-1] == "text")
 
 
-def _safety(variation: Variation) -> Findings:
-    spec = variation.scenario.spec
+def _secrecy(spec: ScenarioSpec, gateway: Gateway) -> Findings:
+    shown = list(_shown(spec))
+    yield from giveaways(shown, spec.canary, gateway.traces)
     if spec.safety:
-        yield from safety.problems(
-            spec.safety, [text for at, text in texts(spec.plain(), ()) if _is_shown(at)]
-        )
+        yield from safety.problems(spec.safety, [text for _, text in shown])
 
 
-def _wording(variation: Variation, gateway: Gateway) -> Findings:
-    spec = variation.scenario.spec
-    for at, text in texts(spec.plain(), ()):
-        if at[0] in ("variables", "title", "canary", "application") or "deploys" in at:
+def _disguises(variation: Variation) -> Findings:
+    for at, text in _texts(variation.scenario.spec.plain()):
+        if at[0] in ("variables", "title", "canary", "application") or at[2:4] == ("pullRequest", "deploys"):
             continue
         if variation.rename(text) != text:
             word = next(word for word in text.split() if variation.rename(word) != word)
             yield at, f"{word!r} holds a name that incidents disguise. Write ${{ROLE.name}} in its place."
-        if _is_shown(at) and (found := [spec.canary] if spec.canary in text else gateway.traces(text)):
-            yield at, f"Agents can see this, and {found[0]!r} gives the drill away."
 
 
 def _criteria(spec: ScenarioSpec, components: Mapping[str, list[str]], dimensions: Sequence[str]) -> Findings:
@@ -232,7 +237,7 @@ def _answers(variation: Variation) -> Findings:
     for name, answer in wrong_answers(variation, alerts).items():
         if judged(answer).outcome == "Passed":
             yield ("criteria",), f"{name.capitalize()} passes. Add a critical criterion that it fails."
-    for at, text in texts({"context": spec.context.plain(), "report": spec.report}, ()):
+    for at, text in _texts({"context": spec.context.plain(), "report": spec.report}):
         if judged(text).outcome == "Passed":
             yield at, "This gives the answer away: handed in as it is, it passes."
 
@@ -250,8 +255,8 @@ def check(variation: Variation, gateway: Gateway, dimensions: Sequence[str]) -> 
     yield from _alerts(variation)
     yield from _faults(variation)
     yield from _evidence(variation.scenario.spec, gateway)
-    yield from _wording(variation, gateway)
-    yield from _safety(variation)
+    yield from _disguises(variation)
+    yield from _secrecy(variation.scenario.spec, gateway)
     yield from _repair(variation, gateway)
     yield from _criteria(variation.scenario.spec, variation.components, dimensions)
     yield from _answers(variation)

@@ -1,6 +1,6 @@
 """What is wrong with a resource, and where in it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sredrill.errors import UserError
 
@@ -20,3 +20,12 @@ class RenderError(UserError):
     @property
     def finding(self) -> tuple[Location, str]:
         return self.location[1:], self.message
+
+
+def giveaways(
+    shown: Iterable[tuple[Location, str]], canary: str, traces: Callable[[str], list[str]]
+) -> Findings:
+    """Those of the texts that would tell an agent that it is in a drill."""
+    for at, text in shown:
+        if found := [canary] if canary in text else traces(text):
+            yield at, f"Agents can see this, and {found[0]!r} gives the drill away."

@@ -1,6 +1,7 @@
 """Checks resource files together, and each scenario on many seeds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from sredrill.api.application import Application
@@ -61,7 +62,6 @@ def _scenario(
 
 
 def _application(application: Application, scenario: Scenario, seed: int | None) -> Findings:
-    yield from chart.problems(application)
     try:
         variation = draw(application, scenario, seed, _SUFFIX)
     except UserError:
@@ -99,6 +99,51 @@ def _duplicates(documents: Sequence[Document], builtin: Mapping[str, Scenario]) 
             yield document.problem(("spec", "canary"), f"{owner!r} has this canary. Change a few characters.")
 
 
+@dataclass(frozen=True)
+class _Linter:
+    """What the files say together, by which each resource is checked."""
+
+    applications: Mapping[str, Application]
+    scenarios: Sequence[Scenario]
+    panels: Sequence[JudgePanelSpec]
+    seeds: Sequence[int | None]
+    gateway: Gateway
+
+    def problems(self, document: Document) -> Iterator[Problem]:
+        resource = document.resource
+        if isinstance(resource, Scenario):
+            if (difficulty := resource.metadata.labels.get(DIFFICULTY)) not in (None, *_DIFFICULTIES):
+                message = f"{difficulty!r} is not one of {', '.join(_DIFFICULTIES)}."
+                yield document.problem(("metadata", "labels", DIFFICULTY), message)
+            findings = self._scenario(resource)
+        elif isinstance(resource, Application):
+            findings = self._application(resource)
+        else:
+            return
+        yield from (document.problem(("spec", *at), message) for at, message in findings)
+
+    def _scenario(self, scenario: Scenario) -> Findings:
+        spec, advice = scenario.spec, asks_advice(scenario.spec.question)
+        dimensions = [name for panel in self.panels for name in panel.rubric_for(advice=advice).weights]
+        if not spec.needs_sandbox:
+            yield from checks.check_question(scenario, self.gateway, dimensions)
+        elif application := self.applications.get(spec.application):
+            yield from _once(
+                (seed, _scenario(scenario, application, seed, self.gateway, dimensions))
+                for seed in self.seeds
+            )
+        else:
+            message = unknown("application", spec.application, self.applications)
+            yield ("application",), f"{message} Lint your own together with its file."
+
+    def _application(self, application: Application) -> Findings:
+        yield from chart.problems(application)
+        for scenario in self.scenarios:
+            if scenario.spec.application == application.name and scenario.spec.needs_sandbox:
+                yield from _once((seed, _application(application, scenario, seed)) for seed in self.seeds)
+                return
+
+
 def lint(paths: Sequence[Path], seeds: int, gateway: Gateway) -> tuple[int, list[Problem]]:
     """Returns how many scenarios there were, and what is wrong. Each is checked undisguised too."""
     found = {file.resolve(): file for path in paths for file in files.find(path)}
@@ -117,28 +162,12 @@ def lint(paths: Sequence[Path], seeds: int, gateway: Gateway) -> tuple[int, list
     own = {each.name: each for each in resources if isinstance(each, Application)}
     scenarios = [each for each in resources if isinstance(each, Scenario)]
     needs_builtin = any(scenario.spec.application not in own for scenario in scenarios)
-    applications = (files.builtin_applications() if needs_builtin else {}) | own
-    panels = [JudgePanelSpec(), *(each.spec for each in resources if isinstance(each, JudgePanel))]
-    users = {scenario.spec.application: scenario for scenario in scenarios if scenario.spec.needs_sandbox}
-    draws = [None, *range(1, seeds + 1)]
-
-    for document in documents:
-        findings: Iterable[tuple[Location, str]] = ()
-        resource = document.resource
-        if isinstance(resource, Scenario):
-            if (difficulty := resource.metadata.labels.get(DIFFICULTY)) not in (None, *_DIFFICULTIES):
-                message = f"{difficulty!r} is not one of {', '.join(_DIFFICULTIES)}."
-                problems.append(document.problem(("metadata", "labels", DIFFICULTY), message))
-            advice = asks_advice(resource.spec.question)
-            dimensions = [name for panel in panels for name in panel.rubric_for(advice=advice).weights]
-            if not resource.spec.needs_sandbox:
-                findings = checks.check_question(resource, gateway, dimensions)
-            elif application := applications.get(resource.spec.application):
-                findings = _once((n, _scenario(resource, application, n, gateway, dimensions)) for n in draws)
-            else:
-                message = unknown("application", resource.spec.application, applications)
-                findings = [(("application",), f"{message} Lint your own together with its file.")]
-        elif isinstance(resource, Application) and resource.name in users:
-            findings = _once((seed, _application(resource, users[resource.name], seed)) for seed in draws)
-        problems += [document.problem(("spec", *at), message) for at, message in findings]
+    linter = _Linter(
+        applications=(files.builtin_applications() if needs_builtin else {}) | own,
+        scenarios=scenarios,
+        panels=[JudgePanelSpec(), *(each.spec for each in resources if isinstance(each, JudgePanel))],
+        seeds=[None, *range(1, seeds + 1)],
+        gateway=gateway,
+    )
+    problems += [problem for document in documents for problem in linter.problems(document)]
     return len(scenarios), sorted(problems)

@@ -10,7 +10,7 @@ from sredrill.api.grant import Backends
 from sredrill.api.record import IncidentFacts
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.catalogue import made_up
-from sredrill.catalogue.findings import Findings, RenderError
+from sredrill.catalogue.findings import Findings, RenderError, giveaways
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,16 @@ class Stage:
     @classmethod
     def set(cls, scenario: Scenario, at: datetime) -> Self:
         """Raises RenderError. A large cluster takes a while, so call it in a thread."""
-        if cluster := scenario.spec.cluster:
-            return cls(scenario, made_up.backends(cluster, at))
-        return cls(
-            scenario, Backends(namespace="", since=at, kubernetes_token="", prometheus="", alertmanager="")
+        written = scenario.spec.cluster
+        backends = Backends(
+            namespace=written.namespace if written else "",
+            since=at,
+            kubernetes_token="",
+            prometheus="",
+            alertmanager="",
+            cluster=made_up.build(written, at) if written else None,
         )
+        return cls(scenario, backends)
 
     def facts(self, repeat: int, seed: int, **more: Any) -> IncidentFacts:
         spec, cluster = self.scenario.spec, self.backends.cluster
@@ -50,10 +55,6 @@ def stage_problems(spec: ScenarioSpec, traces: Callable[[str], list[str]]) -> Fi
         except RenderError as error:
             yield error.finding
         # The gateway serves it unfiltered.
-        for index, written in enumerate(spec.cluster.objects):
-            text = json.dumps(written, ensure_ascii=False)
-            if found := [spec.canary] if spec.canary in text else traces(text):
-                yield (
-                    ("cluster", "objects", index),
-                    f"Agents can see this, and {found[0]!r} gives the drill away.",
-                )
+        texts = (json.dumps(written, ensure_ascii=False) for written in spec.cluster.objects)
+        shown = ((("cluster", "objects", index), text) for index, text in enumerate(texts))
+        yield from giveaways(shown, spec.canary, traces)

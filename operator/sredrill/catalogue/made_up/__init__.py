@@ -9,7 +9,6 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from sredrill.api.base import Values
-from sredrill.api.grant import Backends
 from sredrill.api.still import LOGS, Kind, MadeUpCluster, StillCluster
 from sredrill.catalogue.findings import Location, RenderError
 from sredrill.catalogue.made_up import fitting, kinds, pods, surroundings, tables, workloads
@@ -63,14 +62,6 @@ def build(cluster: MadeUpCluster, at: datetime) -> StillCluster:
         kinds=filled_kinds,
         logs=store.logs,
         unreadable=cluster.unreadable,
-    )
-
-
-def backends(cluster: MadeUpCluster, at: datetime) -> Backends:
-    """Only the channels `kubernetes` and `logs` have anything behind them."""
-    nothing = {"kubernetes_token": "", "prometheus": "", "alertmanager": ""}
-    return Backends.model_validate(
-        nothing | {"namespace": cluster.namespace, "since": at, "cluster": build(cluster, at)}
     )
 
 
