@@ -16,7 +16,8 @@ def labels_match(selector: Values, labels: Mapping[str, str]) -> bool:
 
 
 def _holds(term: Values, value: str | None) -> bool:
-    operator, values = term["operator"], term.get("values", [])
+    operator: str = term["operator"]
+    values: list[str] = term.get("values", [])
     if operator not in _OPERATORS:
         raise ValueError(unknown("operator", operator, _OPERATORS))
     if operator in ("In", "NotIn"):
