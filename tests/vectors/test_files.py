@@ -66,6 +66,8 @@ def test_null_stays_in_helm_values(tmp_path):
         (TEXT.replace("kind: ", "kind:\xa0"), "no-break space"),
         (TEXT.replace("A timeout", "Fault: a timeout"), ":8: .* holds a colon"),
         (TEXT.replace("name: mechanism", "name: culprit"), "two criteria are named 'culprit'"),
+        (TEXT.replace("  alerts:", "    - {}\n  alerts:"), ":23: .* one of helm, chaos, pullRequest, aws"),
+        (TEXT.replace("  alerts:", "      helm: {values: {}}\n  alerts:"), ":14: .* exactly one of helm"),
         ('// mine\n{"kind": "Scenario",\n"a": 1}', "comment"),
         ('{"a": NaN}', "cannot store the number NaN"),
         ("# nothing\n", "holds no resource"),

@@ -1,25 +1,11 @@
-import json
-
 import pytest
+from tests.vectors.linting import lint, run
 from tests.vectors.support import SHOP
-from typer.testing import CliRunner
 
 from sredrill.assets import asset
 from sredrill.catalogue.files import builtin_scenarios
-from sredrill.cli.scenario import app
 
 TEXT = (SHOP / "scenario.yaml").read_text()
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, [*map(str, arguments)])
-
-
-def lint(*paths):
-    result = run("lint", *paths, "--seeds=1", "-ojson")
-    report = json.loads(result.stdout)
-    assert result.exit_code == bool(report["problems"])
-    return report
 
 
 def fault(text):
