@@ -1,25 +1,11 @@
-import json
-
 import pytest
+from tests.vectors.linting import lint, run
 from tests.vectors.support import SHOP
-from typer.testing import CliRunner
 
 from sredrill.assets import asset
 from sredrill.catalogue.files import builtin_scenarios
-from sredrill.cli.scenario import app
 
 TEXT = (SHOP / "scenario.yaml").read_text()
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, [*map(str, arguments)])
-
-
-def lint(*paths):
-    result = run("lint", *paths, "--seeds=1", "-ojson")
-    report = json.loads(result.stdout)
-    assert result.exit_code == bool(report["problems"])
-    return report
 
 
 def fault(text):
@@ -58,6 +44,15 @@ MISTAKES = [
         "gives the answer",
     ),
     (*fault("helm: {values: {servces: {}}}"), 23, "Did you mean 'services'"),
+    (*fault("helm: {values: {services: {env: {CHAOS_MESH: 1}}}}"), 23, "'chaos_mesh' gives the drill"),
+    (*fault("helm: {values: {services: {chaos: sredrill}}}"), 23, "'sredrill' gives the drill"),
+    (*fault("helm: {values: {services: {deploys: the till}}}"), 23, "'till' holds a name"),
+    (
+        "      edits:\n",
+        "      edits:\n          - {path: ci.yml, replace: 'a: ['}\n",
+        20,
+        "ci.yml does not parse",
+    ),
     (*fault("chaos: {kind: PodChaos, spec: {action: kill}}"), 23, "pod-kill"),
     (*aws("sqs", "PurgeQueue", ""), 23, "cannot be undone"),
     (*aws("sqs", "DeleteQueue", "QueueUrl: orders"), 23, "Did you mean '${namespace}-orders'"),
@@ -83,6 +78,14 @@ def test_a_mistake_is_found_at_its_line(tmp_path, old, new, line, message):
 
 def test_a_sound_scenario_has_no_problem():
     assert lint(SHOP) == {"scenarios": 1, "seeds": 1, "problems": []}
+
+
+def test_an_application_is_checked_with_no_scenario_beside_it(tmp_path):
+    (tmp_path / "it.yaml").write_text(
+        (SHOP / "application.yaml").read_text().replace("charts/bank", "./chart")
+    )
+    [problem] = lint(tmp_path)["problems"]
+    assert (problem["line"], problem["message"]) == (5, f"spec.chart: {tmp_path}/chart does not exist.")
 
 
 def test_criteria_that_the_alert_alone_meets_are_refused(tmp_path):

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from sredrill.api.base import Values
-from sredrill.api.grant import Backends
 from sredrill.api.still import LOGS, Kind, MadeUpCluster, StillCluster
+from sredrill.catalogue.findings import Location, RenderError
 from sredrill.catalogue.made_up import fitting, kinds, pods, surroundings, tables, workloads
 from sredrill.catalogue.made_up.store import Store, created
 from sredrill.catalogue.made_up.writing import EXTRAS, MAX_BYTES, MAX_OBJECTS, Extras, Usage, filled
-from sredrill.catalogue.variation import Location, RenderError
 from sredrill.errors import unknown
 
 _HERE = ("spec", "cluster")
@@ -63,14 +62,6 @@ def build(cluster: MadeUpCluster, at: datetime) -> StillCluster:
         kinds=filled_kinds,
         logs=store.logs,
         unreadable=cluster.unreadable,
-    )
-
-
-def backends(cluster: MadeUpCluster, at: datetime) -> Backends:
-    """Only the channels `kubernetes` and `logs` have anything behind them."""
-    nothing = {"kubernetes_token": "", "prometheus": "", "alertmanager": ""}
-    return Backends.model_validate(
-        nothing | {"namespace": cluster.namespace, "since": at, "cluster": build(cluster, at)}
     )
 
 
