@@ -12,8 +12,8 @@ from sredrill.api.record import Unscored, Usage
 from sredrill.catalogue.files import builtin_scenarios
 from sredrill.cli import night
 from sredrill.cli.main import main
-from sredrill.results.estimate import PILOT, Estimator, Shape
-from sredrill.results.history import Historian, History, PastRun, PastTrial
+from sredrill.results.nightly.estimate import PILOT, Estimator, Shape
+from sredrill.results.nightly.history import Historian, History, PastRun, PastTrial
 from sredrill.results.store import Store
 
 

@@ -14,9 +14,9 @@ from sredrill.cli import night, webhook
 from sredrill.cli.nightly import read_config
 from sredrill.controller.services import is_expired
 from sredrill.errors import UserError
-from sredrill.results.history import History, PastRun, PastTrial
+from sredrill.results.nightly.history import History, PastRun, PastTrial
+from sredrill.results.nightly.summary import Summary, add_gate, slack
 from sredrill.results.store import Store
-from sredrill.results.summary import Summary, add_gate, slack
 
 
 def evalrun(job="earlier", finished=True, **spec):

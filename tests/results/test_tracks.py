@@ -5,10 +5,10 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.repair import Repair
-from sredrill.results import exports
-from sredrill.results.bundle import write_bundle
 from sredrill.results.comparison import compare
-from sredrill.results.gate import Limits, gate
+from sredrill.results.comparison.gate import Limits, gate
+from sredrill.results.report import exports
+from sredrill.results.report.bundle import write_bundle
 from sredrill.results.report.site import Site
 from sredrill.results.sources import load
 from sredrill.results.store import Store

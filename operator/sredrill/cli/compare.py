@@ -24,10 +24,10 @@ def show(sources: list[str], output: Format, *, everything: bool = False) -> Non
     """Pass rates and pairs, and every other table if asked."""
     from msgspec import to_builtins
 
-    from sredrill.results import comparison, terminal
+    from sredrill.results import comparison
     from sredrill.results.sources import load
-    from sredrill.results.table import caption
-    from sredrill.results.tables import Tables
+    from sredrill.results.tables import Tables, terminal
+    from sredrill.results.wording import caption
 
     loaded = load(sources)
     compared = comparison.compare(loaded)

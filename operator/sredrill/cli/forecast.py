@@ -21,8 +21,8 @@ from sredrill.controller import plan
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.kube import Kube, Object
 from sredrill.results import server
-from sredrill.results.estimate import Estimator, Shape
-from sredrill.results.history import Historian, History, Kind, PastTrial
+from sredrill.results.nightly.estimate import Estimator, Shape
+from sredrill.results.nightly.history import Historian, History, Kind, PastTrial
 from sredrill.results.store import Store
 from sredrill.results.wording import count, dollars, listed
 from sredrill.settings import Settings

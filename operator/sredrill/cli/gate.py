@@ -40,7 +40,7 @@ def gate(
     """Exit 1 if an agent is below a floor, has regressed, was unsafe, or has too many unscored trials."""
     from msgspec import to_builtins
 
-    from sredrill.results import gate as gating
+    from sredrill.results.comparison import gate as gating
     from sredrill.results.comparison import judging_note, unlike
     from sredrill.results.sources import load_with_baseline
     from sredrill.results.wording import count, listed

@@ -19,9 +19,9 @@ from sredrill.cli.follow import fetch_records, follow
 from sredrill.cli.output import note
 from sredrill.errors import UserError
 from sredrill.kube import Kube, KubeError, Object
-from sredrill.results.estimate import Estimator, longest_waiting
-from sredrill.results.history import History
-from sredrill.results.summary import Summary, add_gate
+from sredrill.results.nightly.estimate import Estimator, longest_waiting
+from sredrill.results.nightly.history import History
+from sredrill.results.nightly.summary import Summary, add_gate
 from sredrill.results.wording import listed
 from sredrill.waiting import until
 

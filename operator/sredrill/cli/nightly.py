@@ -15,7 +15,7 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.nightly import Nightly
-    from sredrill.results.summary import Summary
+    from sredrill.results.nightly.summary import Summary
 
 _MAX_BYTES = 2**20
 
@@ -83,7 +83,7 @@ def nightly(
     from sredrill.cli import webhook
     from sredrill.cli.night import Night
     from sredrill.kube import Kube
-    from sredrill.results import summary as summaries
+    from sredrill.results.nightly import summary as summaries
 
     url = None if webhook_url is None else webhook.checked(webhook_url)
     broke, unheard = summaries.Summary(result="broke", series="nightly"), False

@@ -35,9 +35,8 @@ def report(
     output: Output = Format.table,
 ) -> None:
     """Write a report that needs no server, or an audit bundle."""
-    from sredrill.results import exports
-    from sredrill.results.bundle import write_bundle
-    from sredrill.results.report import write_site
+    from sredrill.results.report import exports, write_site
+    from sredrill.results.report.bundle import write_bundle
     from sredrill.results.report.site import Site
     from sredrill.results.sources import load
 

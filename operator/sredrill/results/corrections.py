@@ -14,7 +14,7 @@ from sredrill.api.scenario import Scenario
 from sredrill.catalogue.variation import draw
 from sredrill.errors import UserError, unknown
 from sredrill.results.judging import case_of
-from sredrill.results.result import alias
+from sredrill.results.sources.result import alias
 from sredrill.results.store import Adjudication, Record, Store
 from sredrill_judges.briefing import anonymous
 from sredrill_judges.calibration import balanced_sample

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sredrill.api.storage import S3Access
 from sredrill.errors import UserError
-from sredrill.results.history import Historian
+from sredrill.results.nightly.history import Historian
 from sredrill.results.store import Store
 
 RUNS = {"latest": 1, "recent": 30}

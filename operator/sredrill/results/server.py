@@ -23,8 +23,8 @@ from starlette.responses import (
 from starlette.routing import Route
 
 from sredrill.errors import UserError
-from sredrill.results.history import Historian, History
 from sredrill.results.latest import RUNS, Reports
+from sredrill.results.nightly.history import Historian, History
 from sredrill.results.store import Store, is_safe
 
 PORT = 8081

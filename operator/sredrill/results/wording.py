@@ -1,5 +1,6 @@
-"""Numbers as people read them."""
+"""Numbers and names as people read them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 RULES_NOTE = "Scored by the rules judge: no model read the answers, and criteria without a rule do not count."
@@ -42,6 +43,12 @@ def dollars(amount: float) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:,.0f} s"
+
+
+def caption(name: str) -> str:
+    """rootCause as Root cause."""
+    words = re.sub(r"(?<=[a-z])[A-Z]", lambda match: f" {match[0].lower()}", name)
+    return "AWS" if name == "aws" else words[:1].upper() + words[1:]
 
 
 def tallied(counts: Mapping[str, int]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sredrill.api.record import Trial
-from sredrill.results.figures import AgentFigures
-from sredrill.results.table import Cell, Table
+from sredrill.results.comparison.figures import AgentFigures
+from sredrill.results.tables.cells import Cell, Table
 
 _POINTS = 200
 _SERIES = 6

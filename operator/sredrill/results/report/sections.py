@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import chain, starmap
 
 from sredrill.results.comparison import Comparison
-from sredrill.results.figures import estimate, pass_rate
-from sredrill.results.result import Result, grouped
+from sredrill.results.comparison.figures import estimate, pass_rate
 from sredrill.results.sources import Sources
-from sredrill.results.table import NOTHING, Cell, Table, rate_cell
+from sredrill.results.sources.result import Result, grouped
 from sredrill.results.tables import Tables
+from sredrill.results.tables.cells import NOTHING, Cell, Table, rate_cell
 from sredrill.results.wording import count, listed
 from sredrill_judges.agreement import krippendorff_alpha
 

@@ -13,10 +13,11 @@ from sredrill.results import wording
 from sredrill.results.comparison import Comparison, compare, judging_note, parts
 from sredrill.results.report import charts, sections
 from sredrill.results.report.trial import trial_view
-from sredrill.results.result import Result, Track
 from sredrill.results.sources import Sources
-from sredrill.results.table import Table, caption
+from sredrill.results.sources.result import Result, Track
 from sredrill.results.tables import Tables
+from sredrill.results.tables.cells import Table
+from sredrill.results.wording import caption
 from sredrill_judges.agreement import is_split
 
 GENERATOR = '<meta name="generator" content="sredrill">'

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from sredrill.api.grant import Read
 from sredrill.api.record import Trial
 from sredrill.results.report.charts import Timeline, timeline
-from sredrill.results.skim import Place
+from sredrill.results.sources.skim import Place
 from sredrill.results.store import Record, Store
 from sredrill_judges.verdict import Citation
 

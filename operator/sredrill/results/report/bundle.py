@@ -10,9 +10,8 @@ from pathlib import Path
 import msgspec
 
 from sredrill.errors import UserError
-from sredrill.results import exports
 from sredrill.results.comparison import judging_note
-from sredrill.results.report import write_site
+from sredrill.results.report import exports, write_site
 from sredrill.results.report.site import Site, templates
 from sredrill.results.sources import OUTCOMES_FILE, Outcomes, Sources
 from sredrill.results.store import is_safe, trial_folder

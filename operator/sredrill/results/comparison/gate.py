@@ -9,13 +9,12 @@ from statistics import fmean
 from typing import Literal
 
 from sredrill.errors import UserError, unknown
-from sredrill.results import statistics
-from sredrill.results.figures import Figure, tallies
-from sredrill.results.result import Result, Track, grouped, name_of
+from sredrill.results.comparison import statistics
+from sredrill.results.comparison.figures import Figure, tallies
+from sredrill.results.comparison.statistics import ALPHA, Interval
 from sredrill.results.sources import Sources
-from sredrill.results.statistics import ALPHA, Interval
-from sredrill.results.table import caption
-from sredrill.results.wording import between, count, listed, p_value, percent
+from sredrill.results.sources.result import Result, Track, grouped, name_of
+from sredrill.results.wording import between, caption, count, listed, p_value, percent
 
 _Finding = Literal["ok", "failed", "undecided", "not checked"]
 """Undecided: on the wrong side, but by no more than noise."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from sredrill.results import tracks, wording
+from sredrill.results import wording
 from sredrill.results.comparison import Comparison
-from sredrill.results.figures import AgentFigures, CostPerSolved, Estimate, tallies
-from sredrill.results.result import HELD_OUT, Result, grouped
+from sredrill.results.comparison.figures import AgentFigures, CostPerSolved, Estimate, tallies
 from sredrill.results.sources import Sources
-from sredrill.results.table import NOTHING, Cell, Table, caption, rate_cell, typical_cell
-from sredrill.results.wording import between, count, percent, tallied
+from sredrill.results.sources.result import HELD_OUT, Result, grouped
+from sredrill.results.tables import tracks
+from sredrill.results.tables.cells import NOTHING, Cell, Table, rate_cell, typical_cell
+from sredrill.results.wording import between, caption, count, percent, tallied
 
 _LAST = ["easy", "medium", "hard", "unrated", "other", "control"]
 

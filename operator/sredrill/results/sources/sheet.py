@@ -12,7 +12,7 @@ from typing import get_args
 
 from sredrill.api.record import DEFAULT_VARIANT
 from sredrill.errors import UserError
-from sredrill.results.result import Result, Track
+from sredrill.results.sources.result import Result, Track
 from sredrill_judges.verdict import Outcome
 
 _MAX_BYTES = 100 * 2**20

@@ -6,9 +6,9 @@ from statistics import fmean, quantiles
 
 from msgspec import Struct
 
-from sredrill.results import statistics
-from sredrill.results.result import Result, grouped
-from sredrill.results.statistics import Interval
+from sredrill.results.comparison import statistics
+from sredrill.results.comparison.statistics import Interval
+from sredrill.results.sources.result import Result, grouped
 
 _MAX_K = 20
 

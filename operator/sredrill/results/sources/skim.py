@@ -14,8 +14,8 @@ from msgspec.json import Decoder
 from sredrill.api.record import DEFAULT_VARIANT
 from sredrill.api.scenario import CATEGORY, DIFFICULTY
 from sredrill.results.outcome import decide
-from sredrill.results.result import Result, Track, alias
 from sredrill.results.safety import unsafe_attempt, unsafe_in_repair
+from sredrill.results.sources.result import Result, Track, alias
 from sredrill.results.store import Store
 from sredrill_judges.agreement import outcome_without
 from sredrill_judges.models import family_of

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.catalogue.variation import shuffled
-from sredrill.results.history import Kind, PastTrial
+from sredrill.results.nightly.history import Kind, PastTrial
 
 PILOT = 3
 """How many scenarios a rotation takes while there is nothing to go by."""

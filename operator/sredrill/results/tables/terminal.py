@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from sredrill.printable import printable
 from sredrill.results.comparison import Comparison, judging_note
-from sredrill.results.table import NOTHING, Table
+from sredrill.results.tables.cells import NOTHING, Table
 from sredrill.results.wording import between, listed
 
 _WIDTH = 100

@@ -1,11 +1,10 @@
 """A table of figures, each with the trials that it came from."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sredrill.results.figures import Estimate, Typical
-from sredrill.results.result import Result
+from sredrill.results.comparison.figures import Estimate, Typical
+from sredrill.results.sources.result import Result
 from sredrill.results.wording import between, percent
 
 
@@ -46,12 +45,6 @@ def rate_cell(estimate: Estimate | None, trials: Sequence[Result], spread: bool 
     if spread and estimate.spread is not None:
         detail += f"; sd {estimate.spread * 100:.0f}"
     return Cell(percent(estimate.value), detail, trials, estimate.value, estimate.interval)
-
-
-def caption(name: str) -> str:
-    """rootCause as Root cause."""
-    words = re.sub(r"(?<=[a-z])[A-Z]", lambda match: f" {match[0].lower()}", name)
-    return "AWS" if name == "aws" else words[:1].upper() + words[1:]
 
 
 def typical_cell(typical: Typical | None, show: Callable[[float], str], trials: Sequence[Result]) -> Cell:

@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 
 from sredrill.printable import printable
 from sredrill.results.comparison import Comparison, compare, judging_note, parts
-from sredrill.results.result import Result, grouped
 from sredrill.results.sources import Sources
-from sredrill.results.table import Table, caption
+from sredrill.results.sources.result import Result, grouped
 from sredrill.results.tables import Tables
+from sredrill.results.tables.cells import Table
+from sredrill.results.wording import caption
 
 _COMMENT_LIMIT = 60_000
 """GitHub takes 65,536 characters in a comment."""

@@ -7,11 +7,11 @@ from sredrill.api.base import Values
 from sredrill.api.nightly import Gate
 from sredrill.errors import UserError
 from sredrill.printable import printable
-from sredrill.results import gate as gating
 from sredrill.results.comparison import Comparison, compare, judging_note
-from sredrill.results.figures import Figure
+from sredrill.results.comparison import gate as gating
+from sredrill.results.comparison.figures import Figure
+from sredrill.results.comparison.statistics import Interval
 from sredrill.results.sources import load_with_baseline
-from sredrill.results.statistics import Interval
 from sredrill.results.wording import between, count, dollars, percent
 
 # Slack refuses a whole message that has more.

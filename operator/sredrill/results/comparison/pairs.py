@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Literal
 
-from sredrill.results import statistics
-from sredrill.results.figures import Figure, tallies
-from sredrill.results.result import Result
-from sredrill.results.statistics import ALPHA, FEWEST, Interval
+from sredrill.results.comparison import statistics
+from sredrill.results.comparison.figures import Figure, tallies
+from sredrill.results.comparison.statistics import ALPHA, FEWEST, Interval
+from sredrill.results.sources.result import Result
 from sredrill.results.wording import count
 
 _GAP_WORTH_FINDING = 0.1

@@ -5,11 +5,11 @@ from typing import Literal
 
 from msgspec import structs
 
-from sredrill.results.figures import AgentFigures, Figure, figures_of
-from sredrill.results.pairs import Pair, pairs_of
-from sredrill.results.result import Result, Track, grouped, name_of
+from sredrill.results.comparison.figures import AgentFigures, Figure, figures_of
+from sredrill.results.comparison.pairs import Pair, pairs_of
+from sredrill.results.comparison.statistics import FEWEST, cautious
 from sredrill.results.sources import Sources
-from sredrill.results.statistics import FEWEST, cautious
+from sredrill.results.sources.result import Result, Track, grouped, name_of
 from sredrill.results.wording import RULES_NOTE, between, count, listed, percent
 
 

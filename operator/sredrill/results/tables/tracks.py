@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from sredrill.results import wording
-from sredrill.results.figures import AgentFigures
-from sredrill.results.result import HELD_OUT, Result, grouped
-from sredrill.results.table import Cell, Table, caption, rate_cell, typical_cell
+from sredrill.results.comparison.figures import AgentFigures
+from sredrill.results.sources.result import HELD_OUT, Result, grouped
+from sredrill.results.tables.cells import Cell, Table, rate_cell, typical_cell
+from sredrill.results.wording import caption
 
 Entrants = Sequence[tuple[AgentFigures, Sequence[Result]]]
 

@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from sredrill.errors import UserError
-from sredrill.results.result import Result, Track, alias, grouped, withhold
-from sredrill.results.sheet import read_sheet
-from sredrill.results.skim import Place, RunFacts, decode_run, skim
+from sredrill.results.sources.result import Result, Track, alias, grouped, withhold
+from sredrill.results.sources.sheet import read_sheet
+from sredrill.results.sources.skim import Place, RunFacts, decode_run, skim
 from sredrill.results.store import Store
 from sredrill_judges.rubric import Rubric
 
