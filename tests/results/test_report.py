@@ -192,6 +192,22 @@ def test_a_timeline_shows_an_injection_only_where_there_was_a_fault(store, tmp_p
     assert "Injection" not in (pages / "trial-2.html").read_text()
 
 
+def test_a_timeline_leaves_out_points_that_cannot_be_drawn(store, tmp_path):
+    values = [0, float("nan"), float("inf"), -1.7e308, 1.7e308, 5e-324]
+    points = [(factory.START.timestamp() + 12 * step, value) for step, value in enumerate(values)]
+    factory.add(store, incident=factory.incident(symptoms={"Error rate": points}))
+    pages = write_report([store.location], tmp_path / "report").parent / "pages"
+    assert 'points="10,97 990,9"' in (pages / "trial-1.html").read_text()
+
+
+def test_a_page_takes_what_was_served_from_any_copy(store, tmp_path):
+    brief = Store(tmp_path / "brief")
+    factory.add(brief, bodies={})
+    factory.add(store)
+    pages = write_report([brief.location, store.location], tmp_path / "report").parent / "pages"
+    assert "0/1 OOMKilled" in (pages / "trial-1.html").read_text()
+
+
 def test_a_report_replaces_an_earlier_one_and_nothing_else(results, sheet, sredrill, tmp_path):
     folder = write_report([results], tmp_path / "report").parent
     write_report([str(sheet(a="1"))], folder)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 RULES_NOTE = "Scored by the rules judge: no model read the answers, and criteria without a rule do not count."
 
@@ -45,6 +46,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:,.0f} s"
 
 
+@lru_cache(maxsize=1024)
 def caption(name: str) -> str:
     """rootCause as Root cause."""
     words = re.sub(r"(?<=[a-z])[A-Z]", lambda match: f" {match[0].lower()}", name)

@@ -11,6 +11,8 @@ from sredrill.results.tables.cells import Cell, Table
 _POINTS = 200
 _SERIES = 6
 _LEAD_SECONDS = 60
+_HUGE = 1e300
+"""Points beyond it, or not a number, are left out: they would overflow the scale."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def _point(x: float, share: float) -> str:
 
 @dataclass(frozen=True)
 class Timeline:
+    """Points and paths are whole numbers in a box of 1000 by 100: they format far quicker than floats."""
+
     series: list[tuple[str, str, str]]
     """Caption, peak and points."""
     events: list[tuple[str, str, float]]
@@ -96,7 +100,7 @@ def timeline(trial: Trial) -> Timeline | None:
     series = {
         caption: finite
         for caption, points in list(incident.symptoms.items())[:_SERIES]
-        if (finite := [point for point in points if math.isfinite(point[1]) and point[0] >= since])
+        if (finite := [point for point in points if abs(point[1]) < _HUGE and since <= point[0] < _HUGE])
     }
     times = (
         [at for _, at in events] + reads + [points[end][0] for points in series.values() for end in (0, -1)]
@@ -105,25 +109,27 @@ def timeline(trial: Trial) -> Timeline | None:
         return None
     start = min(times)
     zero = events[0][1] if events else start
-    scale = 98 / max(max(times) - start, 1)
+    scale = 980 / max(max(times) - start, 1)
 
     def plot(caption: str, points: list[tuple[float, float]]) -> tuple[str, str, str]:
         values = [value for _, value in points]
         peak, least = max(values), min(0, *values)
-        height = 88 / ((peak - least) or 1)
+        span = (peak - least) or 1
         if (step := len(points) // _POINTS) > 1:
             # Thinning by the highest of each stretch keeps a short spike in sight.
             points = [max(points[i : i + step], key=lambda p: p[1]) for i in range(0, len(points), step)]
-        line = [f"{1 + (at - start) * scale:.1f},{97 - (value - least) * height:.0f}" for at, value in points]
+        line = [
+            f"{int(10.5 + (at - start) * scale)},{int(97.5 - (y - least) / span * 88)}" for at, y in points
+        ]
         return caption, f"{peak:,.0f}" if peak >= 100 else f"{peak:.3g}", " ".join(line)
 
     ticks = dict.fromkeys(("served", "error", "refused"), "")
     for read, at in zip(trial.reads, reads, strict=True):
-        ticks[read.outcome] += f"M{1 + (at - start) * scale:.1f} 30v70"
+        ticks[read.outcome] += f"M{int(10.5 + (at - start) * scale)} 30v70"
     return Timeline(
         series=[plot(caption, points) for caption, points in series.items()],
         events=[
-            (name, f"{at - zero:+.0f} s" if at != zero else "0 s", round(1 + (at - start) * scale, 1))
+            (name, f"{at - zero:+.0f} s" if at != zero else "0 s", round(1 + (at - start) * scale / 10, 1))
             for name, at in events
         ],
         reads=ticks,

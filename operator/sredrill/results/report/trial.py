@@ -11,7 +11,7 @@ from sredrill.api.grant import Read
 from sredrill.api.record import Trial
 from sredrill.results.report.charts import Timeline, timeline
 from sredrill.results.sources.skim import Place
-from sredrill.results.store import Record, Store
+from sredrill.results.store import Record
 from sredrill_judges.verdict import Citation
 
 _ANSWER = 200_000
@@ -35,18 +35,18 @@ class TrialView:
 
 def trial_view(copies: Sequence[Place], full: bool) -> TrialView | None:
     """None if no copy passes validation, which is stricter than what the statistics need."""
-    found = [(copy.store, record) for copy in copies if (record := copy.store.record_at(copy.folder, []))]
+    found = [record for copy in copies if (record := copy.store.record_at(copy.folder, []))]
     if not found:
         return None
-    verdicts = {verdict.digest: verdict for _, each in found for verdict in each.verdicts}
-    adjudications = {each.fingerprint(): each for _, copy in found for each in copy.adjudications}
+    verdicts = {verdict.digest: verdict for record in found for verdict in record.verdicts}
+    adjudications = {each.fingerprint(): each for record in found for each in record.adjudications}
     record = Record(
-        found[0][1].trial,
+        found[0].trial,
         sorted(verdicts.values(), key=lambda verdict: verdict.judged_at),
         sorted(adjudications.values(), key=lambda adjudication: adjudication.time),
     )
     trial, citations = record.trial, record.verdict.citations if record.verdict else []
-    plot, served = timeline(trial), _served(copies[0].store, copies[0].folder, trial, citations, full)
+    plot, served = timeline(trial), _served(copies, trial, citations, full)
     return TrialView(
         record=record,
         timeline=plot,
@@ -98,7 +98,7 @@ def _pieces(answer: str, citations: Sequence[Citation]) -> list[tuple[str, Citat
 
 
 def _served(
-    store: Store, folder: str, trial: Trial, citations: Sequence[Citation], full: bool
+    copies: Sequence[Place], trial: Trial, citations: Sequence[Citation], full: bool
 ) -> dict[int, Markup]:
     cited = defaultdict(list)
     for citation in citations:
@@ -107,10 +107,16 @@ def _served(
     served, room = {}, _BODIES if full else 0
     for index, read in enumerate(trial.reads):
         wanted = index in cited or (room > 0 and not read.probe)
-        if wanted and (body := store.body_at(folder, read.digest)) is not None:
+        if wanted and (body := _body(copies, read.digest)) is not None:
             served[index] = _excerpt(body, cited.get(index, []), _BODY if room > 0 else 0)
             room -= len(served[index])
     return served
+
+
+def _body(copies: Sequence[Place], digest: str) -> str | None:
+    """A copy that was fetched only for its figures has no bodies."""
+    found = (copy.store.body_at(copy.folder, digest) for copy in copies)
+    return next((body for body in found if body is not None), None)
 
 
 def _excerpt(body: str, phrases: Sequence[str], head: int) -> Markup:
