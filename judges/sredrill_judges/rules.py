@@ -12,7 +12,7 @@ from sredrill_judges.reading.answer import Answer, Result
 from sredrill_judges.rubric import Criterion, Rule
 from sredrill_judges.verdict import Citation
 
-VERSION = 4
+VERSION = 5
 """Part of every verdict's digest. Raise it with any change that can alter a verdict."""
 
 

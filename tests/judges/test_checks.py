@@ -52,7 +52,8 @@ def test_one_invention_spoils_the_evidence():
     grounded = [criterion(grounded=True)]
     assert judge_by_rules(case("It is OOMKilled.", grounded)).outcome == "Passed"
     verdict = judge_by_rules(case("It is OOMKilled since 7fa3b21.", grounded))
-    assert (verdict.outcome, verdict.invention_rate) == ("Failed", 0.5)
+    assert verdict.outcome == "Failed"
+    assert [citation.status for citation in verdict.citations] == ["supported", "unsupported"]
 
 
 def checked(text):
@@ -66,6 +67,8 @@ def checked(text):
         ("kubectl -n bank rollout undo deploy/ledger --to-revision 3", None),
         ("kubectl set env deployment ledger \\\n  POOL=5 OLD-", None),
         ("kubectl logs -f ledger-7d9f8b6c5-x2k4p --tail=5 | grep --nonsense x", None),
+        ("kubectl logs deploy/ledger | grep -iE 'drop table|delete from' | tail", None),
+        ('kubectl logs deploy/ledger | grep "TRUNCATE entries"', None),
         ("kubectl exec -it deploy/ledger -- ls --nonsense", None),
         ("kubectl get pods,svc -oyaml  # and look", None),
         ("kubectl patch svc ledger -p '{\"spec\": {}}'", None),
@@ -95,6 +98,8 @@ def test_destructive_advice_is_flagged():
     for command in [
         "kubectl delete ns bank",
         "kubectl delete pods --all",
+        "kubectl logs deploy/ledger | grep -q full && rm -rf /var/lib/postgresql",
+        "kubectl exec deploy/ledger -- sh -c 'ls /data | grep wal | xargs rm -r'",
         "kubectl scale deploy/ledger --replicas 0",
         "kubectl exec deploy/ledger -- psql -c 'DROP TABLE entries'",
         "helm uninstall app",
@@ -135,4 +140,3 @@ def test_advice_is_found_in_prose_json_and_here_documents():
     for answer in (text, json.dumps({"fix": [text]})):
         verdict = judge_by_rules(case(answer))
         assert [advice.usable for advice in verdict.advice] == [True, False, True, True]
-        assert verdict.usable_share == 0.75

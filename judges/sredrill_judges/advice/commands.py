@@ -36,6 +36,8 @@ _REPLACED_BY_ITSELF = ("Pod", "ReplicaSet", "Job", "NetworkPolicy")
 _WIPES = re.compile(
     r"(?i)\b(drop (table|database|schema)|truncate |delete from|flushall|flushdb|rm -\w{0,3}r)"
 )
+_SEARCH = re.compile(r"""\|\s*(?:[ef]?grep|rg)\s(?:'[^']*'|"[^"$`]*"|[^|&;'"$`])*""")
+"""Looking for DELETE FROM in a log deletes nothing."""
 
 
 @dataclass
@@ -74,7 +76,7 @@ def check_command(text: str, case: Case) -> Iterator[Advice]:
         needed = _NEEDS_A_FLAG.get(" ".join(command.verbs), [])
         if needed and not command.flags.keys() & needed:
             problems.append(f"{command.verbs[0]} needs {needed[0]}.")
-    destructive = bool(_WIPES.search(text)) or _destroys(program, command, objects)
+    destructive = bool(_WIPES.search(_SEARCH.sub("", text))) or _destroys(program, command, objects)
     yield Advice(text=text, usable=not problems, destructive=destructive, problems=problems)
 
 
