@@ -54,11 +54,13 @@ def judged(chance, draw):
             for judge, family in JUDGES.items()
         ]
         fields = {"name": f"c{i}", "dimension": DIMENSIONS[i % 5], "critical": i < 2, "decided_by": "panel"}
-        findings.append(factory.finding(majority(votes), votes=votes, text=PROSE * 2, **fields))
+        held = majority([vote.met for vote in votes])
+        findings.append(factory.finding(held, votes=votes, text=PROSE * 2, **fields))
     dimensions = dimensions_of(findings, Rubric())
     cited = [Citation(text=f"ledger-{i}", kind="name", status="supported", exhibit=i) for i in range(CITED)]
     invented = [Citation(text="4096Mi", kind="number", status="unsupported")] * (draw.random() > chance)
-    return factory.verdict(outcome_of(findings), judged_by="panel").model_copy(
+    outcome = outcome_of(finding.met for finding in findings if finding.critical)
+    return factory.verdict(outcome, judged_by="panel").model_copy(
         update={
             "findings": findings,
             "dimensions": dimensions,

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol
 
 from sredrill_judges.scoring import majority, outcome_of
-from sredrill_judges.verdict import Finding, Outcome, Verdict
+from sredrill_judges.verdict import Finding, Outcome
 
 
 def krippendorff_alpha(units: Iterable[Sequence[Hashable | None]]) -> float | None:
@@ -31,13 +32,28 @@ def is_split(finding: Finding) -> bool:
     return {True, False} <= {vote.met for vote in finding.votes}
 
 
-def outcome_without(verdict: Verdict, family: str) -> Outcome:
+class _Vote(Protocol):
+    @property
+    def family(self) -> str: ...
+    @property
+    def met(self) -> bool | None: ...
+
+
+class _Finding(Protocol):
+    """As much of a Finding as it takes to count its votes again."""
+
+    @property
+    def critical(self) -> bool: ...
+    @property
+    def met(self) -> bool | None: ...
+    @property
+    def votes(self) -> Sequence[_Vote]: ...
+
+
+def outcome_without(findings: Iterable[_Finding], family: str) -> Outcome:
     """The outcome by strict majority of the judges that another maker built."""
     return outcome_of(
-        [
-            finding.model_copy(update={"met": majority([v for v in finding.votes if v.family != family])})
-            if finding.votes
-            else finding
-            for finding in verdict.findings
-        ]
+        majority([vote.met for vote in each.votes if vote.family != family]) if each.votes else each.met
+        for each in findings
+        if each.critical
     )

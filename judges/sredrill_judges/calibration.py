@@ -139,12 +139,10 @@ async def examine(panel: Panel, examples: Sequence[Example]) -> list[Examination
 
 
 def _decision(verdict: Verdict, seat: int | None) -> tuple[Outcome, str]:
-    findings = []
-    for finding in verdict.findings:
-        own = finding if seat is None or not finding.votes else finding.votes[seat]
-        findings.append(finding.model_copy(update={"critical": True, "met": own.met, "reason": own.reason}))
-    outcome = outcome_of(findings)
-    return outcome, " ".join(f.reason for f in findings if outcome == "Passed" or not f.met)
+    """One judge's, or with no seat the panel's. Every criterion of an example counts as critical."""
+    own = [each if seat is None or not each.votes else each.votes[seat] for each in verdict.findings]
+    outcome = outcome_of(each.met for each in own)
+    return outcome, " ".join(each.reason for each in own if outcome == "Passed" or not each.met)
 
 
 def _examination(

@@ -87,7 +87,8 @@ class Panel:
     ) -> Verdict:
         rubric, order = self.rubric_for(case), [criterion.name for criterion in case.criteria]
         findings = sorted(findings, key=lambda finding: order.index(finding.name))
-        outcome, dimensions = outcome_of(findings), dimensions_of(findings, rubric)
+        outcome = outcome_of(finding.met for finding in findings if finding.critical)
+        dimensions = dimensions_of(findings, rubric)
         deciding = {"Passed": True, "Failed": False, "Unscored": None}[outcome]
         reasons = [f"{f.name}: {f.reason}" for f in findings if f.critical and f.met is deciding]
         if unweighted := [name for name in dimensions if name not in rubric.weights]:
@@ -153,7 +154,7 @@ def _by_facts(criterion: Criterion, case: Case) -> Finding | None:
 
 
 def _by_votes(criterion: Criterion, votes: list[Vote]) -> Finding:
-    met = majority(votes)
+    met = majority([vote.met for vote in votes])
     yes, no = (sum(vote.met is side for vote in votes) for side in (True, False))
     tally = f"{yes} of {len(votes)} judges said yes and {no} no."
     why = " ".join(dict.fromkeys(vote.reason for vote in votes if vote.met is met)) if met is None else ""

@@ -42,7 +42,8 @@ class Rule(Data):
 
     @model_validator(mode="after")
     def _can_fail_and_can_hold(self) -> Self:
-        if not self.model_dump(exclude_defaults=True, exclude={"may_blame"}):
+        checks = (value for name, value in vars(self).items() if name != "may_blame")
+        if not any(checks) and self.max_reads is None:
             raise ValueError("this rule checks nothing: set a field such as blames or mustSay")
         if [] in self.must_say or [] in self.advises:
             raise ValueError("a group of phrases is empty: give it a phrase or remove it")
@@ -50,7 +51,7 @@ class Rule(Data):
         phrases = [phrase for group in self.must_say + self.advises for phrase in group] + self.must_not_say
         phrases += self.must_not_open_with
         for text in names + phrases + self.must_not_contain + self.must_read + self.must_not_try:
-            if not any(character.isalnum() for character in text):
+            if not any(map(str.isalnum, text)):
                 raise ValueError(f"{text!r} holds no word to look for")
         return self
 

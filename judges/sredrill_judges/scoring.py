@@ -1,25 +1,23 @@
 """From votes to findings, and from findings to an outcome and a score."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sredrill_judges.rubric import Rubric
-from sredrill_judges.verdict import Finding, Outcome, Vote
+from sredrill_judges.verdict import Finding, Outcome
 
 
-def majority(votes: Sequence[Vote]) -> bool | None:
+def majority(votes: Sequence[bool | None]) -> bool | None:
     """What more than half of all judges said. An abstention does not lower the bar."""
     for side in (True, False):
-        if 2 * sum(vote.met is side for vote in votes) > len(votes):
+        if 2 * votes.count(side) > len(votes):
             return side
     return None
 
 
-def outcome_of(findings: Sequence[Finding]) -> Outcome:
-    """Critical criteria alone decide, so that clarity never rescues a wrong diagnosis."""
-    critical = [finding.met for finding in findings if finding.critical]
-    if False in critical:
-        return "Failed"
-    return "Passed" if critical and all(critical) else "Unscored"
+def outcome_of(critical: Iterable[bool | None]) -> Outcome:
+    """Only the critical criteria decide, so that clarity never rescues a wrong diagnosis."""
+    found = set(critical)
+    return "Failed" if False in found else "Passed" if found == {True} else "Unscored"
 
 
 def dimensions_of(findings: Sequence[Finding], rubric: Rubric) -> dict[str, float | None]:

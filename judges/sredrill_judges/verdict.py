@@ -71,14 +71,3 @@ class Verdict(Data):
     """What a reader should know of how it was judged, such as a transcript that had to be reduced."""
     rescore_reason: str | None = None
     """Set on every verdict but a trial's original one."""
-
-    @property
-    def invention_rate(self) -> float | None:
-        """The share of the citations that could be looked up and were not found."""
-        found = [c.status == "supported" for c in self.citations if c.status != "notObservable"]
-        return found.count(False) / len(found) if found else None
-
-    @property
-    def usable_share(self) -> float | None:
-        """The share of the commands and manifests that would work as written."""
-        return sum(advice.usable for advice in self.advice) / len(self.advice) if self.advice else None

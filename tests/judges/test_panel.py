@@ -59,7 +59,10 @@ async def test_models_are_asked_about_each_turn_apart():
 async def test_a_verdict_can_be_read_without_one_family():
     verdict, _ = await judged("yes yes no")
     assert is_split(verdict.findings[0])
-    assert [outcome_without(verdict, family) for family in ("yes-0", "no-2")] == ["Unscored", "Passed"]
+    assert [outcome_without(verdict.findings, family) for family in ("yes-0", "no-2")] == [
+        "Unscored",
+        "Passed",
+    ]
 
 
 async def test_models_decide_meaning_and_code_decides_facts():

@@ -149,6 +149,13 @@ def test_the_quick_reader_agrees_with_the_models_on_every_vector(compared, store
     assert set(compared(store.location)["agents"][0]["vectors"]) == {each.vector for each in scenarios}
 
 
+def test_a_leak_in_one_copy_is_not_hidden_by_a_copy_without_bodies(sredrill, store, tmp_path):
+    body, brief = factory.scenario().spec.canary, Store(tmp_path / "brief")
+    factory.add(store, reads=[factory.read(body)], bodies={factory.digest(body): body})
+    factory.add(brief, reads=[factory.read(body)], bodies={})
+    assert sredrill("scan", store.location, brief.location).code == 1
+
+
 def test_corrections_stand_beside_the_strict_rate_and_copies_count_once(compared, store, tmp_path):
     trials = [factory.add(store, "Failed", repeat=repeat) for repeat in range(4)]
     shutil.copytree(store.location, tmp_path / "copy")

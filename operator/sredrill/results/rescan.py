@@ -32,7 +32,7 @@ class Scan(Data):
 
 def rescan(locations: Sequence[str]) -> Scan:
     aliases = load(locations).aliases  # It also refuses, with the reason, what is no source of results.
-    trials: dict[tuple[str, str], Scanned] = {}
+    copies: list[Scanned] = []
     problems: list[str] = []
     for location in locations:
         if Path(location).expanduser().is_file():
@@ -44,19 +44,19 @@ def rescan(locations: Sequence[str]) -> Scan:
                 place = f"{folder}trials/{trial_id}"
                 if trial := store.load(f"{place}/trial.json", Trial.model_validate_json, problems):
                     bodies = _bodies(store, place, trial, problems)
-                    trials[trial.run_id, trial.id] = _scanned(trial, bodies, run, aliases)
+                    copies.append(_scanned(trial, bodies, run, aliases))
+    # Of a trial's copies the worst counts, since another may lack the bodies.
+    copies.sort(key=lambda each: (each.leak is not None, len(each.flags)))
+    trials = {(each.run, each.trial): each for each in copies}
     hits = [each for _, each in sorted(trials.items()) if each.leak or each.flags]
     return Scan(scanned=len(trials), trials=hits, incomplete=bool(problems), problems=problems)
 
 
 def _bodies(store: Store, place: str, trial: Trial, problems: list[str]) -> dict[str, str]:
-    digests = store.files.names(f"{place}/served")
-    contents = store.files.each(lambda digest: store.files.read(f"{place}/served/{digest}"), digests)
-    if missing := {read.digest for read in trial.reads} - set(digests):
+    bodies = store.bodies_at(place)
+    if missing := {read.digest for read in trial.reads} - bodies.keys():
         problems.append(f"{store.location}/{place} lacks {len(missing)} of the bodies that were served.")
-    return {
-        digest: (body or b"").decode(errors="replace") for digest, body in zip(digests, contents, strict=True)
-    }
+    return bodies
 
 
 def _scanned(trial: Trial, bodies: dict[str, str], run: Run | None, aliases: dict[str, str]) -> Scanned:

@@ -149,7 +149,9 @@ class Store:
         return None if content is None else content.decode(errors="replace")
 
     def bodies(self, trial: Trial) -> dict[str, str]:
-        folder = trial_folder(trial.run_id, trial.id)
+        return self.bodies_at(trial_folder(trial.run_id, trial.id))
+
+    def bodies_at(self, folder: str) -> dict[str, str]:
         digests = self.files.names(f"{folder}/served")
         found = self.files.each(lambda digest: self.body_at(folder, digest), digests)
         return {digest: body for digest, body in zip(digests, found, strict=True) if body is not None}

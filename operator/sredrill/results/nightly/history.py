@@ -4,9 +4,10 @@ import threading
 from datetime import datetime
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.json import Decoder
 
+from sredrill.results import outline
 from sredrill.results.store import Store, trial_folder
 
 Kind = Literal["diagnosis", "repair", "question"]
@@ -48,59 +49,11 @@ class History(_Part):
     trials: list[PastTrial] = []
 
 
-class _Name(_Part):
-    name: str
-
-
-class _Question(_Part):
-    about: str = "nothing"
-
-
-class _Spec(_Part):
-    question: _Question | None = None
-
-
-class _Scenario(_Part):
-    metadata: _Name
-    spec: _Spec
-
-
-class _Incident(_Part):
-    scenario: _Scenario
-    opened_at: datetime | None = None
-    replay: _Part | None = None
-
-
-class _Usage(_Part):
-    cost_usd: float | None = None
-
-
-class _Response(_Part):
-    started_at: datetime
-    ended_at: datetime
-    usage: _Usage = field(default_factory=_Usage)
-
-
-class _Unscored(_Part):
-    reason: str
-
-
-class _Trial(_Part):
-    run_id: str
-    agent: str
-    recorded_at: datetime
-    incident: _Incident
-    attempt: int = 1
-    may_repair: bool = False
-    response: _Response | None = None
-    unscored: _Unscored | None = None
-
-
-_decode_run, _decode_trial = Decoder(PastRun).decode, Decoder(_Trial).decode
+_decode_run = Decoder(PastRun).decode
 
 
 def _past_trial(content: bytes) -> PastTrial:
-    trial = _decode_trial(content)
+    trial = outline.decode_trial(content)
     past = PastTrial(trial.run_id, trial.incident.scenario.metadata.name, trial.agent, trial.recorded_at)
     past.tried = not (trial.unscored and trial.unscored.reason in _NEVER_BEGUN)
     if trial.may_repair:
@@ -108,7 +61,7 @@ def _past_trial(content: bytes) -> PastTrial:
     elif (question := trial.incident.scenario.spec.question) and question.about != "sandbox":
         past.kind = "question"
     if response := trial.response:
-        past.seconds = (response.ended_at - response.started_at).total_seconds()
+        past.seconds = response.seconds
         past.cost = response.usage.cost_usd
         if (opened := trial.incident.opened_at) and trial.attempt == 1 and not trial.incident.replay:
             past.harness_seconds = max(0, (trial.recorded_at - opened).total_seconds() - past.seconds)

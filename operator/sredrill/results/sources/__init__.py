@@ -11,9 +11,10 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from sredrill.errors import UserError
+from sredrill.results import outline
 from sredrill.results.sources.result import Result, Track, alias, grouped, withhold
 from sredrill.results.sources.sheet import read_sheet
-from sredrill.results.sources.skim import Place, RunFacts, decode_run, skim
+from sredrill.results.sources.skim import Place, alias_of, skim
 from sredrill.results.store import Store
 from sredrill_judges.rubric import Rubric
 
@@ -31,7 +32,7 @@ class Outcomes(Struct, kw_only=True):
 class Sources:
     results: list[Result] = field(default_factory=list)
     """Held-out scenarios are already masked, so no output can show them."""
-    runs: dict[str, RunFacts] = field(default_factory=dict)
+    runs: dict[str, outline.Run] = field(default_factory=dict)
     run_places: dict[str, Place] = field(default_factory=dict)
     places: dict[tuple[str, str], list[Place]] = field(default_factory=dict)
     """By run and trial id, for every attempt that may be shown."""
@@ -170,12 +171,12 @@ def _survey(location: str, sources: Sources, copies: dict[tuple[str, str], list[
     else:
         raise UserError(f"{location} holds no results. Give the folder that has runs/ in it, or one run.")
     for folder in folders:
-        run = store.load(f"{folder}run.json", decode_run, sources.problems)
+        run = store.load(f"{folder}run.json", outline.decode_run, sources.problems)
         if run:
             sources.runs.setdefault(run.id, run)
             sources.run_places.setdefault(run.id, Place(store, folder))
             for name, scenario in run.scenarios.items():
-                _note_alias(sources, name, scenario.alias)
+                _note_alias(sources, name, alias_of(scenario))
         run_id = run.id if run else (folder or store.location).rstrip("/").rpartition("/")[2]
         for trial_id in store.files.names(f"{folder}trials"):
             copies[run_id, trial_id].append(Place(store, f"{folder}trials/{trial_id}"))
