@@ -30,7 +30,8 @@ from sredrill_judges.verdict import Outcome, Verdict
 
 T = TypeVar("T")
 
-_SEGMENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}")
+_SEGMENT = r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}"
+_PATH = re.compile(rf"{_SEGMENT}(?:/{_SEGMENT})*")
 
 
 class Adjudication(Data):
@@ -72,7 +73,7 @@ class Record:
 
 def is_safe(path: str) -> bool:
     """Whether a relative path has only such names as a store uses, and so stays inside it."""
-    return all(_SEGMENT.fullmatch(segment) for segment in path.split("/"))
+    return _PATH.fullmatch(path) is not None
 
 
 def trial_folder(run_id: str, trial_id: str) -> str:

@@ -19,6 +19,7 @@ _BODY = 20_000
 _BODIES = 400_000
 """Of reads that the answer does not cite, on one page."""
 _AROUND = 200
+_MID_WORD = re.compile(r"(?<=\w)\w")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _spans(text: str, phrases: Sequence[str]) -> list[tuple[int, int, int]]:
 
 
 def _inside_a_word(text: str, start: int, end: int) -> bool:
-    return any(re.fullmatch(r"\w\w", text[max(0, edge - 1) : edge + 1]) for edge in (start, end))
+    return bool(_MID_WORD.match(text, start) or _MID_WORD.match(text, end))
 
 
 def _pieces(answer: str, citations: Sequence[Citation]) -> list[tuple[str, Citation | None]]:
