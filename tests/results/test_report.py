@@ -3,6 +3,8 @@ import hashlib
 import io
 import os
 import re
+import subprocess
+import sys
 from datetime import timedelta
 from pathlib import Path
 from xml.etree import ElementTree
@@ -206,6 +208,25 @@ def test_a_page_takes_what_was_served_from_any_copy(store, tmp_path):
     factory.add(store)
     pages = write_report([brief.location, store.location], tmp_path / "report").parent / "pages"
     assert "0/1 OOMKilled" in (pages / "trial-1.html").read_text()
+
+
+@pytest.mark.parametrize("child", ["pass", "os.register_at_fork(after_in_child=lambda: os._exit(1))"])
+def test_two_processes_write_the_same_large_report_as_one(results, tmp_path, child):
+    """In a process of its own, which has no other threads."""
+    script = f"""
+import os, pathlib
+from sredrill.results import report
+report.site._FULL_TRANSCRIPTS = 1
+os.register_at_fork(before=lambda: print("forked"))
+{child}
+report.write_report([{results!r}], pathlib.Path("two"))
+report._can_fork = lambda site: False
+report.write_report([{results!r}], pathlib.Path("one"))
+"""
+    assert ("forked" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)) == (
+        sys.platform == "linux"
+    )
+    assert files(tmp_path / "two") == files(tmp_path / "one")
 
 
 def test_a_report_replaces_an_earlier_one_and_nothing_else(results, sheet, sredrill, tmp_path):

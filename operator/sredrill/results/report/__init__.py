@@ -1,10 +1,15 @@
 """The report: static HTML that needs no script, no network and no server."""
 
+import multiprocessing
 import shutil
+import sys
+import threading
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from sredrill.errors import UserError
-from sredrill.results.report.site import GENERATOR, PAGES, Site
+from sredrill.results.report.site import GENERATOR, PAGES, Page, Site
 from sredrill.results.sources import load
 
 _MAILABLE_BYTES = 20 * 2**20
@@ -31,16 +36,47 @@ def write_site(site: Site, to: Path) -> Path:
         index.write_text(first, encoding="utf-8")
         if not site.one_file:
             pages.mkdir()
-            for name, title, body in site.pages():
-                (pages / f"{name}.html").write_bytes(site.document(title, body).encode())
+            _write_pages(site, pages)
     except OSError as error:
         raise UserError(f"Cannot write the report to {to}: {error.strerror}.") from error
     return index
 
 
+def _write_pages(site: Site, folder: Path) -> None:
+    """A second process writes half of a large report's trials."""
+    results = site.sources.results
+
+    def write(pages: Iterable[Page]) -> None:
+        for name, title, body in pages:
+            (folder / f"{name}.html").write_bytes(site.document(title, body).encode())
+
+    def second_half() -> None:
+        try:
+            write(site.trial_pages(results[1::2]))
+        except (OSError, UserError):
+            sys.exit(1)
+
+    if not (site.large and _can_fork(site)):
+        write(chain(site.other_pages(), site.trial_pages(results)))
+        return
+    child = multiprocessing.get_context("fork").Process(target=second_half, daemon=True)
+    child.start()
+    write(chain(site.other_pages(), site.trial_pages(results[::2])))
+    child.join()
+    if child.exitcode:  # doing it again here either mends it or says why not
+        write(site.trial_pages(results[1::2]))
+
+
+def _can_fork(site: Site) -> bool:
+    """Threads do not survive a fork, and a bucket's client has its own."""
+    copies = chain.from_iterable(site.sources.places.values())
+    local = all("://" not in copy.store.location for copy in copies)
+    return local and sys.platform == "linux" and threading.active_count() == 1
+
+
 def _all_pages(site: Site) -> list[tuple[str, str]]:
     pages, size = [], 0
-    for name, _, body in site.pages():
+    for name, _, body in chain(site.other_pages(), site.trial_pages(site.sources.results)):
         pages.append((name, body))
         size += len(body)
         if size > _MAILABLE_BYTES:

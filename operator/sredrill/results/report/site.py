@@ -23,6 +23,9 @@ from sredrill_judges.agreement import is_split
 GENERATOR = '<meta name="generator" content="sredrill">'
 PAGES = "pages"
 
+Page = tuple[str, str, str]
+"""Name, title and body."""
+
 _FULL_TRANSCRIPTS = 1000
 """In a report of more trials, a page shows only the reads that its answer cites."""
 
@@ -65,6 +68,7 @@ class Site:
             each.track: _part(part, each) for part, each in parts(sources, comparison)
         }
         self.first = self.parts[comparison.track]
+        self._home = "#top" if one_file else "../index.html"
         self._numbers = {id(result): number for number, result in enumerate(sources.results, 1)}
         self._lists: dict[tuple[int, ...], tuple[str, str]] = {}
 
@@ -98,21 +102,28 @@ class Site:
             version=version("sredrill"),
         )
 
-    def pages(self) -> Iterator[tuple[str, str, str]]:
-        """Name, title and body of each page that the first page links to, and of each trial."""
-        home = "#top" if self.one_file else "../index.html"
-        full = len(self.sources.results) <= _FULL_TRANSCRIPTS
+    @property
+    def large(self) -> bool:
+        return len(self.sources.results) > _FULL_TRANSCRIPTS
+
+    def trial_pages(self, results: Sequence[Result]) -> Iterator[Page]:
+        shared = {"home": self._home, "full": not self.large}
+        for result in results:
+            if name := self._trial_page(result):
+                view = trial_view(self.sources.places[result.run, result.id], not self.large)
+                body = self._render("trial.html", r=result, view=view, name=name, **shared)
+                yield name, f"{result.name} on {result.scenario}", body
+
+    def other_pages(self) -> Iterator[Page]:
+        """The other tracks, and the lists that numbers link to. Call `first_page` before it."""
+        home = self._home
         for each in self.comparison.apart:
             yield each.track, caption(each.track), self._track_page(self.parts[each.track], "", home)
         row = templates().get_template("row.html")
         rows = [""]
         for number, result in enumerate(self.sources.results, 1):
-            name = self._trial_page(result)
-            rows.append(row.render(r=result, number=number, href=name and self._href(name, "")))
-            if name:
-                view = trial_view(self.sources.places[result.run, result.id], full)
-                body = self._render("trial.html", r=result, view=view, name=name, home=home, full=full)
-                yield name, f"{result.name} on {result.scenario}", body
+            page = self._trial_page(result)
+            rows.append(row.render(r=result, number=number, href=page and self._href(page, "")))
         for numbers, (name, title) in self._lists.items():
             trials = [self.sources.results[number - 1] for number in numbers]
             table = Markup("".join(rows[number] for number in numbers))
