@@ -14,7 +14,7 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.nightly import Nightly
-    from sredrill.results.summary import Summary
+    from sredrill.results.nightly.summary import Summary
 
 
 class WebhookFormat(StrEnum):
@@ -75,7 +75,7 @@ def nightly(
     from sredrill.client.connection import connect, execute, operator_namespace
     from sredrill.client.night import Night
     from sredrill.kube import Kube
-    from sredrill.results import summary as summaries
+    from sredrill.results.nightly import summary as summaries
 
     url = None if webhook_url is None else webhook.checked(webhook_url)
     broke, unheard = summaries.Summary(result="broke", series="nightly"), False

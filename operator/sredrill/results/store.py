@@ -30,7 +30,8 @@ from sredrill_judges.verdict import Outcome, Verdict
 
 T = TypeVar("T")
 
-_SEGMENT = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}")
+_SEGMENT = r"[A-Za-z0-9][A-Za-z0-9._-]{0,254}"
+_PATH = re.compile(rf"{_SEGMENT}(?:/{_SEGMENT})*")
 
 
 class Adjudication(Data):
@@ -72,7 +73,7 @@ class Record:
 
 def is_safe(path: str) -> bool:
     """Whether a relative path has only such names as a store uses, and so stays inside it."""
-    return all(_SEGMENT.fullmatch(segment) for segment in path.split("/"))
+    return _PATH.fullmatch(path) is not None
 
 
 def trial_folder(run_id: str, trial_id: str) -> str:
@@ -149,7 +150,9 @@ class Store:
         return None if content is None else content.decode(errors="replace")
 
     def bodies(self, trial: Trial) -> dict[str, str]:
-        folder = trial_folder(trial.run_id, trial.id)
+        return self.bodies_at(trial_folder(trial.run_id, trial.id))
+
+    def bodies_at(self, folder: str) -> dict[str, str]:
         digests = self.files.names(f"{folder}/served")
         found = self.files.each(lambda digest: self.body_at(folder, digest), digests)
         return {digest: body for digest, body in zip(digests, found, strict=True) if body is not None}
