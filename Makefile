@@ -97,7 +97,7 @@ catalogue:  ## Regenerate docs/catalogue.md from scenarios/
 lock:  ## Pin what pyproject.toml asks for, keeping the pins that still fit
 	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate -o constraints.txt
-	$(BIN)/uv pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/uv pip install -q --compile-bytecode -c constraints.txt -e '.[dev]'
 
 screenshot: .venv/dev chromium  ## The README's picture: make screenshot RESULTS=results/runs/ID
 	$(BIN)/python -m tests.results.browser $(or $(RESULTS),results) docs/report.png
@@ -122,5 +122,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/uv pip install -q --compile-bytecode -c constraints.txt -e '.[dev]'
 	@touch $@

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from tests.doubles.controller import Operator
@@ -12,8 +12,9 @@ from sredrill.agents.conversation import Investigation
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.grant import AccessLog, Backends
 from sredrill.api.record import Usage
-from sredrill.controller import trials
+from sredrill.controller import breaking, trials
 from sredrill.controller.context import Context
+from sredrill.controller.notebook import Notebook
 from sredrill.controller.status import Status
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.client import GatewayClient
@@ -114,3 +115,15 @@ async def test_our_own_grant_is_forgotten_and_a_gateway_that_is_down_hides_no_er
         async with GatewayClient("", "").granted(backends, ["metrics"]) as grant:
             raise asyncio.CancelledError
     assert [call.args[:2] for call in control.await_args_list] == [("PUT", grant.id), ("DELETE", grant.id)]
+
+
+async def test_a_fault_that_sticks_leaves_no_other_on_and_none_is_written_off(monkeypatch):
+    reverts = [AsyncMock(), AsyncMock(side_effect=Unmeasurable("RevertFailed", "No")), AsyncMock()]
+    faults = [Mock(transient=False, revert=revert) for revert in reverts]
+    monkeypatch.setattr(breaking, "injector", lambda fault: (fault, None))
+    drill = Mock(repairing=False, note=AsyncMock(), scenario=Mock(faults=faults))
+    drill.notes, drill.sandbox = Notebook(opened_at=factory.START, undo=[{}] * 3), AsyncMock()
+    with pytest.raises(Unmeasurable, match="No"):
+        await breaking.revert(drill)
+    assert [revert.await_count for revert in reverts] == [1, 1, 1]
+    assert [call.kwargs for call in drill.note.await_args_list] == [{"lifted": [2]}]

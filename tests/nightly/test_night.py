@@ -128,3 +128,8 @@ async def test_a_busy_webhook_is_tried_again_and_a_refusal_does_not_show_its_url
     with pytest.raises(UserError, match="must begin with") as malformed:
         webhook.checked("hooks/hush-hush")
     assert "hush" not in f"{refused.value}{silent.value}{malformed.value}"
+
+
+def test_a_run_of_another_namespace_is_no_night_whatever_its_name():
+    runs = [PastRun(home, "nightly-7", START, namespace=home) for home in ("sredrill", "default")]
+    assert [run.id for run in night.own(History(runs=runs), "sredrill").runs] == ["sredrill"]

@@ -66,7 +66,7 @@ def test_promtool_fires_every_alert_and_parses_every_panel(chart, tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
     assert len(rules["groups"][0]["rules"]) == 9
 
-    exported = {family.name for family in [*REGISTRY.collect(), *metrics.gauges([], [], 0)]}
+    exported = {family.name for family in [*REGISTRY.collect(), *metrics.gauges([], [], 0, home="", kept=[])]}
     used = set(re.findall(r"sredrill_\w+", json.dumps([rules, queries])))
     assert {re.sub("_(total|bucket)$", "", name) for name in used} <= exported
 
@@ -93,8 +93,14 @@ def test_a_fault_counts_as_on_until_it_is_known_to_be_off():
         about = {"reason": "x", "lastTransitionTime": START}
         return {"conditions": [{"type": name, "status": state, **about} for name, state in states.items()]}
 
-    def night(number, gate):
+    def quarantined(sandbox):
+        found = status(FaultInjected="True", Reverted="False", Quarantined="True")
+        found["conditions"][-1]["reason"] = "RevertUnverified"
+        return {"status": found | {"sandbox": sandbox}}
+
+    def night(number, gate, namespace="home"):
         about = {"creationTimestamp": number, "labels": {SERIES: "n"}, "annotations": {GATE: gate}}
+        about["namespace"] = namespace
         return {"metadata": about, "spec": {}, "status": status(Succeeded="True") | {"finishedAt": START}}
 
     incidents = [
@@ -103,11 +109,14 @@ def test_a_fault_counts_as_on_until_it_is_known_to_be_off():
         {"status": status(FaultInjected="True", Reverted="False", Removed="False", Succeeded="False")},
         {"status": status(FaultInjected="True", Reverted="True")},
         {"status": status(FaultInjected="True", Reverted="False", Removed="True")},
+        quarantined("kept"),
+        quarantined("deleted-by-hand"),
     ]
-    families = metrics.gauges([night(2, "failed"), night(1, "passed")], incidents, START.timestamp() + 90)
+    nights = [night(2, "failed"), night(1, "passed"), night(3, "passed", "somebody-else")]
+    families = metrics.gauges(nights, incidents, START.timestamp() + 90, home="home", kept=["kept"])
     found = {family.name.removeprefix("sredrill_"): family.samples[0].value for family in families}
     assert (found["active_faults"], found["oldest_fault_age_seconds"], found["nightly_gate_passed"]) == (
-        2,
+        3,
         90,
         0,
     )

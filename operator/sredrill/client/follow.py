@@ -80,10 +80,12 @@ async def follow(
         return evalrun if alive or evalrun.status.finished else None
 
     while True:
+        began = time.monotonic()
         evalrun = await until(f"the operator to report on EvalRun {name!r}", look, seconds=patience, every=1)
         if evalrun.status.finished:
             return evalrun
-        await asyncio.sleep(2)
+        # A look lists every incident, so a large run is looked at less often.
+        await asyncio.sleep(min(60, max(2, 5 * (time.monotonic() - began))))
 
 
 async def fetch_records(

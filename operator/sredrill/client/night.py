@@ -49,9 +49,14 @@ def _noted(run: Object, key: str) -> str | None:
 
 def to_join(runs: list[Object], job: str) -> Object | None:
     """The run that this Job began before its pod was killed, or else one that is still going."""
-    own = (run for run in runs if _noted(run, JOB) == job)
+    begun = (run for run in runs if _noted(run, JOB) == job)
     going = (run for run in runs if not EvalRunStatus.model_validate(run.get("status", {})).finished)
-    return next(own, None) or next(going, None)
+    return next(begun, None) or next(going, None)
+
+
+def own(history: History, home: str) -> History:
+    """Anybody can name a run as a night is named. The trials of all still tell how long things take."""
+    return History(runs=[run for run in history.runs if run.namespace == home], trials=history.trials)
 
 
 def tonight(config: Nightly, history: History, known: forecast.Known, slots: int, seed: int) -> EvalRunSpec:
@@ -120,7 +125,8 @@ class Night:
         return sorted(found, key=lambda run: number_of(self.config.name, run["metadata"]["name"]))
 
     async def _history(self) -> History:
-        return await _patiently("read past runs", lambda: forecast.history_of(self.kube, self.home))
+        found = await _patiently("read past runs", lambda: forecast.history_of(self.kube, self.home))
+        return own(found, self.home)
 
     async def _start_or_join(self, slots: int) -> Object:
         async def attempt() -> Object | None:

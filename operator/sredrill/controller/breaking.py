@@ -10,10 +10,12 @@ from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector, missing_capabilities
 from sredrill.sandbox import health, namespaces
+from sredrill.sandbox.account import AwsError
 from sredrill.waiting import Overdue, now, until
 
 _START_SECONDS = 240
 _HARM_SECONDS = 30
+_CHANGES_SECONDS = 120
 
 
 def baseline_seconds(drill: Drill) -> float:
@@ -23,11 +25,8 @@ def baseline_seconds(drill: Drill) -> float:
 def alert_seconds(drill: Drill) -> float:
     expected = drill.scenario.alerts
     firing = 2 * expected.within_seconds + expected.settle_seconds if expected else 0
-    return (
-        firing
-        + 2 * _HARM_SECONDS
-        + (_START_SECONDS if drill.scenario.control or not drill.scenario.faults else 0)
-    )
+    rollouts = _START_SECONDS if drill.scenario.control or not drill.scenario.faults else 0
+    return _CHANGES_SECONDS + rollouts + firing + 2 * _HARM_SECONDS
 
 
 async def check_budget(drill: Drill) -> None:
@@ -81,7 +80,6 @@ async def inject(drill: Drill) -> str:
             await drill.note(undo=[*drill.notes.undo, await vector.prepare(sandbox, details, index)])
         await vector.inject(sandbox, details, drill.notes.undo[index])
         await drill.note(injected=index + 1)
-    await sandbox.make_harmless_changes("after")
     return "The scenario is in place"
 
 
@@ -96,6 +94,10 @@ async def _customers(drill: Drill) -> Customers | None:
 
 async def await_alert(drill: Drill) -> str:
     expected, sandbox = drill.scenario.alerts, drill.sandbox
+    try:
+        await sandbox.make_harmless_changes("after")  # while the fault takes hold
+    except (Overdue, AwsError) as error:
+        raise Unmeasurable("InjectionFailed", str(error)) from None
     if drill.scenario.control or not drill.scenario.faults:
         # A pod that is still starting looks like a fault, and an agent would be right to say so.
         await until("rollouts to finish", lambda: _settled(drill), seconds=_START_SECONDS)
@@ -176,14 +178,23 @@ async def check_premise(drill: Drill) -> None:
 
 
 async def _lift(drill: Drill, *, only_transient: bool) -> None:
+    """Tries every fault, so that one which sticks leaves no other on."""
+    errors = []
     for index, undo in reversed(list(enumerate(drill.notes.undo))):
         fault = drill.scenario.faults[index]
         if drill.repairing and drill.notes.written_to and not fault.chaos:
             continue  # there may be nothing left to put back, and it goes with the sandbox
         if index not in drill.notes.lifted and (fault.transient or not only_transient):
             vector, details = injector(fault)
-            await vector.revert(drill.sandbox, details, undo)
-            await drill.note(lifted=[*drill.notes.lifted, index])
+            try:
+                await vector.revert(drill.sandbox, details, undo)
+            except Exception as error:
+                errors.append(error)
+            # After one that stuck, the rest are taken off again later: its revert may put them back.
+            if not errors:
+                await drill.note(lifted=[*drill.notes.lifted, index])
+    if errors:
+        raise errors[0]
 
 
 async def revert(drill: Drill) -> str:

@@ -176,6 +176,8 @@ async def _wind_up(drill: Drill) -> bool:
     status = drill.status.resource.status
     work: list[Callable[[Drill], Awaitable[object]]] = []
     if _left_something(status):
+        # An answer is scored only while its fault is on, but a team's release must not wait for the gateway.
+        work += [breaking.revert] if drill.borrows else []
         work += [trials.salvage, trials.abandon_all]
         work += [breaking.revert, quarantine.remove] if drill.needs_sandbox else []
     if status.of("Judged") == "Unknown" and drill.notes.attempts:

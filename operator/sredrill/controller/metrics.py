@@ -1,7 +1,7 @@
 """The operator's Prometheus metrics. No label names a scenario or a vector."""
 
 from collections import Counter as Tally
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from prometheus_client import REGISTRY, Counter, Histogram, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -77,19 +77,29 @@ def _state(run: Object) -> str:
     return "suspended" if run["spec"].get("suspend") else "running"
 
 
-def gauges(runs: list[Object], incidents: list[Object], now: float) -> list[Metric]:
+def _is_deleted(status: IncidentStatus, kept: Collection[str]) -> bool:
+    """A quarantined sandbox takes its faults along."""
+    found = status.condition("Quarantined")
+    return found is not None and found.reason == "RevertUnverified" and status.sandbox not in kept
+
+
+def gauges(
+    runs: list[Object], incidents: list[Object], now: float, *, home: str, kept: Collection[str]
+) -> list[Metric]:
+    """`home` is where nights run, and `kept` are the sandboxes in quarantine."""
     statuses = [IncidentStatus.model_validate(each.get("status", {})) for each in incidents]
     on_since = [
         injected.last_transition_time.timestamp()
         for status in statuses
         if (injected := status.condition("FaultInjected"))
         and "True" not in (status.of("Reverted"), status.of("Removed"))
+        and not _is_deleted(status, kept)
     ]
     steps = Tally(status.step or "Admitted" for status in statuses if not status.finished)
     states = dict.fromkeys(("running", "suspended", "finished"), 0) | Tally(map(_state, runs))
     passed, ended = {}, {}
     for run in sorted(runs, key=lambda run: run["metadata"]["creationTimestamp"]):
-        series = run["metadata"].get("labels", {}).get(SERIES)
+        series = run["metadata"]["namespace"] == home and run["metadata"].get("labels", {}).get(SERIES)
         gate = run["metadata"].get("annotations", {}).get(GATE)
         if series and gate and (at := EvalRunStatus.model_validate(run.get("status", {})).finished_at):
             passed[series], ended[series] = gate == "passed", at.timestamp()

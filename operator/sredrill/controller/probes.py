@@ -1,23 +1,16 @@
 """What the kubelet and Prometheus ask. Answered on the event loop, so a loop that hangs fails the probes."""
 
 import asyncio
-import contextlib
-from collections.abc import Iterator
 
-import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
+from sredrill.gateway.serving import bound, serving
+
 _PORT = 8080
-
-
-class Server(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # they are Kopf's
 
 
 def app(leading: asyncio.Event) -> Starlette:
@@ -36,7 +29,5 @@ def app(leading: asyncio.Event) -> Starlette:
 
 
 async def serve(leading: asyncio.Event) -> None:
-    config = uvicorn.Config(
-        app(leading), host="0.0.0.0", port=_PORT, log_config=None, access_log=False, lifespan="off"
-    )
-    await Server(config).serve()
+    async with serving(app(leading), bound("0.0.0.0", _PORT)):
+        await asyncio.Future()

@@ -3,14 +3,12 @@
 import asyncio
 from datetime import datetime
 
-import uvicorn
-
 from sredrill.api.evalrun import EvalRunStatus
-from sredrill.controller import metrics
+from sredrill.controller import metrics, quarantine
 from sredrill.controller.context import Context
 from sredrill.controller.incident import UNCLEARED
-from sredrill.controller.probes import Server
 from sredrill.controller.status import log
+from sredrill.gateway.serving import bound, serving
 from sredrill.kube import Kube, KubeError, Object
 from sredrill.results import server
 from sredrill.waiting import now
@@ -38,11 +36,14 @@ async def delete_if_unchanged(kube: Kube, found: Object) -> None:
             raise
 
 
-async def _make_rounds(kube: Kube) -> None:
+async def _make_rounds(kube: Kube, home: str) -> None:
     while True:
         try:
             runs, incidents = await kube.find("EvalRun"), await kube.find("Incident", labels=UNCLEARED)
-            metrics.last_seen.families = metrics.gauges(runs, incidents, now().timestamp())
+            kept = await quarantine.sandboxes(kube)
+            metrics.last_seen.families = metrics.gauges(
+                runs, incidents, now().timestamp(), home=home, kept=kept
+            )
             for run in runs:
                 if is_expired(run, now()):
                     await delete_if_unchanged(kube, run)
@@ -56,7 +57,5 @@ async def serve(context: Context) -> None:
     """Until it is cancelled."""
     # Records hold ground truth. On loopback, only a port-forward reaches them.
     app = server.app(context.store, context.settings.cluster_name)
-    config = uvicorn.Config(
-        app, host="127.0.0.1", port=server.PORT, log_config=None, access_log=False, lifespan="off"
-    )
-    await asyncio.gather(Server(config).serve(), _make_rounds(context.kube))
+    async with serving(app, bound("127.0.0.1", server.PORT)):
+        await _make_rounds(context.kube, context.settings.namespace)

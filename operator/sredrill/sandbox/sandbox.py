@@ -128,8 +128,10 @@ class Sandbox:
 
     async def make_harmless_changes(self, when: Literal["before", "after"]) -> None:
         """In every incident, so that a recent change gives nothing away."""
-        await cloud.change_harmless(self.kube, self.settings, self.variation, when)
-        await repository.merge_harmless(self.kube, self.settings, self.variation, when)
+        where = self.kube, self.settings, self.variation
+        await all_or_first_error(
+            [cloud.change_harmless(*where, when), repository.merge_harmless(*where, when)]
+        )
 
     async def backends(self, since: datetime, writable: bool = False) -> Backends:
         where = self.kube, self.settings, self.variation

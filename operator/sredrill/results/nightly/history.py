@@ -26,6 +26,7 @@ class PastRun(_Part):
     name: str
     started_at: datetime
     cluster: str | None = None
+    namespace: str = ""
 
 
 class PastTrial(_Part):
