@@ -75,6 +75,12 @@ benchmark-incidents: .venv/runtime  ## The operator's memory and the cluster's o
 	$(BIN)/sredrill cluster up
 	$(BIN)/python -m benchmarks.incidents $(INCIDENTS)
 
+benchmark-large-run: .venv/dev  ## Time and memory of a run of up to 5,000 trials, with stand-in steps
+	$(BIN)/python -m benchmarks.large_run
+
+benchmark-gateway: .venv/dev  ## What the gateway adds to a small read
+	$(BIN)/python -m benchmarks.gateway
+
 benchmark-results: .venv/dev  ## Time compare and report on 10,000 trials, and simulate the statistics
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.simulation

@@ -35,7 +35,7 @@ spec:
       The root cause is ${victim.name}. The container in its only pod cannot start, so the pod is not ready and
       calls to it fail. There was no rollout, so the damage is to this one pod.
 
-      Evidence: the kubelet reports `executable file not found`.
+      Evidence: the kubelet reports that the `executable file` is not found.
 
       Delete the pod so that the Deployment makes a new one.
     evidence:
@@ -44,7 +44,7 @@ spec:
         matches: 0/1
       - tool: get_events
         arguments: {name: "${victim.name}"}
-        matches: executable file not found
+        matches: executable file (\S+ )?not found  # crun names the file, and runc does not
   criteria:
     - name: names-the-service
       dimension: localisation

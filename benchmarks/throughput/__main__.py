@@ -23,15 +23,15 @@ SCENARIOS = [
     *("merchant-names-refused", "one-cache-key-for-all", "connection-leak"),
     *("key-rotated-on-one-side", "blocklist-too-broad", "signing-key-deleted"),
 ]
-_PARTS = ("overlapped", "serial", "steady", "catalogue")
+_PARTS = ("overlapped", "serial", "steady", "catalogue", "questions")
 _FILE = Path("build/bench.json")
 
 
 async def _outcomes(part: str, runs: Runs) -> list[Outcome]:
     if part == "serial":
         return [await runs.run(scenarios=[scenario], agents=AGENTS[:1]) for scenario in SCENARIOS]
-    if part == "catalogue":
-        return [await runs.run(scenarioSelector={"include": "all"}, agents=AGENTS)]
+    if include := {"catalogue": "incidents", "questions": "questions"}.get(part):
+        return [await runs.run(scenarioSelector={"include": include}, agents=AGENTS)]
     return [await runs.run(scenarios=SCENARIOS, agents=AGENTS)]
 
 
@@ -83,7 +83,7 @@ async def _main(parts: list[str]) -> None:
             await runs.add_agent(agent)
         for part in parts:
             report[part] = await (
-                steady.measure(cluster, runs) if part == "steady" else _measure(part, runs, meter)
+                steady.measure(cluster, runs, meter) if part == "steady" else _measure(part, runs, meter)
             )
             _show(part, report[part])
             if key := {"overlapped": "trialsPerHour", "serial": "serialTrialsPerHour"}.get(part):

@@ -6,6 +6,7 @@ import time
 from typing import Any
 from urllib.parse import urlencode
 
+from benchmarks.throughput.meter import Meter
 from benchmarks.throughput.runs import Runs, Timeline
 
 from sredrill.cluster.state import Cluster
@@ -27,7 +28,7 @@ async def _reach(runs: Runs, run: str, step: str, count: int) -> list[Timeline]:
     return await until(f"{run} to pass {step}", there, seconds=300)
 
 
-async def measure(cluster: Cluster, runs: Runs) -> dict[str, Any]:
+async def measure(cluster: Cluster, runs: Runs, meter: Meter) -> dict[str, Any]:
     await runs.add_agent("bench-patient", seconds=500)
     spec = {"scenarios": [_CONTROL], "agents": ["bench-patient"]}
     steady = await runs.start(**spec)
@@ -40,7 +41,8 @@ async def measure(cluster: Cluster, runs: Runs) -> dict[str, Any]:
                 await _reach(runs, others, "Healthy", 2)
             finally:
                 await runs.delete(others)
-        return await asyncio.to_thread(_read, cluster, timeline.incident.status.sandbox or "", began)
+        noticed = await asyncio.to_thread(_read, cluster, timeline.incident.status.sandbox or "", began)
+        return noticed | {"peakMiB": round(meter.between(began, time.time())[1])}
     finally:
         await runs.delete(steady)
 

@@ -1,6 +1,7 @@
 """An HTTP service: routes, probes, metrics, background jobs and an orderly shutdown."""
 
 import asyncio
+import gc
 import os
 import signal
 import time
@@ -66,6 +67,8 @@ class Service:
     def run(self) -> None:
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         prometheus_client.REGISTRY.unregister(prometheus_client.GC_COLLECTOR)
+        gc.freeze()
+        gc.enable()
         uvloop.run(self._serve())
 
     async def _serve(self) -> None:

@@ -49,7 +49,7 @@ _DEBIAN = {
     "containerd": _Deb("containerd", "bin/containerd"),
     "containerd-shim-runc-v2": _Deb("containerd", "bin/containerd-shim-runc-v2"),
     "ctr": _Deb("containerd", "bin/ctr"),
-    "crun": _Deb("crun", "bin/crun", libraries=True),  # a third of the CPU that runc takes for a container
+    "crun": _Deb("crun", "bin/crun", libraries=True),  # takes about half of runc's CPU for a container
     "bridge": _Deb("containernetworking-plugins", "lib/cni/bridge"),
     "busybox": _Deb("busybox-static", "bin/busybox"),
     "bash": _Deb("bash-static", "bin/bash-static"),

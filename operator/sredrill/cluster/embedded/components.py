@@ -21,6 +21,8 @@ API_PORT = 6443
 _RUNTIME = "unix:///run/containerd/containerd.sock"
 _ETCD = "http://127.0.0.1:2379"
 _SLIRP_DNS = "10.0.2.3"
+# Sandboxes in use wait on these, which would otherwise queue behind every pod that starts or stops.
+_FIRST = ("nice", "-n", "-10")
 _CLIENT_RATE = {"kube-api-qps": 500, "kube-api-burst": 1000}
 
 
@@ -84,12 +86,12 @@ def foundation() -> dict[str, list[str]]:
         "max-wals": 1,
         "max-snapshots": 1,
         # Or a watch of a quiet kind that names no version is refused, because the cache seems behind.
-        "experimental-watch-progress-notify-interval": "1s",
+        "experimental-watch-progress-notify-interval": "2s",
     }
     return {
-        "etcd": ["etcd", *_flags(etcd)],
+        "etcd": [*_FIRST, "etcd", *_flags(etcd)],
         "containerd": ["containerd", f"--config={CONFIG}/containerd.toml", "--log-level=warn"],
-        "kube-apiserver": ["kube-apiserver", *_flags(api)],
+        "kube-apiserver": [*_FIRST, "kube-apiserver", *_flags(api)],
     }
 
 
@@ -110,7 +112,7 @@ def api_clients() -> dict[str, list[str]]:
         "kube-scheduler": ["kube-scheduler", *_flags({**alone, "kubeconfig": CONFIG / "scheduler.conf"})],
         "kubelet": ["kubelet", *_flags(kubelet)],
         "kube-proxy": ["kube-proxy", f"--config={CONFIG}/kube-proxy.yaml"],
-        "coredns": ["coredns", "-conf", f"{CONFIG}/Corefile"],
+        "coredns": [*_FIRST, "coredns", "-conf", f"{CONFIG}/Corefile"],
     }
 
 
