@@ -12,7 +12,7 @@ test: .venv/dev chromium  ## Every test, those on the embedded cluster included
 	$(BIN)/python -m tests
 
 test-quick: .venv/dev chromium  ## The tests that need no cluster
-	$(BIN)/pytest -m 'not cluster'
+	$(BIN)/pytest -q --ignore=tests/live --numprocesses=logical --dist=loadfile
 
 lint: .venv/dev  ## Style, types, layers, charts and generated files
 	$(BIN)/ruff check

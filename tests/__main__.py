@@ -11,8 +11,8 @@ from sredrill.cluster import prerequisites
 from sredrill.errors import UserError
 
 LIVE = Path("tests/live")
-AT_ONCE = 5
-SLOWEST = ["verify", "evalrun", "repairs", "agents", "safety", "gateway", "applications"]
+AT_ONCE = 6
+SLOWEST = ["evalrun", "verify", "repairs", "safety", "gateway", "applications", "agents"]
 ALONE = ["crashes", "chaos"]
 """One kills the operator, and the other times packets. Neither minds the other."""
 LAST = "teardown"
@@ -23,7 +23,7 @@ def passes(*arguments, **env):
     done = subprocess.run(
         command, env=os.environ | env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
-    print(f"{' '.join(arguments)}\n{done.stdout}", flush=True)
+    print(f"{arguments[0]}\n{done.stdout}", flush=True)
     return done.returncode == 0
 
 
@@ -39,13 +39,12 @@ def main():
             return passes()  # the live tests say why they cannot run
     names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")}
     try:
+        if is_ours:
+            clusters.up("embedded")
         with ThreadPoolExecutor(AT_ONCE) as pool:
-            quick = pool.submit(passes, f"--ignore={LIVE}")
-            if is_ours:
-                clusters.up("embedded")
-            results = [quick.result()]
-            results += pool.map(live, SLOWEST + sorted(names - {*SLOWEST, *ALONE, LAST}))
-            results += pool.map(live, ALONE)
+            results = list(pool.map(live, SLOWEST + sorted(names - {*SLOWEST, *ALONE, LAST})))
+            quick = pool.submit(passes, f"--ignore={LIVE}")  # now, because the cores have time for them
+            results += [*pool.map(live, ALONE), quick.result()]
         results.append(live(LAST, **{"SREDRILL_END_CLUSTER": "1"} if is_ours else {}))
     finally:
         if is_ours:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -30,12 +31,12 @@ def free_port():
 
 
 @contextmanager
-def running(command, **options):
+def running(command, stop=signal.SIGKILL, **options):
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
-            process.send_signal(3)  # PostgreSQL's immediate shutdown, which also ends its children
+            process.send_signal(stop)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,8 @@ def bank(tmp_path_factory):
     url, service = f"http://127.0.0.1:{port}", [sys.executable, "-B", "-m", "services.pacioli"]
     with running(service, cwd=asset("fixtures-app/bank"), env=environment) as ledger:
         subprocess.run([*UNPRIVILEGED, *initdb], check=True, capture_output=True)
-        with running([*UNPRIVILEGED, *postgres]), httpx.Client(trust_env=False) as client:
+        # PostgreSQL's immediate shutdown also ends its children. Others ignore SIGQUIT in a background job.
+        with running([*UNPRIVILEGED, *postgres], signal.SIGQUIT), httpx.Client(trust_env=False) as client:
             deadline = time.monotonic() + 120
             while True:
                 with suppress(httpx.TransportError):

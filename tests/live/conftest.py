@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import subprocess
@@ -8,8 +9,12 @@ import pytest
 from tests.live.kubectl import Kubectl
 
 from sredrill import cluster as clusters
+from sredrill.assets import ROOT
+from sredrill.catalogue.files import load
+from sredrill.client import follow
 from sredrill.cluster import prerequisites
 from sredrill.errors import UserError
+from sredrill.kube import Kube
 
 
 def pytest_collection_modifyitems(items):
@@ -37,6 +42,17 @@ def cluster(cluster_is_ours):
         yield clusters.up("embedded")
     finally:
         clusters.down()
+
+
+@pytest.fixture(scope="session")
+def shortener(cluster):
+    """The second application. Its incidents cost a third of the bank's, so it serves where either would."""
+
+    async def apply():
+        resources = [each for each in load(ROOT / "examples/shortener") if each.kind != "EvalRun"]
+        await follow.apply(await Kube.connect(str(cluster.kubeconfig)), resources, "sredrill")
+
+    asyncio.run(apply())
 
 
 @pytest.fixture

@@ -101,10 +101,12 @@ def kubectl(cluster):
 
 
 @pytest.fixture(scope="module")
-def records(cluster, kubectl, tmp_path_factory):
+def records(cluster, kubectl, shortener, tmp_path_factory):
     with ThreadPoolExecutor(1) as pool:
         folder = tmp_path_factory.mktemp("results")
-        incident = pool.submit(records_of, cluster, kubectl, folder, ["runbook", *AGENTS])
+        incident = pool.submit(
+            records_of, cluster, kubectl, folder, ["runbook", *AGENTS], scenarios=["shortener-target-port"]
+        )
         answer_by_hand(cluster, incident)
         return incident.result()
 
@@ -112,7 +114,7 @@ def records(cluster, kubectl, tmp_path_factory):
 def test_the_good_agent_passes_because_of_what_it_read(records):
     record = records["runbook"]
     assert record.outcome == "Passed", record.trial.response
-    assert "OOMKilled" in record.trial.response.answer
+    assert "wrong targetPort" in record.trial.response.answer
     assert {"kubernetes", "logs"} <= {read.channel for read in record.trial.reads}
 
 

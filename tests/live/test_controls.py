@@ -8,7 +8,7 @@ from tests.live.kubectl import evalrun
 pytestmark = pytest.mark.cluster
 
 
-def test_a_run_is_suspended_resumed_cancelled_and_then_expires(kubectl):
+def test_a_run_is_suspended_resumed_cancelled_and_then_expires(kubectl, shortener):
     def change(**spec):
         return "patch", "evalrun", "controlled", "--type=merge", f"--patch={json.dumps({'spec': spec})}"
 
@@ -16,7 +16,7 @@ def test_a_run_is_suspended_resumed_cancelled_and_then_expires(kubectl):
         state = '{.status.conditions[?(@.type=="Succeeded")].reason}'
         kubectl("wait", "evalrun/controlled", f"--for=jsonpath={state}={reason}", "--timeout=5m")
 
-    kubectl.apply(evalrun("controlled", suspend=True))
+    kubectl.apply(evalrun("controlled", scenarios=["shortener-partition"], suspend=True))
     reaches("Suspended")
     run = kubectl.get("evalrun", "controlled")
     mine = f"--selector=sredrill.dev/run={run['metadata']['uid']}"

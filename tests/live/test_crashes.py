@@ -5,7 +5,7 @@ import random
 import pytest
 from tests.live.kubectl import evalrun
 from tests.soak import audit
-from tests.soak.fixtures import bench, shortener  # noqa: F401
+from tests.soak.fixtures import bench  # noqa: F401
 from tests.soak.kills import kill_at
 
 from sredrill.sandbox.namespaces import twin_of
@@ -21,7 +21,7 @@ def test_an_operator_killed_at_inject_and_at_revert_leaves_and_loses_nothing(ben
     assert wanted <= bench.hits
 
 
-def test_a_killed_operator_goes_on_and_a_deleted_run_leaves_only_its_records(kubectl, shortener):  # noqa: F811
+def test_a_killed_operator_goes_on_and_a_deleted_run_leaves_only_its_records(kubectl, shortener):
     kubectl.apply_own("Agent", "sleeper", {"command": {"argv": ["sleep", "600"]}})
     run = evalrun("deleted", scenarios=["shortener-partition"], agents=["alert-only", "sleeper"])
     kubectl.apply(run)

@@ -4,14 +4,16 @@ import json
 
 import pytest
 
-from sredrill.catalogue.files import builtin_scenarios
+from sredrill.assets import asset
+from sredrill.catalogue.files import load
 from sredrill.results.store import Store
 
 pytestmark = pytest.mark.cluster
 
 
-def test_sound_scenarios_are_proven_and_unsound_ones_score_no_agent(sredrill, kubectl, tmp_path):
-    unfair = builtin_scenarios()["readiness-path"].plain()
+def test_sound_scenarios_are_proven_and_unsound_ones_score_no_agent(sredrill, kubectl, shortener, tmp_path):
+    (sound,) = load(asset("examples/shortener/scenarios/target-port.yaml"))
+    unfair = sound.plain()
     unfair["metadata"]["name"] = "unfair"
     unfair["spec"]["truth"]["evidence"] = [{"tool": "get_events", "matches": "never served"}]
     (tmp_path / "unfair.json").write_text(json.dumps(unfair))

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from tests.live.conftest import cluster, cluster_is_ours, kubectl  # noqa: F401
-from tests.soak.fixtures import bench, shortener  # noqa: F401
+from tests.live.conftest import cluster, cluster_is_ours, kubectl, shortener  # noqa: F401
+from tests.soak.fixtures import bench  # noqa: F401
 
 from sredrill.assets import ROOT
 
