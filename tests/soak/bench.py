@@ -132,6 +132,9 @@ class Bench:
         def found():
             lease = self.get("/apis/coordination.k8s.io/v1/namespaces/sredrill/leases/operator")
             pod = lease["spec"].get("holderIdentity")
+            # The kubelet may start a killed pod again before it hears of its deletion.
+            if pod not in self.pods():
+                return None
             for pid in self.processes("-m", "sredrill.controller"):
                 with suppress(OSError):
                     is_first = Path(f"/proc/{pid}/status").read_text().partition("NSpid:")[2].splitlines()[0]
