@@ -28,19 +28,20 @@ def passes(*arguments, **env):
 
 
 def live(name, **env):
-    return passes(str(LIVE / f"test_{name}.py"), "-p", "no:cacheprovider", **env)
+    return passes(str(LIVE / f"test_{name}.py"), "-p", "no:cacheprovider", SREDRILL_SHARED_CLUSTER="1", **env)
 
 
 def main():
     if is_ours := clusters.current() is None:
         try:
             prerequisites.require("embedded")
-        except UserError:
-            return passes()  # the live tests say why they cannot run
+        except UserError as error:
+            passed = passes()
+            print(f"The live tests were NOT run, because they need the embedded cluster. {error}")
+            return passed
     names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")}
     try:
-        if is_ours:
-            clusters.up("embedded")
+        clusters.up("embedded")  # on one that runs already, this rolls out the code under test
         with ThreadPoolExecutor(AT_ONCE) as pool:
             results = list(pool.map(live, SLOWEST + sorted(names - {*SLOWEST, *ALONE, LAST})))
             quick = pool.submit(passes, f"--ignore={LIVE}")  # now, because the cores have time for them
@@ -49,7 +50,7 @@ def main():
     finally:
         if is_ours:
             clusters.down()
-    print("Every test passed." if all(results) else "Some tests FAILED: see above.")
+    print("No test failed." if all(results) else "Some tests FAILED: see above.")
     return all(results)
 
 

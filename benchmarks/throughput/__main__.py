@@ -39,22 +39,23 @@ async def _measure(part: str, runs: Runs, meter: Meter) -> dict[str, Any]:
     bank = Application.model_validate(await runs.kube.get("Application", "bank", "sredrill"))
     before = meter.parts()
     outcomes = await _outcomes(part, runs)
-    began, ended = outcomes[0].began, outcomes[-1].ended
-    cpu, memory = meter.between(began, ended)
-    incidents = figures.incidents(outcomes, bank.spec.health.baseline_seconds)
+    cpu, memory = zip(*(meter.between(each.began, each.ended) for each in outcomes), strict=True)
+    has_floor = part in ("overlapped", "serial")
+    incidents = figures.incidents(outcomes, bank.spec.health.baseline_seconds) if has_floor else []
     return {
         "trialsPerHour": figures.trials_per_hour(outcomes),
         "trials": sum(len(each.records) for each in outcomes),
-        "seconds": round(ended - began),
-        "cpuSeconds": round(cpu),
-        "peakMiB": round(memory),
+        "seconds": round(figures.seconds(outcomes)),
+        "cpuSeconds": round(sum(cpu)),
+        "peakMiB": round(max(memory)),
         **{
-            name: round(median(each[name] for each in incidents), 1) if incidents else None
+            name: round(median(each[name] for each in incidents), 1)
             for name in ("floorSeconds", "beyondFloorSeconds", "readySeconds")
+            if incidents
         },
-        "unscoredIncidents": figures.unscored(outcomes),
+        "spoiltIncidents": figures.spoilt(outcomes),
         "steps": figures.steps(outcomes, meter.between if part == "serial" else None),
-        "cpuSecondsByPart": dict((meter.parts() - before).most_common()),
+        "cpuSecondsByPart": {name: round(ms / 1000) for name, ms in (meter.parts() - before).most_common()},
         "incidents": incidents,
     }
 
@@ -76,12 +77,13 @@ async def _main(parts: list[str]) -> None:
     if unknown := set(parts) - set(_PARTS):
         sys.exit(f"There is no part {min(unknown)!r}. Choose from {', '.join(_PARTS)}.")
     runs, meter = Runs(cluster, await Kube.connect(str(cluster.kubeconfig))), Meter(cluster)
-    report: dict[str, Any] = {"version": 1, "cores": os.cpu_count()}
+    report: dict[str, Any] = json.loads(_FILE.read_text()) if _FILE.exists() else {}
+    report |= {"version": 1, "cores": os.cpu_count()}
     _FILE.parent.mkdir(exist_ok=True)
     try:
-        for agent in AGENTS:
-            await runs.add_agent(agent)
         for part in parts:
+            for agent in AGENTS:
+                await runs.add_agent(agent, reads=part != "questions")  # most questions have no Alertmanager
             report[part] = await (
                 steady.measure(cluster, runs, meter) if part == "steady" else _measure(part, runs, meter)
             )
@@ -91,9 +93,13 @@ async def _main(parts: list[str]) -> None:
             _FILE.write_text(json.dumps(report, indent=2))
     finally:
         runs.close()
-    if report.get("serialTrialsPerHour") and "trialsPerHour" in report:
-        print(f"\n{report['trialsPerHour'] / report['serialTrialsPerHour']:.1f} times the serial baseline.")
-    print(f"All figures: {_FILE}")
+    print(f"\nAll figures: {_FILE}")
+    if {"overlapped", "serial"} <= set(parts):
+        if report["serial"]["spoiltIncidents"]:
+            sys.exit(
+                "An incident of the serial baseline was spoilt, which would flatter the ratio. Run it again."
+            )
+        print(f"{report['trialsPerHour'] / report['serialTrialsPerHour']:.1f} times the serial baseline.")
 
 
 if __name__ == "__main__":

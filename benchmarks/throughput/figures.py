@@ -12,10 +12,14 @@ Usage = Callable[[float, float], tuple[float, float]]
 """CPU seconds and peak MiB between two times."""
 
 
+def seconds(outcomes: list[Outcome]) -> float:
+    return sum(each.ended - each.began for each in outcomes)
+
+
 def trials_per_hour(outcomes: list[Outcome]) -> float:
-    """Only a trial with a score counts, however long the others took."""
-    scored = sum(record.outcome != "Unscored" for each in outcomes for record in each.records)
-    return round(3600 * scored / sum(each.ended - each.began for each in outcomes), 1)
+    """Only a trial whose answer was judged counts, however long the others took."""
+    scored = sum(not record.reason for each in outcomes for record in each.records)
+    return round(3600 * scored / seconds(outcomes), 1)
 
 
 def spans(outcome: Outcome, timeline: Timeline) -> dict[str, tuple[float, float]]:
@@ -30,7 +34,7 @@ def steps(outcomes: list[Outcome], usage: Usage | None = None) -> dict[str, dict
         for timeline in outcome.timelines:
             for step, span in spans(outcome, timeline).items():
                 found[step].append(span)
-            if usage:
+            if usage and timeline.ended:
                 found["Gone"].append((max(timeline.ended.values()), outcome.ended))
     figures = {
         step: {"seconds": round(median(end - start for start, end in all), 1)} for step, all in found.items()
@@ -55,21 +59,21 @@ def incidents(outcomes: list[Outcome], baseline_seconds: float) -> list[dict[str
             onset = max(0, alerted_at.timestamp() - ended["FaultInjected"])
             floor = baseline_seconds + onset + AGENT_SECONDS
             beyond = ended["Investigated"] - timeline.ready - floor
-            seconds = {step: round(end - start, 1) for step, (start, end) in spans(outcome, timeline).items()}
+            took = {step: round(end - start, 1) for step, (start, end) in spans(outcome, timeline).items()}
             rows.append(
                 {
                     "scenario": timeline.incident.spec.scenario,
                     "floorSeconds": round(floor, 1),
                     "beyondFloorSeconds": round(beyond, 1),
                     "readySeconds": round(timeline.ready - ended["Admitted"], 1),
-                    "steps": seconds,
+                    "steps": took,
                 }
             )
     return rows
 
 
-def unscored(outcomes: list[Outcome]) -> dict[str, int]:
-    """Incidents, by scenario and reason."""
+def spoilt(outcomes: list[Outcome]) -> dict[str, int]:
+    """Incidents with a trial that was unscored or crashed, by scenario and reason."""
     lost = {
         (
             record.trial.run_id,
@@ -79,6 +83,6 @@ def unscored(outcomes: list[Outcome]) -> dict[str, int]:
         )
         for outcome in outcomes
         for record in outcome.records
-        if record.outcome == "Unscored"
+        if record.reason
     }
     return dict(Counter(f"{scenario}: {reason}" for _, scenario, _, reason in sorted(lost)))

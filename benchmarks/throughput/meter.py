@@ -54,10 +54,13 @@ class Meter:
         self._used: dict[str, float] = {}
         self.samples = [self._sample()]
         self._sample_parts()
-        threading.Thread(target=self._run, daemon=True).start()
+        self._sampler = threading.Thread(target=self._run, daemon=True)
+        self._sampler.start()
 
     def between(self, start: float, end: float) -> tuple[float, float]:
         """CPU seconds, and the peak working set in MiB."""
+        if not self._sampler.is_alive():
+            raise SystemExit("Sampling stopped early, so there are no figures.")
         samples = self.samples[:]
         first, last = (
             min(bisect_left(samples, at, key=lambda s: s.at), len(samples) - 1) for at in (start, end)
@@ -66,11 +69,11 @@ class Meter:
         return samples[last].cpu_seconds - samples[first].cpu_seconds, peak
 
     def parts(self) -> Counter[str]:
-        """CPU seconds so far, by pod or by program of the node."""
+        """CPU milliseconds so far, by pod or by program of the node."""
         parts: Counter[str] = Counter()
         for key, seconds in list(self._used.items()):
-            parts[self._names[key]] += round(seconds)
-        parts[_SHORT_LIVED] = round(self.samples[-1].cpu_seconds) - parts.total()
+            parts[self._names[key]] += round(1000 * seconds)
+        parts[_SHORT_LIVED] = round(1000 * self.samples[-1].cpu_seconds) - parts.total()
         return parts
 
     def _sample(self) -> Sample:

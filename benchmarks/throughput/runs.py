@@ -23,10 +23,12 @@ AGENT_SECONDS = 3
 AGENTS = [f"bench-{number}" for number in range(1, 5)]
 _HERE = "default"
 _WATCH = f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&timeoutSeconds=86400"
-# Reads through the gateway while its time runs, so that each trial has an access log to scan and store.
-_SCRIPT = """sleep {seconds} &
-wget -qO /dev/null --header "Authorization: Bearer $GATEWAY_TOKEN" "$GATEWAY_URL/alertmanager/api/v2/alerts"
-wait; echo The database is down."""
+_SCRIPT = "sleep {seconds} & {read} || exit 1; wait; echo The database is down."
+# So that each trial has an access log to scan and store.
+_READ = (
+    'wget -qO /dev/null --header "Authorization: Bearer $GATEWAY_TOKEN" '
+    '"$GATEWAY_URL/alertmanager/api/v2/alerts"'
+)
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Timeline:
 
     incident: Incident
     ended: dict[str, float] = field(default_factory=dict)
-    """By step, in order."""
+    """By step, in order. A step that broke is left out."""
     ready: float | None = None
     """When the last pod of its sandbox became ready, to the second below."""
 
@@ -57,13 +59,15 @@ class Runs:
         self._loop = asyncio.get_running_loop()
         command = [str(program("kubectl")), "get", "--raw", _WATCH, "--request-timeout=0"]
         self._watch = Popen(command, env=cluster.env() | {"HOME": str(cluster.folder)}, stdout=PIPE)
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def close(self) -> None:
         self._watch.kill()
 
-    async def add_agent(self, name: str, seconds: int = AGENT_SECONDS) -> None:
-        spec = {"command": {"argv": ["sh", "-c", _SCRIPT.format(seconds=seconds)]}}
+    async def add_agent(self, name: str, seconds: int = AGENT_SECONDS, *, reads: bool = True) -> None:
+        script = _SCRIPT.format(seconds=seconds, read=_READ if reads else "true")
+        spec = {"command": {"argv": ["sh", "-c", script]}}
         await self.kube.apply(
             {"kind": "Agent", "metadata": {"name": name, "namespace": "sredrill"}, "spec": spec}
         )
@@ -75,6 +79,8 @@ class Runs:
         return name
 
     def timelines(self, run: str) -> list[Timeline]:
+        if not self._listener.is_alive():
+            raise SystemExit("The watch on Incidents ended early, so there are no figures.")
         return list(self._seen[run].values())
 
     async def run(self, **spec: Any) -> Outcome:
@@ -90,8 +96,11 @@ class Runs:
         try:
             run_id = await until(f"{name} to end", finished, seconds=4 * 3600)
             await self._await_removal(name)
-            began = min(min(each.ended.values()) for each in self.timelines(name))
-            return Outcome(began, time.time(), self.timelines(name), self._store.records(run_id)[0])
+            began = min(at for each in self.timelines(name) for at in each.ended.values())
+            ended, (records, unreadable) = time.time(), self._store.records(run_id)
+            if unreadable:
+                raise SystemExit(f"Some records cannot be read: {unreadable}")
+            return Outcome(began, ended, self.timelines(name), records)
         finally:
             await self.delete(name)
 
@@ -115,7 +124,7 @@ class Runs:
             timeline = run.setdefault(incident.name, Timeline(incident))
             timeline.incident = incident
             for condition in incident.status.conditions:
-                if condition.status != "Unknown" and condition.type not in timeline.ended:
+                if condition.status == "True" and condition.type not in timeline.ended:
                     timeline.ended[condition.type] = at
                     if condition.type == "Healthy":
                         asyncio.run_coroutine_threadsafe(self._note_ready(timeline), self._loop)
@@ -125,10 +134,12 @@ class Runs:
         homes = await asyncio.gather(
             *(self.kube.find("Pod", each) for each in (sandbox, namespaces.twin_of(sandbox)))
         )
-        timeline.ready = max(
+        times = (
             datetime.fromisoformat(condition["lastTransitionTime"]).timestamp()
             for pods in homes
             for pod in pods
             for condition in pod["status"].get("conditions", [])
             if (condition["type"], condition["status"]) == ("Ready", "True")
         )
+        # The fault may have replaced a pod by now.
+        timeline.ready = max(at for at in times if at <= timeline.ended["Healthy"])

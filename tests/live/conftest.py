@@ -32,6 +32,8 @@ def cluster(cluster_is_ours):
     if not cluster_is_ours:
         yield clusters.current()
         return
+    if os.environ.get("SREDRILL_SHARED_CLUSTER") == "1":
+        pytest.fail("The cluster that all the live tests share has stopped.")
     try:
         prerequisites.require("embedded")
     except UserError as error:
