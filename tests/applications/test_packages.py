@@ -176,7 +176,12 @@ async def test_runbooks_can_be_a_config_maps_text_files(context):
         ("/etc", {}, "not among sredrill's own files"),
         ("http://ci:hunter2@HOST/shortener-1.0.0.tgz", {}, "may hold no password"),
         ("http://HOST/shortener-1.0.0.tgz", {}, "answered 401"),
-        (f"http://HOST/shortener-1.0.0.tgz#sha256={'0' * 64}", {"basicAuth": LOGIN}, f"SHA-256 is {DIGEST}"),
+        pytest.param(
+            f"http://HOST/shortener-1.0.0.tgz#sha256={'0' * 64}",
+            {"basicAuth": LOGIN},
+            f"SHA-256 is {DIGEST}",
+            id="another digest",  # the digest differs in each process, and workers must agree on names
+        ),
         ("shortener", {"repository": "http://HOST", "version": "2", "basicAuth": LOGIN}, "not found"),
     ],
 )
