@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import tarfile
+import threading
 
 import pytest
 
@@ -55,6 +56,24 @@ def test_the_name_follows_the_content_and_nothing_else(empty_cache):
     shutil.rmtree(empty_cache)
     assert Image("app", [layer("one")]).reference == first
     assert Image("app", [layer("two")]).reference != first
+
+
+def test_a_layer_is_built_while_another_links_to_the_same_cached_file(tmp_path):
+    shared, built = tmp_path / "shared", threading.Event()
+    shared.write_bytes(bytes(20 * 2**20))
+
+    def link_again_and_again():
+        while not built.is_set():
+            (tmp_path / "other").hardlink_to(shared)
+            (tmp_path / "other").unlink()
+
+    threading.Thread(target=link_again_and_again).start()
+    try:
+        made = layers.layer("test", 1, lambda root: (root / "file").hardlink_to(shared))
+    finally:
+        built.set()
+    with tarfile.open(made.tar) as tar:
+        assert tar.extractfile("./file").read() == shared.read_bytes()
 
 
 def test_any_user_can_read_a_layer_whatever_the_builders_umask():

@@ -145,9 +145,14 @@ def test_an_interrupted_replay_leaves_no_process_and_no_folder(user, ending):
     wrapper.write_text(f'#!/bin/sh\nexec 3>{user.folder}/alive\nexec {program("prometheus")} "$@"\n')
     wrapper.chmod(0o755)
     agent = user.agent(f"exec 3>{user.folder}/alive; echo >&3; sleep 600")
-    arguments = [*COMMAND, "one.zip", "--agent", agent, "--prometheus", wrapper]
     with subprocess.Popen(
-        arguments, cwd=user.folder, env=user.env, stderr=subprocess.PIPE, text=True
+        [*COMMAND, "one.zip", "--agent", agent, "--prometheus", wrapper],
+        cwd=user.folder,
+        env=user.env,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background jobs, and so these tests if they are one, ignore SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         with (user.folder / "alive").open() as alive:
             assert alive.readline() == "\n"

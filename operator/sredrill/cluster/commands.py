@@ -18,6 +18,7 @@ def run(
     cwd: Path | None = None,
     stdin: str = "",
     timeout: float = 900,
+    harmless_exit: int = 0,
 ) -> str:
     """Returns standard output. Standard error is shown only on failure."""
     words = [str(word) for word in command]
@@ -30,7 +31,7 @@ def run(
         raise CommandError(f"Cannot run {words[0]}: {error.strerror}. Try `sredrill doctor`.") from None
     except subprocess.TimeoutExpired:
         raise CommandError(f"`{shown}` did not finish in {timeout:g} s.") from None
-    if done.returncode:
+    if done.returncode not in (0, harmless_exit):
         # Helm warns of every symbolic link in a chart, which would bury the cause.
         lines = [line for line in (done.stderr or done.stdout).splitlines() if "symbolic link" not in line]
         raise CommandError(f"`{shown}` failed:\n" + "\n".join(lines[-20:]))

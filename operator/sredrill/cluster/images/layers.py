@@ -43,7 +43,9 @@ def layer(name: str, inputs: object, fill: Callable[[Path], None]) -> Layer:
         root.mkdir()
         fill(root)
         reproducible = ["--sort=name", "--mtime=@946684800", "--owner=0", "--group=0", "--numeric-owner"]
-        run("tar", "-cf", tar, *reproducible, "--mode=go+rX", "-C", root, ".")
+        # 1 is "file changed as we read it". Installers hard-link from their caches, so a layer that is
+        # built beside this one changes the link counts of its files. Failures exit with 2.
+        run("tar", "-cf", tar, *reproducible, "--mode=go+rX", "-C", root, ".", harmless_exit=1)
         with tar.open("rb") as file:
             (folder / "digest").write_text(f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}")
         shutil.rmtree(root)
