@@ -37,6 +37,7 @@ spec:
   repair:
     scope: ["${payments.name}", "${notifications.name}"]
     damages: [ReceiptLost]
+    withinSeconds: 60  # a rollout, and then 10 s until the last lost receipt is missed
     reference:
       - {tool: rollback_deployment, arguments: {name: "${payments.name}"}}
   truth:
