@@ -23,6 +23,7 @@ class Shop(Tools):
         super().__init__("", "")
         self.templates = {name: [template(name)] for name in NAMES}
         self.endings = {}
+        self.previous_log = None
         self.logs = {name: [] for name in NAMES}
         self.tables = {"deployments": NAMES, "pods": [f"{name}-1 1/1 Running" for name in NAMES]}
         self.target_ports = dict.fromkeys(NAMES, 80)
@@ -37,6 +38,8 @@ class Shop(Tools):
 
     def call(self, tool, arguments):
         name = arguments.get("name") or arguments.get("selector", "").removeprefix("app=")
+        if arguments.get("previous") and self.previous_log:
+            return f"==> pod <==\n{self.previous_log}", True
         if tool == "get_logs":
             return "\n".join(["==> pod <==", *self.logs[name or arguments["pod"].removesuffix("-1")]]), True
         if arguments.get("output") == "json":
@@ -102,7 +105,9 @@ def test_an_oom_kill_is_tied_to_the_rollout_that_lowered_the_limit(shop):
     assert finding.mitigation.startswith("Roll back store")
 
 
-def test_a_crash_on_start_is_tied_to_the_setting_that_its_log_names(shop):
+@pytest.mark.parametrize("previous_log", [None, "unable to retrieve container logs for containerd://6fcf"])
+def test_a_crash_on_start_is_tied_to_the_setting_that_its_log_names(shop, previous_log):
+    shop.previous_log = previous_log
     shop.templates["cart"].append(template("cart", POOL="ten", COLOUR="blue"))
     shop.endings["cart"] = {"reason": "Error", "exitCode": 1}
     shop.logs["cart"] = ["ValueError: invalid literal for int(): 'ten'"]

@@ -11,6 +11,7 @@ from sredrill.agents.builtin.runbook.survey import Survey, Workload, end_of_chai
 from sredrill.agents.builtin.runbook.tools import Object, Tools
 
 _NO_REPLY = re.compile(r"(?i)timed? ?out|unreachable|no route")
+_LOG_GONE = "unable to retrieve container logs"  # what the kubelet serves, as a success, for a removed one
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Fi
     if ending.get("exitCode") not in (None, 0, 137, 143):
         # Between restarts the failed container is the current one; otherwise it is the previous.
         logs = (tools.text("get_logs", pod=pod_name, previous=previous, tail=5) for previous in (True, False))
-        last = gist(next((log for log in logs if "\n" in log), "").split("\n")[-1])
+        last = gist(next((log for log in logs if "\n" in log and _LOG_GONE not in log), "").split("\n")[-1])
         named = [
             f"{key}={value}"
             for key, value in settings(tools, workload).items()
