@@ -35,7 +35,7 @@ spec:
       The root cause is ${victim.name}. The container in its only pod cannot start, so the pod is not ready and
       calls to it fail. There was no rollout, so the damage is to this one pod.
 
-      Evidence: the kubelet reports that the `executable file` is not found.
+      Evidence: the kubelet reports `OCI runtime create failed`, since the executable is not found.
 
       Delete the pod so that the Deployment makes a new one.
     evidence:

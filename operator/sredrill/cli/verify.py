@@ -133,5 +133,5 @@ def _print(proofs: "list[Proof]", scenarios: "dict[str, Scenario]", in_full: boo
     for proof in proofs:
         for check in proof.checks:
             if in_full or not check.held:
-                mark = "ok    " if check.held else "FAILED"
+                mark = "ok    " if check.held else _state(proof)
                 say(f"{mark} {proof.scenario}: {check.name}. {check.detail}".strip())
