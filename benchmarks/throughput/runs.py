@@ -22,7 +22,10 @@ from sredrill.waiting import until
 AGENT_SECONDS = 3
 AGENTS = [f"bench-{number}" for number in range(1, 5)]
 _HERE = "default"
-_WATCH = f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&timeoutSeconds=86400"
+# From what the API server's cache holds. Asked for the very latest, it can time out on a quiet kind.
+_WATCH = (
+    f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&resourceVersion=0&timeoutSeconds=86400"
+)
 _SCRIPT = "sleep {seconds} & {read} || exit 1; wait; echo The database is down."
 # So that each trial has an access log to scan and store.
 _READ = (
