@@ -101,6 +101,13 @@ def test_a_program_that_is_not_there_never_started(run):
     assert raised.value.reason == "AgentNotStarted"
 
 
+@pytest.mark.parametrize(("seconds", "timed_out"), [(5, True), (60, False)])
+def test_a_start_that_was_stamped_late_does_not_make_a_timeout_a_crash(seconds, timed_out):
+    waited = {"exitCode": 0, "finishedAt": (START - timedelta(seconds=2)).isoformat()}
+    killed = pod(137, seconds=4, initContainerStatuses=[{"state": {"terminated": waited}}])
+    assert conclude(killed, b"started\n", seconds).timed_out == timed_out
+
+
 def test_running_out_of_memory_or_disk_is_the_agents_own():
     assert "out of memory" in conclude(pod(137), b"started\n", 60).failure
     full = pod(137, startTime=START.isoformat())
