@@ -22,7 +22,10 @@ async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> No
     for given in resources:
         resource = await uploaded(kube, given, namespace)
         kind = type(resource).__name__
-        manifest = resource.model_dump(mode="json", exclude_unset=True, exclude={"status", "metadata"})
+        # The API server refuses a null field. A null inside Helm values is no field, and stays.
+        manifest = resource.model_dump(
+            mode="json", exclude_unset=True, exclude_none=True, exclude={"status", "metadata"}
+        )
         metadata = {"name": resource.name, "namespace": namespace, "labels": resource.metadata.labels}
         await kube.apply(manifest | {"kind": kind, "metadata": metadata})
         if not isinstance(resource, EvalRun):
