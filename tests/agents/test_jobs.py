@@ -108,6 +108,12 @@ def test_a_start_that_was_stamped_late_does_not_make_a_timeout_a_crash(seconds, 
     assert conclude(killed, b"started\n", seconds).timed_out == timed_out
 
 
+def test_a_long_pull_does_not_make_a_crash_a_timeout():
+    waited = {"exitCode": 0, "finishedAt": (START - timedelta(seconds=100)).isoformat()}
+    killed = pod(137, seconds=4, initContainerStatuses=[{"state": {"terminated": waited}}])
+    assert "out of memory" in conclude(killed, b"started\n", 60).failure
+
+
 def test_running_out_of_memory_or_disk_is_the_agents_own():
     assert "out of memory" in conclude(pod(137), b"started\n", 60).failure
     full = pod(137, startTime=START.isoformat())

@@ -62,8 +62,10 @@ def conclude(pod: Object, log: bytes, seconds: int) -> Exit:
     if len(output) > MAX_OUTPUT_BYTES:
         return Exit(began, finished, errors=errors, failure=TOO_MUCH_OUTPUT)
     text = output.decode(errors="replace").replace("\x1e", "\n")
-    # A busy runtime stamps the start seconds late. The wait for the gateway surely ended before it.
-    earliest = datetime.fromisoformat(wait.get("finishedAt", ended["startedAt"]))
+    # A busy runtime stamps the start seconds late. The wait for the gateway surely ended before it,
+    # but long before where the image had to be pulled.
+    waited = datetime.fromisoformat(wait.get("finishedAt", ended["startedAt"]))
+    earliest = max(waited, began - timedelta(seconds=_GRACE_SECONDS))
     if code == _KILLED and (finished - earliest).total_seconds() >= seconds:
         return Exit(began, finished, text, errors, timed_out=True)
     # The runtime often misses an OOM kill of any process but a container's first.
