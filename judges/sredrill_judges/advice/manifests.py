@@ -20,6 +20,10 @@ _SCALARS: dict[str, type | tuple[type, ...]] = {
 _MOST_PROBLEMS = 10
 
 
+class _HasAlias(Exception):
+    pass
+
+
 class _Loader(yaml.SafeLoader):
     """Reads dates as text, as Kubernetes does, and refuses aliases, which can blow up a small file."""
 
@@ -29,7 +33,7 @@ class _Loader(yaml.SafeLoader):
     }
 
     def fetch_alias(self) -> None:
-        raise NotImplementedError
+        raise _HasAlias
 
 
 def check_manifests(block: str) -> Iterator[Advice]:
@@ -42,7 +46,7 @@ def check_manifests(block: str) -> Iterator[Advice]:
             continue
         try:
             problems = _problems(yaml.load(text, _Loader))
-        except NotImplementedError:
+        except _HasAlias:
             continue
         except (yaml.YAMLError, RecursionError, ValueError):
             problems = ["It is not valid YAML."]
