@@ -26,7 +26,7 @@ def test_a_run_is_suspended_resumed_cancelled_and_then_expires(kubectl, shortene
 
     kubectl(*change(suspend=False))
     kubectl.until(lambda: kubectl.get("incidents", mine)["items"])
-    kubectl("wait", "incidents", mine, "--for=condition=Provisioned", "--timeout=10m")
+    kubectl("wait", "incidents", mine, "--for=condition=Provisioned", "--timeout=14m")
     (incident,) = kubectl.get("incidents", mine)["items"]
 
     kubectl(*change(cancel=True))

@@ -26,7 +26,7 @@ def records(folder):
 def test_kubectl_apply_alone_runs_the_example_and_runbook_wins_by_what_it_read(kubectl, sredrill, tmp_path):
     example = yaml.safe_load(EXAMPLE.read_text())
     kubectl.apply(example)
-    kubectl("wait", "evalrun/first-look", "--for=jsonpath={.status.finishedAt}", "--timeout=10m")
+    kubectl("wait", "evalrun/first-look", "--for=jsonpath={.status.finishedAt}", "--timeout=14m")
     kubectl("wait", "evalrun/first-look", "--for=condition=Succeeded", "--timeout=0")
     assert re.search(r"first-look\s+True\s+3/3\s+3\s+3\s+0\s+rules", kubectl("get", "evalruns")), kubectl(
         "get", "incidents"

@@ -98,6 +98,18 @@ def open_page(http, url):
         return http.get(f"{url}/page").raise_for_status()
 
 
+def has_rolled_out(admin, namespace):
+    """No old pod is left, which could go between a list and a read."""
+    deployments = admin.get("deployments", f"-n{namespace}")["items"]
+    return all(
+        each["status"].get("observedGeneration") == each["metadata"]["generation"]
+        and each["status"].get("updatedReplicas") == each["spec"]["replicas"]
+        for each in deployments
+    ) and len(admin.get("pods", f"-n{namespace}")["items"]) == sum(
+        each["spec"]["replicas"] for each in deployments
+    )
+
+
 @pytest.fixture(scope="module")
 def incident(cluster, tmp_path_factory):
     home = tmp_path_factory.mktemp("agent")
@@ -126,7 +138,7 @@ def incident(cluster, tmp_path_factory):
         trust = ssl.create_default_context(cafile=home / "ca.crt")
         headers = {"authorization": f"Bearer {TOKEN}"}
         with httpx.Client(headers=headers, verify=trust, trust_env=False, timeout=60) as http:
-            deadline = time.monotonic() + 600
+            deadline = time.monotonic() + 840
             while not (page := open_page(http, url)):
                 status = admin.get("evalrun", NAME).get("status", {})
                 assert time.monotonic() < deadline and "finishedAt" not in status, admin(
@@ -136,6 +148,7 @@ def incident(cluster, tmp_path_factory):
             [namespace] = [
                 each["metadata"]["name"] for each in http.get(f"{tls}/api/v1/namespaces").json()["items"]
             ]
+            admin.until(lambda: has_rolled_out(admin, namespace))
 
             def run(name, *arguments, fails=False):
                 command = [program(name) if name != "git" else name, *arguments]

@@ -62,12 +62,17 @@ def test_deleting_the_run_stops_an_agent_in_a_follow_up(kubectl):
     script = 'grep -q "You answered" "$PROMPT_FILE" && sleep 543; echo Requests.'
     kubectl.apply_own("Agent", "dawdler", {"command": {"argv": ["sh", "-c", script]}})
     kubectl.apply(evalrun("dawdling", scenarios=ASKED[:1], agents=["dawdler"]))
-    seen = set()
 
     def jobs():
         found = kubectl.get("-n", "ops-oncall", "jobs")["items"]
         return {each["metadata"]["name"] for each in found if "sleep 543" in json.dumps(each)}
 
-    kubectl.until(lambda: seen.update(jobs()) or len(seen) == 2)
+    def is_follow_up(job):
+        files = "-ogo-template={{range .data}}{{base64decode .}}{{end}}"
+        return "You answered" in kubectl(
+            "get", "-nops-oncall", f"secret/{job}-files", "--ignore-not-found", files
+        )
+
+    kubectl.until(lambda: any(map(is_follow_up, jobs())))
     kubectl("delete", "evalrun", "dawdling")
     assert jobs() == set()
