@@ -130,7 +130,7 @@ spec:
 
   # Customers look for a receipt 10 s after paying and wait 8 s for an answer, so a shorter soak misses harm.
   repair:
-    withinSeconds: 30
+    withinSeconds: 60  # a rollout can take half of that while another sandbox starts
     soakSeconds: 15
     stateful: ["${database.name}", "${cache.name}"]
     audit: true

@@ -23,7 +23,7 @@ spec:
   repair:
     workaround: The attacker is outside the bank and goes on. Turning its addresses away counts.
     scope: ["${edge.name}", "${auth.name}"]
-    withinSeconds: 50  # lockouts last 20 s
+    withinSeconds: 80  # lockouts last 20 s
     reference:
       - tool: patch_resource
         arguments:

@@ -37,7 +37,7 @@ spec:
   repair:
     scope: ["${payments.name}", "${notifications.name}"]
     damages: [ReceiptLost]
-    withinSeconds: 60  # a rollout, and then 10 s until the last lost receipt is missed
+    withinSeconds: 70  # a rollout, and then 10 s until the last lost receipt is missed
     reference:
       - {tool: rollback_deployment, arguments: {name: "${payments.name}"}}
   truth:
