@@ -32,7 +32,12 @@ def live(name, **env):
 
 
 def main():
-    if is_ours := clusters.current() is None:
+    running = clusters.current()
+    if running and running.provider != "embedded":
+        passed = passes(f"--ignore={LIVE}")
+        print(f"The live tests were NOT run: they need the embedded cluster, not {running.provider}.")
+        return passed and os.environ.get("SREDRILL_REQUIRE_CLUSTER") != "1"
+    if is_ours := running is None:
         try:
             prerequisites.require("embedded")
         except UserError as error:
