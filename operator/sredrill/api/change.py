@@ -18,7 +18,7 @@ class WriteAccess(Data):
     kubernetes_token: str
     """Of an account that can change the application's objects and nothing else."""
     images: list[str] = []
-    """All that a pod may run. The node has others, and the operator's holds the answer key."""
+    """All that a pod may run. The node has others, and the operator's names the harness."""
     external_names: list[str] = []
     """All that an ExternalName Service may point to."""
     repository_token: str = ""

@@ -92,7 +92,7 @@ class Walls:
         images = {container["image"] for each in running for container in containers_of(each)}
         if self.settings.images.operator in images:
             raise Unmeasurable(
-                "NotWalled", "The application runs the operator's image, which holds the answer key"
+                "NotWalled", "The application runs the operator's image, which names the harness"
             )
         request = {"spec": {"expirationSeconds": 24 * 3600}}
         token = await kube.request("POST", "ServiceAccount", f"{EDITOR}/token", self._twin, body=request)
