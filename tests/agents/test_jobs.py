@@ -22,6 +22,7 @@ from sredrill.agents.prompt import write_prompt
 from sredrill.api.agent import AgentSpec, Command, Destination, Model
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import traces
+from sredrill.sandbox import peers
 from sredrill.settings import Settings
 
 settings = Settings.model_validate(SETTINGS)
@@ -193,7 +194,7 @@ def test_the_policy_admits_the_model_and_the_listed_destinations(url, peer, port
 
 def test_port_53_is_open_to_the_clusters_resolvers_alone(tmp_path, monkeypatch):
     (tmp_path / "resolv.conf").write_text("# nameserver 192.0.2.1\nnameserver 192.0.2.53\noptions ndots:5\n")
-    monkeypatch.setattr(egress, "_RESOLV_CONF", tmp_path / "resolv.conf")
+    monkeypatch.setattr(peers, "_RESOLV_CONF", tmp_path / "resolv.conf")
     pods, cache = egress.policy(settings, "0123", [], {})["spec"]["egress"][0]["to"]
     assert pods == {
         "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "kube-system"}},

@@ -5,17 +5,16 @@ import ipaddress
 import re
 import socket
 from collections.abc import Mapping
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from sredrill.agents.assignment import not_started
 from sredrill.agents.manifests import LABEL, metadata
 from sredrill.api.agent import Destination, Model
 from sredrill.kube import Object
+from sredrill.sandbox import peers
 from sredrill.settings import Settings
 
 _GATEWAY_PORTS = (8080, 8443)
-_RESOLV_CONF = Path("/etc/resolv.conf")
 
 
 def destinations(listed: list[Destination], model: Model | None) -> list[Destination]:
@@ -54,21 +53,19 @@ async def resolve(allowed: list[Destination]) -> dict[str, list[str]]:
 def policy(
     settings: Settings, task: str, allowed: list[Destination], addresses: Mapping[str, list[str]]
 ) -> Object:
-    gateway = _namespace(settings.tooling_namespace) | {
-        "podSelector": {"matchLabels": {"app.kubernetes.io/name": "gateway"}}
-    }
+    gateway = peers.pods(settings.tooling_namespace, {"app.kubernetes.io/name": "gateway"})
     rules: list[Object] = [
-        {"to": _resolvers(), "ports": [{"protocol": "UDP", "port": 53}, {"protocol": "TCP", "port": 53}]},
+        peers.dns(),
         {"to": [gateway], "ports": [{"protocol": "TCP", "port": port} for port in _GATEWAY_PORTS]},
     ]
     for destination in allowed:
         if destination.namespace:
-            peers = [_namespace(destination.namespace)]
+            to = [peers.namespace(destination.namespace)]
         else:
             networks = addresses[destination.host] if destination.host else [str(destination.cidr)]
-            peers = [_block(network) for network in networks]
+            to = [peers.block(network) for network in networks]
         ports = {"ports": [{"protocol": "TCP", "port": destination.port}]} if destination.port else {}
-        rules.append({"to": peers, **ports})
+        rules.append({"to": to, **ports})
     return {
         "kind": "NetworkPolicy",
         "metadata": metadata(settings, task),
@@ -78,18 +75,3 @@ def policy(
             "egress": rules,
         },
     }
-
-
-def _resolvers() -> list[Object]:
-    """No selector finds a DNS cache on the node, but the operator's own pod was given its address."""
-    pods = _namespace("kube-system") | {"podSelector": {"matchLabels": {"k8s-app": "kube-dns"}}}
-    own = re.findall(r"(?m)^nameserver\s+([0-9a-fA-F.:]+)", _RESOLV_CONF.read_text())
-    return [pods, *map(_block, own)]
-
-
-def _block(network: str) -> Object:
-    return {"ipBlock": {"cidr": str(ipaddress.ip_network(network))}}
-
-
-def _namespace(name: str) -> Object:
-    return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}

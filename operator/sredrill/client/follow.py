@@ -6,12 +6,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from sredrill.api.base import GROUP, Metadata, Resource
+from sredrill.api.base import Metadata, Resource
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
 from sredrill.client.connection import connect, operator_namespace, port_forward
 from sredrill.client.progress import note
 from sredrill.client.upload import uploaded
+from sredrill.controller import plan
 from sredrill.errors import UserError
 from sredrill.kube import Kube
 from sredrill.results.server import PORT, fetch
@@ -74,7 +75,7 @@ async def follow(
         if found is None or "deletionTimestamp" in found["metadata"]:
             raise UserError(f"EvalRun {name!r} was deleted. The records of its finished trials are kept.")
         evalrun = EvalRun.model_validate(found)
-        incidents = await kube.find("Incident", namespace, f"{GROUP}/run={evalrun.metadata.uid}")
+        incidents = await kube.find("Incident", namespace, f"{plan.LABEL}={evalrun.metadata.uid}")
         for line in _lines(evalrun, [Incident.model_validate(each) for each in incidents]):
             if line not in said:
                 said.add(line)

@@ -18,6 +18,7 @@ from sredrill.client import forecast
 from sredrill.client.connection import settings_of
 from sredrill.client.follow import fetch_records, follow
 from sredrill.client.progress import note
+from sredrill.controller import plan
 from sredrill.errors import UserError
 from sredrill.kube import Kube, KubeError, Object
 from sredrill.results.nightly.estimate import Estimator, longest_waiting
@@ -211,7 +212,7 @@ class Night:
         return summary
 
     async def _quarantined(self, run: EvalRun) -> list[str]:
-        found = await self.kube.find("Incident", self.home, f"{GROUP}/run={run.metadata.uid}")
+        found = await self.kube.find("Incident", self.home, f"{plan.LABEL}={run.metadata.uid}")
         statuses = (Incident.model_validate(each).status for each in found)
         return [status.sandbox or "" for status in statuses if status.of("Quarantined") == "True"]
 

@@ -10,7 +10,7 @@ from sredrill.gateway.kubernetes.policy import GROUPS
 from sredrill.gateway.visit import Visit
 
 PATH = re.compile(r"(/openapi/v3)?/(version|api(/v1)?|apis(/[^/]+){0,2})/?|/openapi/v[23]")
-_AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _BUILT_IN = ("io.k8s.api.", "io.k8s.apimachinery.", "io.k8s.apiextensions-apiserver.", "io.k8s.metrics.")
 NO_SUCH_PATH = text_reply("404 page not found\n", 404)
 
@@ -45,7 +45,7 @@ async def read(visit: Visit, call: Call) -> Reply:
     if path in world.cache:
         await visit.meter.pace(len(world.cache[path].body))
         return world.cache[path]
-    wanted = f"{_AGGREGATED},application/json" if _AGGREGATED in accept else "application/json"
+    wanted = f"{AGGREGATED},application/json" if AGGREGATED in accept else "application/json"
     headers = {"authorization": f"Bearer {world.kubernetes_token()}"}
     headers["accept"] = wanted if path in ("/api", "/apis") else "application/json"
     found = await visit.fetch(world.kubernetes_url, path, headers=headers)

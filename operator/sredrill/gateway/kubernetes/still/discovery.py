@@ -6,10 +6,9 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.still import Kind, StillCluster
 from sredrill.gateway.exchange import JSON, Call, Reply, encode, json_reply
-from sredrill.gateway.kubernetes.discovery import NO_SUCH_PATH
+from sredrill.gateway.kubernetes.discovery import AGGREGATED, NO_SUCH_PATH
 from sredrill_judges.advice.tables import table
 
-_AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 _SCALARS = ("string", "integer", "number", "boolean", "object")
 
 _Groups = dict[str, dict[str, list[Kind]]]
@@ -20,10 +19,10 @@ def read(cluster: StillCluster, call: Call) -> Reply:
     groups: _Groups = {}
     for kind in cluster.kinds:
         groups.setdefault(kind.group, {}).setdefault(kind.api_version, []).append(kind)
-    if path in ("/api", "/apis") and _AGGREGATED in call.headers.get("accept", ""):
+    if path in ("/api", "/apis") and AGGREGATED in call.headers.get("accept", ""):
         items = [_aggregated(name, groups[name]) for name in groups if bool(name) == (path == "/apis")]
         head = {"kind": "APIGroupDiscoveryList", "apiVersion": "apidiscovery.k8s.io/v2", "metadata": {}}
-        return Reply(encode(head | {"items": items}), content_type=_AGGREGATED)
+        return Reply(encode(head | {"items": items}), content_type=AGGREGATED)
     found = _document(cluster, groups, path)
     if found is None:
         return NO_SUCH_PATH
