@@ -53,7 +53,7 @@ nightly:
   timeZone: Etc/UTC
   # A Job is ended after this long, so that it cannot hold up the next. Its run goes on, and the next Job reports it.
   deadlineHours: 23
-  # An EvalRun's spec, without a seed. Naming no scenarios selects all.
+  # An EvalRun's spec, without a seed. Naming no scenarios selects all but the questions.
   run: {}
   # Takes only what fits run.maxMinutes and run.maxCostUsd, starting with the scenarios that have waited longest.
   rotate: false
