@@ -1,0 +1,9 @@
+"""The SDKs and moto make a large heap, and searching it for garbage costs a sixth of a run."""
+
+import gc
+
+gc.set_threshold(100_000, 20, 100)
+
+
+def pytest_collection_finish():
+    gc.freeze()
