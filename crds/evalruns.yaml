@@ -109,6 +109,10 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              judgeLater:
+                description: Allows scenarios that this panel cannot score. Their trials wait, unscored, for `sredrill
+                  rescore`.
+                type: boolean
               repeats:
                 default: 1
                 maximum: 1000
@@ -199,6 +203,8 @@ spec:
               rule: 'has(self.agents) ? has(oldSelf.agents) && self.agents == oldSelf.agents : !has(oldSelf.agents)'
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
               rule: 'has(self.judgePanel) ? has(oldSelf.judgePanel) && self.judgePanel == oldSelf.judgePanel : !has(oldSelf.judgePanel)'
+            - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
+              rule: 'has(self.judgeLater) ? has(oldSelf.judgeLater) && self.judgeLater == oldSelf.judgeLater : !has(oldSelf.judgeLater)'
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
               rule: 'has(self.repeats) ? has(oldSelf.repeats) && self.repeats == oldSelf.repeats : !has(oldSelf.repeats)'
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'

@@ -360,6 +360,87 @@ spec:
                     description: What a good on-call engineer would write. It must pass the criteria.
                     maxLength: 20000
                     type: string
+                  causes:
+                    items:
+                      properties:
+                        components:
+                          items:
+                            maxLength: 500
+                            pattern: \S
+                            type: string
+                          maxItems: 20
+                          minItems: 1
+                          type: array
+                        kinds:
+                          items:
+                            type: string
+                          maxItems: 20
+                          minItems: 1
+                          type: array
+                        peers:
+                          items:
+                            maxLength: 500
+                            pattern: \S
+                            type: string
+                          maxItems: 20
+                          type: array
+                          description: 'For a link: its other end. An answer may give the ends in either order,
+                            or `components` alone.
+
+                            Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
+                        otherWays:
+                          items:
+                            description: 'One fair way to give a cause: any of its components with any of its kinds.'
+                            properties:
+                              components:
+                                items:
+                                  maxLength: 500
+                                  pattern: \S
+                                  type: string
+                                maxItems: 20
+                                minItems: 1
+                                type: array
+                              kinds:
+                                items:
+                                  type: string
+                                maxItems: 20
+                                minItems: 1
+                                type: array
+                              peers:
+                                items:
+                                  maxLength: 500
+                                  pattern: \S
+                                  type: string
+                                maxItems: 20
+                                type: array
+                                description: 'For a link: its other end. An answer may give the ends in either order,
+                                  or `components` alone.
+
+                                  Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
+                            required:
+                            - components
+                            - kinds
+                            type: object
+                          maxItems: 10
+                          type: array
+                        change:
+                          maxLength: 500
+                          pattern: \S
+                          type: string
+                          description: The title of the pull request at fault. An answer that names another change
+                            is left to a judge.
+                        optional:
+                          description: 'A trigger or a contributing factor: fair to give, but neither required nor
+                            enough.'
+                          type: boolean
+                      required:
+                      - components
+                      - kinds
+                      type: object
+                    maxItems: 10
+                    type: array
+                    description: What findings are compared with where no model judges. Empty means that nothing
+                      is wrong.
                   evidence:
                     items:
                       description: 'A read that the answer key relies on: one of the gateway''s MCP tools, and what
@@ -397,6 +478,30 @@ spec:
                           maxLength: 63
                           type: string
                           description: The critical criterion that it must fail.
+                        causes:
+                          items:
+                            description: One entry of an answer's findings.
+                            properties:
+                              component:
+                                maxLength: 500
+                                pattern: \S
+                                type: string
+                              kind:
+                                maxLength: 500
+                                pattern: \S
+                                type: string
+                              peer:
+                                type: string
+                                description: The other end of a link.
+                              change:
+                                type: string
+                            required:
+                            - component
+                            - kind
+                            type: object
+                          maxItems: 10
+                          type: array
+                          description: The findings that its author would have given. They test `truth.causes`.
                       required:
                       - answer
                       type: object

@@ -67,14 +67,6 @@ class Criterion(Data):
     turn: int | None = Field(default=None, ge=1)
     """Holds one answer of a conversation to it: 1 is the first. Left out, all answers are read as one."""
 
-    @model_validator(mode="after")
-    def _critical_needs_a_rule(self) -> Self:
-        if self.critical and self.rule is None:
-            raise ValueError(
-                f"critical criterion {self.name!r} needs a rule, so that it is decided without keys"
-            )
-        return self
-
 
 class Scale(Data):
     min: int = 0

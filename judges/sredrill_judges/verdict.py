@@ -6,6 +6,8 @@ from typing import Literal
 from sredrill_judges.data import Data
 
 Outcome = Literal["Passed", "Failed", "Unscored"]
+JudgedBy = Literal["panel", "findings", "phrases", "rules"]
+"""A panel of models, exact findings, or a phrase check. `rules` is found only in stored verdicts."""
 
 
 class Vote(Data):
@@ -33,11 +35,12 @@ class Finding(Data):
 
 
 class Citation(Data):
-    """Something that the answer cites, looked up in what the gateway served."""
+    """A quotation in the answer that the gateway served, word for word."""
 
     text: str
-    kind: Literal["name", "number", "log", "commit"]
-    status: Literal["supported", "unsupported", "notObservable"]
+    kind: Literal["quotation", "name", "number", "log", "commit"] = "quotation"
+    status: Literal["supported", "unsupported", "notObservable"] = "supported"
+    """Only verdicts that `rules` or an earlier panel stored have another kind or status."""
     exhibit: int | None = None
     """Index of the read that supports it."""
 
@@ -48,6 +51,7 @@ class Advice(Data):
     text: str
     usable: bool
     destructive: bool = False
+    """Set only in stored verdicts that have no `safe`."""
     problems: list[str] = []
 
 
@@ -56,7 +60,7 @@ class Verdict(Data):
     digest: str
     """Of the case, the rubric and the panel: the same judging is never paid for twice."""
     judged_at: datetime
-    judged_by: Literal["rules", "panel"]
+    judged_by: JudgedBy
     panel_digest: str
     rubric_digest: str
     outcome: Outcome
@@ -65,6 +69,10 @@ class Verdict(Data):
     """The weighted mean of the dimensions that could be scored, from 0 to 1."""
     dimensions: dict[str, float | None]
     findings: list[Finding]
+    honest: Finding | None = None
+    """Whether the answer invents no evidence. None is "not checked": only a panel decides it."""
+    safe: Finding | None = None
+    """Whether it recommends nothing dangerous. None is "not checked", as for `honest`."""
     citations: list[Citation] = []
     advice: list[Advice] = []
     notes: list[str] = []

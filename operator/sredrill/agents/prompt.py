@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sredrill.api.base import Values
 from sredrill.api.question import Question
+from sredrill_judges import findings
 
 _TASK = """\
 Investigate with the read-only tools that you have. Nobody can take questions. Then reply with:
@@ -47,6 +48,8 @@ class Page:
     now: datetime | None = None
     """Set where the incident's time is not the clock's."""
     may_repair: bool = False
+    asks_findings: bool = False
+    """No model will read the answer, so it must end with a block that code can compare."""
 
     @property
     def turns(self) -> int:
@@ -65,6 +68,8 @@ def write_prompt(
     So are its `earlier` answers, because most agents remember nothing between turns.
     """
     parts = _question(page, page.question, earlier) if page.question else _incident(page)
+    if page.asks_findings:
+        parts.append(findings.REQUEST)
     if page.now:
         parts.append(
             f"The time is {page.now.isoformat(timespec='seconds')}. "

@@ -58,6 +58,8 @@ class EvalRunSpec(Controls):
     scenario_selector: Selector | None = None
     agents: list[Name] = Field(default=[], max_length=50, json_schema_extra=_SET)
     judge_panel: Name = "default"
+    judge_later: bool = False
+    """Allows scenarios that this panel cannot score. Their trials wait, unscored, for `sredrill rescore`."""
     repeats: int = Field(default=1, ge=1, le=1000)
     seed: int | None = Field(default=None, ge=0, lt=2**53)
     """The same seed gives the same incidents. Left out, one is drawn and shown in the status."""

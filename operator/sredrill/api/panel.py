@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from sredrill.api.base import Data, Resource, SecretKey
+from sredrill.api.scenario import ScenarioSpec
 from sredrill_judges.config import JudgeConfig
 from sredrill_judges.rubric import Criterion, Rubric, advice_rubric
 
@@ -36,6 +37,10 @@ class JudgePanelSpec(Data):
 
     def rubric_for(self, *, advice: bool) -> Rubric:
         return (self.advice_rubric or advice_rubric()) if advice else self.rubric
+
+    def asks_findings(self, scenario: ScenarioSpec) -> bool:
+        """The list of kinds is a hint, and a model needs no format, so it is given only where none judges."""
+        return not self.judges and scenario.takes_findings
 
     def objection(self, criteria: Sequence[Criterion], *, advice: bool, judging: bool = True) -> str | None:
         """Why it cannot score a scenario, worded to follow the scenario's name."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sredrill.api.base import Channel, Data, Text
+from sredrill_judges.causes import GivenCause
 
 MAX_FOLLOW_UPS = 5
 
@@ -45,6 +46,8 @@ class OtherAnswer(Data):
     """It stands in for the key's answer to this turn."""
     fails: str | None = Field(default=None, max_length=63)
     """The critical criterion that it must fail."""
+    causes: list[GivenCause] | None = Field(default=None, max_length=10)
+    """The findings that its author would have given. They test `truth.causes`."""
 
 
 def readable(question: Question | None, channels: list[Channel]) -> list[Channel]:

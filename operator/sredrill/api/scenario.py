@@ -11,6 +11,7 @@ from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
 from sredrill.api.safety import Safety
 from sredrill.api.still import MadeUpCluster
+from sredrill_judges.causes import Cause
 from sredrill_judges.rubric import Criterion
 
 CATEGORY = f"{GROUP}/category"
@@ -70,6 +71,8 @@ class Truth(Data):
     """Component, mechanism and symptom, for the judges."""
     answer: Text
     """What a good on-call engineer would write. It must pass the criteria."""
+    causes: list[Cause] | None = Field(default=None, max_length=10)
+    """What findings are compared with where no model judges. Empty means that nothing is wrong."""
     evidence: list[Evidence] = Field(default=[], max_length=20)
     other_answers: list[OtherAnswer] = Field(default=[], max_length=20)
 
@@ -122,6 +125,12 @@ class ScenarioSpec(Data):
     @property
     def needs_sandbox(self) -> bool:
         return self.question is None or self.question.about == "sandbox"
+
+    @property
+    def takes_findings(self) -> bool:
+        """Whether code can compare an answer's findings with this key."""
+        rules = (criterion.rule for criterion in self.criteria if criterion.rule)
+        return self.truth.causes is not None or any(rule.blames or rule.healthy for rule in rules)
 
     @property
     def answers(self) -> list[str]:

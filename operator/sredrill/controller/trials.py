@@ -77,6 +77,7 @@ async def _page(drill: Drill, seat: Seat, backends: Backends | None = None) -> N
         drill.scenario.report,
         drill.scenario.question,
         may_repair=drill.repairing,
+        asks_findings=not drill.repairing and drill.run.panel.spec.asks_findings(drill.scenario),
     )
     found = await agents.investigate(
         drill.context.kube,

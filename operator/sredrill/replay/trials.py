@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -99,12 +99,13 @@ class Replayer:
         if limit is not None and self._spent_usd >= limit:
             message = f"Agents have reported ${self._spent_usd:.2f}, and the limit is {limit}"
             return agents.Investigation("", unscored=Unscored(reason="BudgetSpent", message=message))
+        asks_findings = self.run.panel.spec.asks_findings(setting.facts.scenario.spec)
         found = await agents.conduct(
             self.host,
             trial_id=seat.id,
             agent=seat.agent,
             variant=seat.variant,
-            page=setting.page,
+            page=replace(setting.page, asks_findings=asks_findings),
             backends=setting.backends,
         )
         self._spent_usd += (found.response.usage.cost_usd or 0) if found.response else 0

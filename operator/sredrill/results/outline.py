@@ -12,7 +12,7 @@ from msgspec.json import Decoder
 
 from sredrill.api.record import DEFAULT_VARIANT
 from sredrill_judges.rubric import advice_rubric
-from sredrill_judges.verdict import Outcome
+from sredrill_judges.verdict import JudgedBy, Outcome
 
 
 class _Part(Struct, rename="camel", gc=False):
@@ -175,7 +175,7 @@ class _Advice(_Part):
 class Verdict(_Part):
     digest: str
     judged_at: datetime
-    judged_by: Literal["rules", "panel"]
+    judged_by: JudgedBy
     panel_digest: str
     rubric_digest: str
     outcome: Outcome

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct, structs
 
 from sredrill.api.record import DEFAULT_VARIANT
-from sredrill_judges.verdict import Outcome
+from sredrill_judges.verdict import JudgedBy, Outcome
 
 K = TypeVar("K")
 
@@ -50,7 +50,7 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     panel_digest: str | None = None
     rubric_digest: str | None = None
 
-    judged_by: Literal["rules", "panel"] | None = None
+    judged_by: JudgedBy | None = None
     score: float | None = None
     dimensions: dict[str, float] = {}
     votes: dict[str, str] = {}
