@@ -199,6 +199,11 @@ spec:
                         maxLength: 500
                         type: string
                         description: Left out, the whole body is the answer.
+                      causes:
+                        maxLength: 500
+                        type: string
+                        description: 'Its findings, if they are not in the answer: a list of objects with `component`
+                          and `kind`.'
                       toolCalls:
                         maxLength: 500
                         type: string

@@ -9,6 +9,7 @@ from sredrill.agents import calls
 from sredrill.agents.assignment import Assignment, Reply, not_started
 from sredrill.agents.parsers import as_text, decode, extract, pick
 from sredrill.api.agent import Http, Poll
+from sredrill.api.answer import given_causes, with_findings
 
 
 async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply: Reply) -> None:
@@ -25,8 +26,10 @@ async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply:
         reply.failure = f"It reported a failure: {text}"
     elif how.fields.answer and found.failure:
         reply.failure = f"{found.failure} It was: {text}"
+    elif how.fields.answer:
+        reply.answer = found.answer
     else:
-        reply.answer = found.answer if how.fields.answer else text
+        reply.answer = with_findings(text, given_causes(pick(how.fields.causes, decode(body))))
 
 
 async def _poll(

@@ -14,6 +14,7 @@ from sredrill.agents.templates import fill, fill_file
 from sredrill.api.agent import Command, Destination
 from sredrill.kube import Object
 from sredrill.settings import Settings
+from sredrill_judges import findings
 
 LABEL = "oncall/task"
 MOUNT = "/etc/oncall"
@@ -110,7 +111,11 @@ def files(assignment: Assignment, command: Command, certificate: str) -> dict[st
     }
     page = assignment.page
     facts = {"namespace": page.namespace, "alerts": page.alerts, "report": assignment.summary}
-    optional = {"now": page.now and page.now.isoformat(), "mayRepair": page.may_repair}
+    optional = {
+        "now": page.now and page.now.isoformat(),
+        "mayRepair": page.may_repair,
+        "findingsRequest": page.asks_findings and findings.REQUEST,
+    }
     return {
         "prompt.txt": names["prompt"],
         "page.json": json.dumps(facts | {key: value for key, value in optional.items() if value}),

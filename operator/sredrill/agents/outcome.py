@@ -6,6 +6,7 @@ from datetime import timedelta
 from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS, Reply
 from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec
+from sredrill.api.answer import findings_in, with_findings
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Flag, Response, ToolCall
 from sredrill.waiting import now
@@ -23,7 +24,9 @@ def response_of(spec: AgentSpec, reply: Reply, log: AccessLog, redactor: Redacto
     deadline = started_at + timedelta(seconds=spec.timeout_seconds + _CLOCK_SECONDS)
     # An agent that submits through the gateway goes on to say no more than "Done".
     if log.submitted and log.submitted_at and log.submitted_at <= deadline:
-        answer, ended_at = log.submitted.strip(), max(log.submitted_at, started_at)
+        # It may keep its findings for that last reply, as the prompt tells it to.
+        late = findings_in(answer) if findings_in(log.submitted) is None else None
+        answer, ended_at = with_findings(log.submitted.strip(), late), max(log.submitted_at, started_at)
         by_hand = by_hand or log.by_hand
 
     detail = ""
@@ -38,7 +41,7 @@ def response_of(spec: AgentSpec, reply: Reply, log: AccessLog, redactor: Redacto
     return Response(
         ending="answered" if answer else "timedOut" if reply.timed_out else "crashed",
         detail=note(detail, redactor),
-        answer=redactor.text(answer),
+        answer=redactor.text(with_findings(answer, None)),
         started_at=started_at,
         ended_at=ended_at,
         by_hand=by_hand,

@@ -9,10 +9,12 @@ import jmespath
 
 from sredrill.agents.assignment import Reply
 from sredrill.api.agent import Fields
+from sredrill.api.answer import given_causes, with_findings
 from sredrill.api.record import ToolCall, Usage
 
 _OURS = Fields(
     answer="answer",
+    causes="causes",
     tool_calls="toolCalls",
     input_tokens="usage.inputTokens",
     output_tokens="usage.outputTokens",
@@ -73,10 +75,10 @@ def tool_call(name: Any, arguments: Any = None) -> ToolCall:
 
 def extract(fields: Fields, document: Any) -> Reply:
     calls = items(fields.tool_calls, document) if fields.tool_calls else []
-    answer = pick(fields.answer, document)
+    answer, causes = pick(fields.answer, document), given_causes(pick(fields.causes, document))
     return Reply(
-        answer=as_text(answer),
-        failure=f"Its reply has nothing at {fields.answer!r}." if answer is None else "",
+        answer=with_findings(as_text(answer), causes),
+        failure=f"Its reply has nothing at {fields.answer!r}." if answer is None and causes is None else "",
         tool_calls=[
             tool_call(call.get("name"), call.get("arguments")) if isinstance(call, dict) else tool_call(call)
             for call in calls

@@ -156,6 +156,8 @@ class Fields(Data):
 
     answer: _Expression | None = None
     """Left out, the whole body is the answer."""
+    causes: _Expression | None = None
+    """Its findings, if they are not in the answer: a list of objects with `component` and `kind`."""
     tool_calls: _Expression | None = None
     """A list of names, or of objects with `name` and `arguments`."""
     input_tokens: _Expression | None = None

@@ -1,13 +1,12 @@
 """Which route a request belongs to, and under which channel it is recorded."""
 
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote_plus
 
 from sredrill.api.base import Channel
-from sredrill.gateway import aws, documents, kubernetes, loki, source, telemetry
+from sredrill.gateway import answers, aws, documents, kubernetes, loki, source, telemetry
 from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
 from sredrill.gateway.pipeline import Request, Wording, plainly
 from sredrill.gateway.visit import Visit
@@ -79,18 +78,4 @@ def desk(visit: Visit, call: Call) -> Reply:
     if (call.method, call.path) != ("POST", "/answer"):
         served = ", ".join(f"/{name}" for name in (*_ROUTES, "mcp"))
         return text_reply(f"Not found. There are {served}, GET /page and POST /answer.\n", 404)
-    text = call.body.decode("utf-8-sig", errors="replace")
-    try:
-        given = json.loads(text)
-    except (ValueError, RecursionError):
-        given = None
-    # Any other JSON is itself the answer.
-    if not (isinstance(given, dict) and "answer" in given and given.keys() <= {"answer", "byHand", "id"}):
-        given = {"answer": text}
-    answer = given["answer"] or ""
-    visit.submit(
-        answer if isinstance(answer, str) else json.dumps(answer),
-        given.get("id"),
-        by_hand=given.get("byHand") is True,
-    )
-    return text_reply("Received.\n")
+    return answers.receive(visit, call)

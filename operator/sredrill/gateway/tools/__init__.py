@@ -7,9 +7,10 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from pydantic.alias_generators import to_snake
 
+from sredrill.api.answer import with_findings
 from sredrill.api.base import Values
 from sredrill.errors import unknown
 from sredrill.gateway import changes, pipeline
@@ -17,6 +18,7 @@ from sredrill.gateway.exchange import Refusal, Reply, problems, text_reply
 from sredrill.gateway.tools import changing, cloud, cluster, metrics, reading
 from sredrill.gateway.tools.tool import Tool
 from sredrill.gateway.visit import Visit
+from sredrill_judges.causes import GivenCause
 
 
 class SubmitAnswer(Tool):
@@ -24,11 +26,14 @@ class SubmitAnswer(Tool):
 
     channels = ()
     answer: str
+    causes: list[GivenCause] = Field(default_factory=list)
+    """Your findings, only if your instructions ask for them. An empty list says that nothing is wrong."""
     id: str = ""
     """The page's id, if your instructions state one. Otherwise leave it out."""
 
     async def run(self, visit: Visit) -> str:
-        visit.submit(self.answer, self.id)
+        causes = self.causes if "causes" in self.model_fields_set else None
+        visit.submit(with_findings(self.answer, causes), self.id)
         return "Received."
 
 
@@ -45,12 +50,15 @@ TOOLS = {to_snake(kind.__name__): kind for kind in _KINDS}
 
 
 def _properties(schema: Values, definitions: Values) -> Values:
-    """Without titles, and without references, which some models' APIs do not take."""
+    """Without titles, and without references and nulls, which some models' APIs do not take."""
     properties = {
         argument: {key: value for key, value in shape.items() if key != "title"}
         for argument, shape in schema["properties"].items()
     }
     for shape in properties.values():
+        if [each.get("type") for each in shape.get("anyOf", [])] == ["string", "null"]:
+            del shape["anyOf"], shape["default"]
+            shape["type"] = "string"
         if reference := shape.get("items", {}).get("$ref"):
             inner = definitions[reference.rpartition("/")[2]]
             shape["items"] = {

@@ -1,0 +1,48 @@
+"""Findings that come beside an answer. A record keeps them as the block that ends the answer's text."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from pydantic import TypeAdapter, ValidationError
+
+from sredrill_judges import findings
+from sredrill_judges.causes import GivenCause
+
+_CAUSES = TypeAdapter(list[GivenCause])
+
+
+def given_causes(value: object) -> list[GivenCause] | None:
+    """None if `value` is no list of causes."""
+    try:
+        return _CAUSES.validate_python(value)
+    except ValidationError:
+        return None
+
+
+def with_findings(text: str, causes: Sequence[GivenCause] | None) -> str:
+    """An empty list yields to findings in the text, because models fill unused arguments with empty ones."""
+    written = findings_in(text)
+    if causes is None or (written and not causes):
+        causes = written
+    if causes is None or findings.read(text) == list(causes):
+        return text
+    return f"{text.rstrip()}\n\n{findings.block(causes)}".lstrip()
+
+
+def findings_in(text: str) -> list[GivenCause] | None:
+    """Also looks into the strings of a JSON answer, where a block is escaped, if they agree."""
+    if (found := findings.read(text)) is not None:
+        return found
+    try:
+        inner = [each for each in map(findings.read, _strings(json.loads(text))) if each is not None]
+    except (ValueError, RecursionError):
+        return None
+    return inner[0] if inner and all(each == inner[0] for each in inner) else None
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

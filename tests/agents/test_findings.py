@@ -1,0 +1,88 @@
+"""The request for findings reaches every kind of agent, and its findings reach the record."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from starlette.responses import JSONResponse
+from tests.agents import samples
+from tests.agents.samples import TOKEN
+from tests.agents.test_conversations import locally, sh
+
+from sredrill.agents.parsers import parse
+from sredrill_judges import findings
+from sredrill_judges.causes import GivenCause
+
+PAGE = replace(samples.PAGE, asks_findings=True)
+LEAK = [{"component": "cart", "kind": "memory-leak"}]
+GIVEN = [GivenCause(**LEAK[0])]
+BLOCK = findings.block(GIVEN)
+
+
+async def test_a_command_finds_the_request_in_its_prompt_and_in_its_page(desk):
+    show = sh("cat /etc/oncall/page.json")
+    found = await locally(desk, show, PAGE)
+    assert (
+        json.loads(found.answer)["findingsRequest"] == findings.REQUEST and findings.REQUEST in found.prompt
+    )
+    assert findings.read(found.answer) is None
+    assert "findingsRequest" not in (await locally(desk, show, samples.PAGE)).answer
+
+
+@pytest.mark.parametrize("how", ["webhook", "pagerDuty"])
+async def test_a_page_holds_the_whole_request(desk, how):
+    pages = []
+
+    async def receive(request, body):
+        pages.append(json.dumps(body))
+        await desk.as_agent("POST", "/answer", json={"answer": "A leak.", "causes": LEAK})
+        return JSONResponse({})
+
+    key = {"routingKey": {"name": "vendor", "key": "routing"}} if how == "pagerDuty" else {}
+    found = await desk.trial({"page": {how: {"url": await desk.host(receive), **key}}, **TOKEN}, page=PAGE)
+    assert json.dumps(findings.REQUEST)[1:-1] in pages[0]
+    assert found.answer == f"A leak.\n\n{BLOCK}"
+
+
+@pytest.mark.parametrize(
+    ("reply", "fields", "given"),
+    [
+        ({"text": "A leak.", "found": LEAK}, {"answer": "text", "causes": "found"}, GIVEN),
+        ({"text": "Fine.", "found": []}, {"answer": "text", "causes": "found"}, []),
+        ({"text": "A leak."}, {"answer": "text", "causes": "found"}, None),
+        ({"text": "A leak.", "found": LEAK}, {"causes": "found"}, GIVEN),
+        ({"text": "A leak.", "causes": LEAK}, {}, GIVEN),
+        ({"asked": findings.REQUEST, "text": f"A leak.\n{BLOCK}"}, {}, GIVEN),
+        ({"text": BLOCK, "history": [findings.block([])]}, {}, None),
+    ],
+)
+async def test_an_http_reply_gives_findings_in_a_field_or_in_its_text(desk, reply, fields, given):
+    async def handle(request, body):
+        return JSONResponse(reply)
+
+    found = await desk.trial({"http": {"url": await desk.host(handle), "fields": fields}}, page=PAGE)
+    assert found.answer and findings.read(found.answer) == given
+
+
+async def test_an_a2a_agent_may_give_findings_as_a_data_part(desk):
+    async def handle(request, body):
+        assert findings.REQUEST in body["params"]["message"]["parts"][0]["text"]
+        parts = [{"text": "A leak."}, {"data": {"causes": LEAK}}]
+        return JSONResponse({"result": {"message": {"role": "ROLE_AGENT", "parts": parts}}})
+
+    found = await desk.trial({"a2a": {"url": await desk.host(handle), "streaming": False}}, page=PAGE)
+    assert findings.read(found.answer) == GIVEN
+
+
+async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_without_any(desk):
+    async def handle(request, body):
+        await desk.as_agent("POST", "/answer", content="A leak.")
+        return JSONResponse({"text": f"Done.\n{BLOCK}"})
+
+    spec = {"http": {"url": await desk.host(handle), "fields": {"answer": "text"}}, **TOKEN}
+    assert (await desk.trial(spec, page=PAGE)).answer == f"A leak.\n\n{BLOCK}"
+
+
+def test_the_json_parser_takes_causes():
+    assert parse("json", json.dumps({"answer": "A leak.", "causes": LEAK})).answer == f"A leak.\n\n{BLOCK}"
+    assert parse("json", json.dumps({"answer": "A leak."})).answer == "A leak."
