@@ -12,6 +12,7 @@ from sredrill.cli import (
     gate,
     judge,
     nightly,
+    play,
     replay,
     report,
     rescore,
@@ -29,6 +30,7 @@ app.command()(run.run)
 app.command()(nightly.nightly)
 app.command()(freeze.freeze)
 app.command()(replay.replay)
+app.command()(play.play)
 app.command()(compare.compare)
 app.command()(report.report)
 app.command()(gate.gate)

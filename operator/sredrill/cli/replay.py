@@ -1,9 +1,5 @@
 """`sredrill replay`"""
 
-import os
-import shutil
-import signal
-import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -19,7 +15,6 @@ from sredrill.cli.panel import PanelFile, read_panel, secret_values, with_panel
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
-    from sredrill.api.record import Run
     from sredrill.replay.cases import Case
     from sredrill.results.store import Record
 
@@ -48,49 +43,6 @@ class _Progress:
             f"[{self.outcomes.total()}/{self.total}] {trial.agent}{variant}: "
             + ": ".join(filter(None, [record.outcome, record.reason, why])),
         )
-
-
-def _search_path(run: "Run", cases: "list[Case]") -> str:
-    """As in an agent's pod, `python` has sredrill's agents and there is a kubectl."""
-    from sredrill.cluster.programs import program
-
-    folders = [str(Path(sys.executable).parent)]
-    # The agent has another working folder, where a relative entry would mean something else.
-    folders += [str(Path(each).absolute()) for each in os.get_exec_path()]
-    has_cluster = any(case.has_cluster for case in cases)
-    if (
-        has_cluster
-        and any(agent.spec.command for agent in run.agents.values())
-        and not shutil.which("kubectl")
-    ):
-        folders.append(str(program("kubectl").parent))
-    return os.pathsep.join(folders)
-
-
-def _prometheus(cases: "list[Case]", chosen: Path | None) -> Path | None:
-    from sredrill.cluster.programs import program
-
-    versions = {case.prometheus_version for case in cases} - {None}
-    if chosen:
-        if not shutil.which(chosen):
-            raise UserError(f"--prometheus: {chosen} is not a program that can be run.")
-        return chosen
-    if others := sorted(each for each in versions if each and not each.startswith("2.")):
-        note(
-            f"Warning: Prometheus {others[0]} took these samples, and version 2 will answer the queries, "
-            "which lacks its newer functions. Name a program of that version with --prometheus."
-        )
-    return program("prometheus") if versions else None
-
-
-def _cancel_on_signals() -> None:
-    """Or agents and Prometheus would outlive us."""
-    import asyncio
-
-    task = asyncio.current_task()
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if task and signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-            asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
 
 
 def replay(
@@ -124,14 +76,13 @@ def replay(
     """Test agents on frozen incidents and questions, with no cluster. A command agent runs as you."""
     started = time.monotonic()
     import asyncio
-    import tempfile
 
     from sredrill.agents.local import LocalHost
     from sredrill.api.panel import JudgePanel
-    from sredrill.replay import gateway, plan
+    from sredrill.replay import gateway, plan, process, programs
+    from sredrill.replay.recorder import Recorder
     from sredrill.replay.trials import Replayer
     from sredrill.results.judging import open_panel
-    from sredrill.results.store import Store
 
     agents = plan.agents(agent)
     default = JudgePanel.model_validate({"metadata": {"name": "default"}, "spec": {}})
@@ -139,24 +90,30 @@ def replay(
     secrets = secret_values([each for one in agents.values() for each in one.spec.secrets()], key)
     judges = open_panel(written, secret_values(written.spec.secrets(), key))
     chosen = plan.variants(variants) if variants else []
-    with tempfile.TemporaryDirectory(prefix="source-") as scratch:
-        cases = plan.cases(files, Path(scratch), note)
-        run = plan.run(cases, agents, written, repeats=repeats, variants=chosen, max_cost_usd=max_cost_usd)
+    with process.scratch() as scratch:
+        cases = plan.cases(files, scratch, note)
+        run = plan.run(
+            cases,
+            agents,
+            written,
+            repeats=repeats,
+            variants=chosen,
+            max_cost_usd=max_cost_usd,
+            judge_later=False,
+        )
         make_folders(results)
-        path, program, store = _search_path(run, cases), _prometheus(cases, prometheus), Store(results)
+        path, program = programs.search_path(run, cases), programs.prometheus(cases, prometheus, note)
         progress = _Progress(started, len(cases) * repeats * len(agents) * (len(chosen) or 1), Counter())
         folder = results / "runs" / run.id
 
         async def work() -> list[str]:
-            _cancel_on_signals()
-            async with gateway.running(port, public_url) as local:
-                store.write_run(run)
+            process.cancel_on_signals()
+            async with gateway.running(port, public_url) as local, Recorder(run, results, judges) as recorder:
+                recorder.begin()
                 note(f"The gateway is at {local.addresses.url}.")
                 host = LocalHost(local.client, local.addresses, local.authority, secrets, path)
                 replayer = Replayer(
-                    run,
-                    store,
-                    judges,
+                    recorder,
                     host,
                     local.backends,
                     program,

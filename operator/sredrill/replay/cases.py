@@ -112,15 +112,13 @@ class QuestionCase:
         self.scenario = scenario
         self.has_cluster = question.about == "cluster"
         self.digest = scenario.spec.fingerprint()
-        self._stage = Stage.set(scenario, now())
-        self.facts = self._stage.facts(1, 0, replay=Replay())
+        self.facts = Stage.set(scenario, now()).facts(1, 0, replay=Replay())
 
     @asynccontextmanager
     async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Setting]:
-        backends = self._stage.backends
-        at = backends.cluster.at if backends.cluster else None
+        backends = (await asyncio.to_thread(Stage.set, self.scenario, now())).backends
         yield Setting(
-            self.facts, Page(backends.namespace, [], question=self.scenario.spec.question, now=at), backends
+            self.facts, Page(backends.namespace, [], question=self.scenario.spec.question), backends
         )
 
 

@@ -22,19 +22,25 @@ from sredrill.errors import UserError, unknown
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
 from sredrill.waiting import now
 
-_WRITTEN = (".yaml", ".yml", ".json", *question_rows.SUFFIXES)
+WRITTEN = (".yaml", ".yml", ".json", *question_rows.SUFFIXES)
 
 
-def _is_name(word: str) -> bool:
+def is_name(word: str) -> bool:
     return not Path(word).exists() and "/" not in word and "." not in word
 
 
-def _scenarios(path: Path) -> list[Scenario]:
+def scenarios_in(path: Path) -> list[Scenario]:
     return [each for each in load(path) if isinstance(each, Scenario)]
 
 
+def frozen_in(folder: Path) -> list[Path]:
+    """Without the `._` companions that macOS adds to a copy."""
+    found = sorted(folder.rglob("*"))
+    return [each for each in found if each.suffix.lower() == ".zip" and not each.name.startswith("._")]
+
+
 def _questions_in(folder: Path, note: Callable[[str], None]) -> list[Case]:
-    found = _scenarios(folder)
+    found = scenarios_in(folder)
     if live := sum(each.spec.needs_sandbox for each in found):
         note(f"Left out of {folder}, since they need a live sandbox: {live} of {len(found)} scenarios.")
     return [QuestionCase(each) for each in found if not each.spec.needs_sandbox]
@@ -42,16 +48,15 @@ def _questions_in(folder: Path, note: Callable[[str], None]) -> list[Case]:
 
 def _cases_in(word: str, scratch: Path, note: Callable[[str], None]) -> list[Case]:
     path = Path(word)
-    if _is_name(word):
+    if is_name(word):
         if word not in builtin_scenarios():
             raise UserError(unknown("file or built-in scenario", word, builtin_scenarios()))
         return [QuestionCase(builtin_scenarios()[word])]
     if path.is_dir():
         # Frozen incidents first: a run's folder also has records, which are JSON but no scenarios.
-        frozen = [each for each in sorted(path.rglob("*")) if each.suffix.lower() == ".zip"]
-        return [FrozenCase(each, scratch) for each in frozen] or _questions_in(path, note)
-    if path.suffix.lower() in _WRITTEN:
-        return [QuestionCase(each) for each in _scenarios(path)]
+        return [FrozenCase(each, scratch) for each in frozen_in(path)] or _questions_in(path, note)
+    if path.suffix.lower() in WRITTEN:
+        return [QuestionCase(each) for each in scenarios_in(path)]
     return [FrozenCase(path, scratch)]
 
 
@@ -74,9 +79,9 @@ def cases(words: Sequence[str], scratch: Path, note: Callable[[str], None]) -> l
 def agents(words: Sequence[str]) -> dict[str, Agent]:
     found: dict[str, Agent] = {}
     for word in words:
-        source = asset("charts/sredrill/builtin/agents") if _is_name(word) else word
+        source = asset("charts/sredrill/builtin/agents") if is_name(word) else word
         inside = [each for each in load(source) if isinstance(each, Agent)]
-        if _is_name(word):
+        if is_name(word):
             if word not in (names := [each.name for each in inside]):
                 raise UserError(unknown("file or built-in agent", word, names))
             inside = [each for each in inside if each.name == word]
@@ -101,7 +106,9 @@ def numbered(cases: Sequence[Case], repeats: int) -> list[tuple[Case, range]]:
     numbers = []
     for case in cases:
         first = used[case.scenario.name] + 1
-        numbers.append((case, range(first, first + repeats)))
+        # As in a live run, each repeat of a question has a cluster that was made up just before it.
+        step = 1 if isinstance(case, QuestionCase) else repeats
+        numbers += [(case, range(n, n + step)) for n in range(first, first + repeats, step)]
         used[case.scenario.name] += repeats
     return numbers
 
@@ -114,6 +121,8 @@ def run(
     repeats: int,
     variants: list[Variant],
     max_cost_usd: float | None,
+    judge_later: bool,
+    command: str = "replay",
 ) -> Run:
     scenarios = {case.scenario.name: case.scenario for case in cases}
     for name, scenario in scenarios.items():
@@ -127,6 +136,7 @@ def run(
             scenarios=list(scenarios),
             agents=list(agents),
             judge_panel=panel.name,
+            judge_later=judge_later,
             repeats=min(files.values()) * repeats,
             variants=variants,
             max_cost_usd=max_cost_usd,
@@ -134,7 +144,7 @@ def run(
     except ValidationError as error:
         first = error.errors()[0]
         raise UserError(f"One run cannot take this: {first['loc'][0]}: {first['msg']}.") from None
-    name = time.strftime("replay-%Y%m%d-%H%M%S")
+    name = time.strftime(f"{command}-%Y%m%d-%H%M%S")
     return Run(
         id=f"{name}-{secrets.token_hex(4)}",
         name=name,

@@ -18,17 +18,14 @@ from sredrill.controller.seats import Scan, Seat, seats_at
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.replay.backends import Switchboard
 from sredrill.replay.cases import Case, Setting
+from sredrill.replay.recorder import Recorder
 from sredrill.results import contamination
-from sredrill.results.judging import judge_trial
-from sredrill.results.store import Record, Store
-from sredrill_judges.panel import Panel
+from sredrill.results.store import Record
 
 
 @dataclass
 class Replayer:
-    run: Run
-    store: Store
-    panel: Panel
+    recorder: Recorder
     host: LocalHost
     backends: Switchboard
     prometheus: Path | None
@@ -38,6 +35,10 @@ class Replayer:
     problems: list[str] = field(default_factory=list)
     """Why a case could not be served. Its trials are unscored, and the others go on."""
     _spent_usd: float = 0
+
+    @property
+    def run(self) -> Run:
+        return self.recorder.run
 
     async def replay(self, cases: Sequence[tuple[Case, range]]) -> None:
         # One case more than trials, so that the next one's Prometheus starts meanwhile.
@@ -112,9 +113,7 @@ class Replayer:
         return found
 
     async def _keep(self, trial: Trial, bodies: dict[str, str]) -> None:
-        await asyncio.to_thread(self.store.write_trial, trial, bodies)
-        verdict = await judge_trial(self.store, trial, self.panel)
-        self.on_record(Record(trial, [verdict] if verdict else []))
+        self.on_record(await self.recorder.keep(trial, bodies))
 
 
 def _first(error: BaseException) -> BaseException:

@@ -1,0 +1,41 @@
+"""The programs of this machine that a replay uses."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from sredrill.api.record import Run
+from sredrill.cluster.programs import program
+from sredrill.errors import UserError
+from sredrill.replay.cases import Case
+
+
+def search_path(run: Run, cases: list[Case]) -> str:
+    """As in an agent's pod, `python` has sredrill's agents and there is a kubectl."""
+    folders = [str(Path(sys.executable).parent)]
+    # The agent has another working folder, where a relative entry would mean something else.
+    folders += [str(Path(each).absolute()) for each in os.get_exec_path()]
+    has_cluster = any(case.has_cluster for case in cases)
+    if (
+        has_cluster
+        and any(agent.spec.command for agent in run.agents.values())
+        and not shutil.which("kubectl")
+    ):
+        folders.append(str(program("kubectl").parent))
+    return os.pathsep.join(folders)
+
+
+def prometheus(cases: list[Case], chosen: Path | None, note: Callable[[str], None]) -> Path | None:
+    versions = {case.prometheus_version for case in cases} - {None}
+    if chosen:
+        if not shutil.which(chosen):
+            raise UserError(f"--prometheus: {chosen} is not a program that can be run.")
+        return chosen
+    if others := sorted(each for each in versions if each and not each.startswith("2.")):
+        note(
+            f"Warning: Prometheus {others[0]} took these samples, and version 2 will answer the queries, "
+            "which lacks its newer functions. Name a program of that version with --prometheus."
+        )
+    return program("prometheus") if versions else None

@@ -1,0 +1,47 @@
+"""Stores and judges a local run's trials, and finishes the judging of a run that was cut short."""
+
+import asyncio
+import fcntl
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from sredrill.api.record import Run, Trial
+from sredrill.results.judging import judge_trial
+from sredrill.results.store import Record, Store
+from sredrill_judges.panel import Panel
+
+UNFINISHED = ".unfinished"
+"""A file in a run's folder. It is locked while the run goes on, and removed once every trial is judged."""
+
+
+class Recorder:
+    def __init__(self, run: Run, results: Path, panel: Panel) -> None:
+        self.run, self.folder = run, results / "runs" / run.id
+        self._store, self._panel = Store(results), panel
+        self._held = ExitStack()
+        self._has_begun = False
+        self._unjudged = 0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with self._held:
+            if not self._unjudged:
+                (self.folder / UNFINISHED).unlink(missing_ok=True)
+
+    def begin(self) -> None:
+        """Writes `run.json`, which holds the answer keys. Otherwise that waits for the first trial."""
+        if not self._has_begun:
+            self._store.write_run(self.run)
+            fcntl.flock(self._held.enter_context((self.folder / UNFINISHED).open("a")), fcntl.LOCK_EX)
+            self._has_begun = True
+
+    async def keep(self, trial: Trial, bodies: dict[str, str]) -> Record:
+        self.begin()
+        self._unjudged += 1
+        await asyncio.to_thread(self._store.write_trial, trial, bodies)
+        verdict = await judge_trial(self._store, trial, self._panel)
+        self._unjudged -= 1
+        return Record(trial, [verdict] if verdict else [])
