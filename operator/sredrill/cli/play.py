@@ -13,16 +13,6 @@ if TYPE_CHECKING:
     from sredrill.results.store import Record
 
 
-def _ending(record: "Record") -> str:
-    """For the player's folder, so it has nothing of the verdict."""
-    trial = record.trial
-    if trial.response and trial.response.ending == "answered":
-        return "The answer is recorded, and the incident is over."
-    if trial.unscored:
-        return f"The incident broke off, and its trial is unscored ({trial.unscored.reason})."
-    return "The time ran out." if record.reason == "TimedOut" else "No answer could be recorded."
-
-
 def _reveal(record: "Record") -> None:
     trial, scenario = record.trial, record.trial.incident.scenario
     say(f"\nOutcome: {record.outcome}" + (f" ({record.reason})" if record.reason else ""))
@@ -59,7 +49,7 @@ def play(
 
         from sredrill.api.panel import JudgePanel
         from sredrill.play import choice, local, player
-        from sredrill.play.terms import Terms
+        from sredrill.play.terms import Terms, ending
         from sredrill.replay import process
         from sredrill.results.report import write_report
 
@@ -78,8 +68,7 @@ def play(
         except (KeyboardInterrupt, asyncio.CancelledError):
             note("Interrupted.")
             raise typer.Exit(130) from None
-        own.end(_ending(record))
-    note(_ending(record))
+    note(ending(record.trial))
     _reveal(record)
     run = results / "runs" / record.trial.run_id
     note(f"\nRecords: {run}\nReport:  {write_report([str(run)], results / 'reports' / run.name)}")

@@ -105,8 +105,8 @@ class Folder:
         """Whole or not at all, since `oncall` may be reading."""
         with NamedTemporaryFile(dir=self.path, prefix=".new-", delete=False) as file:
             file.write(text.encode(errors="surrogateescape"))
-        os.chmod(file.name, mode)
-        os.replace(file.name, self.path / name)
+        Path(file.name).chmod(mode)
+        Path(file.name).replace(self.path / name)
 
 
 def _kubeconfig(access: Access) -> str:

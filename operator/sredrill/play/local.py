@@ -44,7 +44,10 @@ async def play(choice: Choice, terms: Terms, scratch: Path, prometheus: Path | N
     program = programs.prometheus([case], prometheus, note)
     kubectl, token = player.kubectl() if case.has_cluster else None, secrets.token_hex(24)
     records: list[Record] = []
-    async with gateway.running() as local, Recorder(run, terms.results, terms.judges) as recorder:
+    async with (
+        gateway.running() as local,
+        Recorder(run, terms.results, terms.judges, terms.close_folder) as recorder,
+    ):
         where = local.addresses
 
         async def access() -> Access:

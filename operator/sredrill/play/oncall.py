@@ -10,6 +10,7 @@ oncall answer [FILE]                Hand in the answer, from a file or standard 
 # This file is copied to the player's folder. It uses the standard library alone, so that it starts at once.
 
 import fcntl
+import io
 import json
 import os
 import re
@@ -172,8 +173,8 @@ def _answer_text(source: str, most: int) -> str:
         if source == "-" and sys.stdin.isatty():
             text = _typed()
         else:
-            with open(0 if source == "-" else source, encoding="utf-8-sig") as file:
-                text = file.read(most + 1)
+            with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+                text = io.TextIOWrapper(file, encoding="utf-8-sig").read(most + 1)
     except OSError as error:
         raise Refused(f"Cannot read {source}: {error.strerror}.") from None
     except UnicodeDecodeError:

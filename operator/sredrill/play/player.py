@@ -53,7 +53,7 @@ async def _hand_over(folder: Folder, url: str, token: str, access: Callable[[], 
                     print(printable(page["prompt"]), flush=True)
                     if shown is None:
                         note(f"{folder.guide}\nThe MCP address is {url}/mcp.")
-                    note(f"Waiting for the answer. The page closes by {page['expiresAt'][11:16]} UTC.")
+                    note("Waiting for the answer. Use the commands from another terminal. Ctrl-C gives up.")
                     shown = page["id"]
             await asyncio.sleep(_POLL_SECONDS)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sredrill.api.agent import Agent
 from sredrill.api.panel import JudgePanel
+from sredrill.api.record import Trial
 from sredrill.play.folder import Folder
 from sredrill_judges.panel import Panel
 
@@ -24,3 +25,18 @@ class Terms:
     judges: Panel
     """The panel, with its keys."""
     judge_later: bool
+
+    def close_folder(self, trial: Trial) -> None:
+        """Called once the trial is stored, so that the player need not wait for the judges."""
+        self.folder.end(ending(trial))
+
+
+def ending(trial: Trial) -> str:
+    """For the player's folder, so it has nothing of the scenario or the verdict."""
+    response = trial.response
+    if response and response.ending == "answered":
+        return "The answer is recorded, and the incident is over."
+    if trial.unscored or not response:
+        why = trial.unscored.reason if trial.unscored else "NoResponse"
+        return f"The incident broke off, and its trial is unscored ({why})."
+    return response.detail

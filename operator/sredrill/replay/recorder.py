@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
@@ -16,9 +17,12 @@ UNFINISHED = ".unfinished"
 
 
 class Recorder:
-    def __init__(self, run: Run, results: Path, panel: Panel) -> None:
+    def __init__(
+        self, run: Run, results: Path, panel: Panel, on_stored: Callable[[Trial], None] = lambda _: None
+    ) -> None:
         self.run, self.folder = run, results / "runs" / run.id
         self._store, self._panel = Store(results), panel
+        self._on_stored = on_stored
         self._held = ExitStack()
         self._has_begun = False
         self._unjudged = 0
@@ -42,6 +46,7 @@ class Recorder:
         self.begin()
         self._unjudged += 1
         await asyncio.to_thread(self._store.write_trial, trial, bodies)
+        self._on_stored(trial)
         verdict = await judge_trial(self._store, trial, self._panel)
         self._unjudged -= 1
         return Record(trial, [verdict] if verdict else [])
