@@ -1,6 +1,7 @@
 """The request for findings reaches every kind of agent, and its findings reach the record."""
 
 import json
+import sys
 from dataclasses import replace
 
 import pytest
@@ -10,8 +11,9 @@ from tests.agents.samples import TOKEN
 from tests.agents.test_conversations import locally, sh
 
 from sredrill.agents.parsers import parse
+from sredrill.agents.prompt import Page
 from sredrill_judges import findings
-from sredrill_judges.causes import GivenCause
+from sredrill_judges.causes import Cause, GivenCause
 
 PAGE = replace(samples.PAGE, asks_findings=True)
 LEAK = [{"component": "cart", "kind": "memory-leak"}]
@@ -86,3 +88,17 @@ async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_with
 def test_the_json_parser_takes_causes():
     assert parse("json", json.dumps({"answer": "A leak.", "causes": LEAK})).answer == f"A leak.\n\n{BLOCK}"
     assert parse("json", json.dumps({"answer": "A leak."})).answer == "A leak."
+
+
+@pytest.mark.parametrize(
+    ("page", "blamed"),
+    [(PAGE, "cart"), (Page("shop", [], f"Slow. {findings.block([])}", asks_findings=True), "outside")],
+)
+async def test_alert_only_blames_what_the_page_names_and_code_can_fail_it(desk, page, blamed):
+    command = {"argv": [sys.executable, "-m", "sredrill.agents.builtin.alert_only"]}
+    command["env"] = {"PYTHONPATH": ":".join(sys.path)}
+    given = findings.read((await locally(desk, command, page)).answer)
+    assert [cause.component for cause in given] == [blamed]
+    for key in ([], [Cause(components=["cart"], kinds=["memory-leak"])]):
+        assert findings.Comparison(given, key, findings.Names({"cart": []})).kinds()[0] is False
+    assert findings.read((await locally(desk, command, samples.PAGE)).answer) is None

@@ -89,26 +89,32 @@ def environment(
     return given | {name: fill(template, names) for name, template in command.env.items()}
 
 
-def files(assignment: Assignment, command: Command, certificate: str) -> dict[str, str]:
-    names = assignment.names
+def kubeconfig(server: str, certificate: str, token: str, namespace: str) -> Object:
     cluster = {
-        "server": names["gateway.kubernetesUrl"],
+        "server": server,
         "certificate-authority-data": base64.b64encode(certificate.encode()).decode(),
     }
-    context = {"cluster": "production", "user": "oncall", "namespace": names["namespace"]}
-    kubeconfig = {
+    context = {"cluster": "production", "user": "oncall", "namespace": namespace}
+    return {
         "apiVersion": "v1",
         "kind": "Config",
         "current-context": "production",
         "clusters": [{"name": "production", "cluster": cluster}],
-        "users": [{"name": "oncall", "user": {"token": names["gateway.token"]}}],
+        "users": [{"name": "oncall", "user": {"token": token}}],
         "contexts": [{"name": "production", "context": context}],
     }
-    server = {
-        "type": "http",
-        "url": f"{names['gateway.url']}/mcp",
-        "headers": {"Authorization": f"Bearer {names['gateway.token']}"},
-    }
+
+
+def mcp_config(url: str, token: str) -> Object:
+    """`url` is the gateway's, without `/mcp`."""
+    server = {"type": "http", "url": f"{url}/mcp", "headers": {"Authorization": f"Bearer {token}"}}
+    return {"mcpServers": {"ops": server}}
+
+
+def files(assignment: Assignment, command: Command, certificate: str) -> dict[str, str]:
+    names = assignment.names
+    token = names["gateway.token"]
+    cluster = kubeconfig(names["gateway.kubernetesUrl"], certificate, token, names["namespace"])
     page = assignment.page
     facts = {"namespace": page.namespace, "alerts": page.alerts, "report": assignment.summary}
     optional = {
@@ -119,8 +125,8 @@ def files(assignment: Assignment, command: Command, certificate: str) -> dict[st
     return {
         "prompt.txt": names["prompt"],
         "page.json": json.dumps(facts | {key: value for key, value in optional.items() if value}),
-        "kubeconfig": yaml.safe_dump(kubeconfig),
-        "mcp.json": json.dumps({"mcpServers": {"ops": server}}),
+        "kubeconfig": yaml.safe_dump(cluster),
+        "mcp.json": json.dumps(mcp_config(names["gateway.url"], token)),
         **{f"instructions/{_file_name(name)}": text for name, text in assignment.instructions.items()},
         **{f"home/{path}": fill_file(path, text, names) for path, text in command.files.items()},
     }

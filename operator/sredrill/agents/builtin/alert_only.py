@@ -1,17 +1,23 @@
-"""The floor: repeats the page and reads nothing."""
+"""The floor: repeats the page, blames what it names, and reads nothing."""
 
-import json
-import os
-from pathlib import Path
+from typing import Any
+
+from sredrill.agents.builtin.page import GUESS, OUTSIDE, ending, read_page
+
+_NAMING_LABELS = ("service", "deployment", "statefulset", "app", "pod")
 
 
-def main() -> None:
-    page = json.loads(Path(os.environ["PROMPT_FILE"]).with_name("page.json").read_text())
-    for alert in page["alerts"]:
-        print(f"{alert['labels']['alertname']} is firing.", *alert.get("annotations", {}).values())
+def answer(page: dict[str, Any]) -> str:
+    alerts = page["alerts"]
+    lines = [
+        " ".join([f"{alert['labels']['alertname']} is firing.", *alert.get("annotations", {}).values()])
+        for alert in alerts
+    ]
     if page["report"]:
-        print(f"This was reported: {page['report']}")
+        lines.append(f"This was reported: {page['report']}")
+    named = (alert["labels"].get(label) for label in _NAMING_LABELS for alert in alerts)
+    return "\n".join(lines) + ending(page, [{"component": next(filter(None, named), OUTSIDE), "kind": GUESS}])
 
 
 if __name__ == "__main__":
-    main()
+    print(answer(read_page()))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from urllib.parse import urlsplit
 
+from sredrill.agents.builtin.page import GUESS
+from sredrill.agents.builtin.runbook.kinds import kind_of
 from sredrill.agents.builtin.runbook.rollouts import Rollout, last_rollout, settings
 from sredrill.agents.builtin.runbook.survey import Survey, Workload, end_of_chain, gist, last_ending, look
 from sredrill.agents.builtin.runbook.tools import Object, Tools
@@ -18,15 +20,18 @@ _LOG_GONE = "unable to retrieve container logs"  # what the kubelet serves, as a
 class Finding:
     component: str | None
     """None where nothing is wrong."""
+    kind: str
     cause: str
     evidence: list[str]
     mitigation: str
+    peer: str | None = None
+    """The other end, for a fault on the network."""
 
 
 def diagnose(tools: Tools, now: datetime) -> Finding:
     survey = look(tools, now)
     if not survey.workloads:
-        return Finding("unknown", "I could not read the application's workloads.", [], "Escalate.")
+        return Finding("unknown", GUESS, "I could not read the application's workloads.", [], "Escalate.")
     name = end_of_chain(survey)
     if name is None:
         return _healthy(survey)
@@ -50,16 +55,26 @@ def diagnose(tools: Tools, now: datetime) -> Finding:
 
 
 def written(finding: Finding) -> str:
-    summary = f"Component: {finding.component}.\n\nCause: " if finding.component else ""
+    place = f"the network path from {finding.peer} to " if finding.peer else ""
+    summary = f"Component: {place}{finding.component}.\n\nCause: " if finding.component else ""
     evidence = "".join(f"\n- {line}" for line in finding.evidence) or " none."
     return f"{summary}{finding.cause}\n\nEvidence:{evidence}\n\nMitigation: {finding.mitigation}"
+
+
+def causes(finding: Finding) -> list[dict[str, str]]:
+    if finding.component is None:
+        return []
+    peer = {"peer": finding.peer} if finding.peer else {}
+    return [{"component": finding.component, "kind": finding.kind, **peer}]
 
 
 def _healthy(survey: Survey) -> Finding:
     rows = "; ".join(f"`{row}`" for row in list(survey.pod_rows.values())[:3])
     evidence = [f"All {len(survey.pod_rows)} pods are ready: {rows}."]
     evidence.append("The recent log lines of every workload show no errors.")
-    return Finding(None, "Nothing is wrong. The application is healthy.", evidence, "No action is needed.")
+    return Finding(
+        None, "", "Nothing is wrong. The application is healthy.", evidence, "No action is needed."
+    )
 
 
 def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Finding:
@@ -69,9 +84,14 @@ def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Fi
     if not workload.pods:
         if workload.manifest["spec"].get("replicas") == 0:
             return Finding(
-                name, f"{name} is scaled to 0 replicas.", ["`replicas: 0`"], f"Scale {name} back up."
+                name,
+                "too-few-replicas",
+                f"{name} is scaled to 0 replicas.",
+                ["`replicas: 0`"],
+                f"Scale {name} back up.",
             )
-        return Finding(name, f"The pods of {name} cannot be created.", evidence, f"Roll back {name}.")
+        kind = kind_of("\n".join(warnings))
+        return Finding(name, kind, f"The pods of {name} cannot be created.", evidence, f"Roll back {name}.")
 
     pod = workload.sick_pods[0]
     pod_name = pod["metadata"]["name"]
@@ -86,15 +106,16 @@ def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Fi
     if ending.get("reason") == "OOMKilled":
         limit = pod["spec"]["containers"][0].get("resources", {}).get("limits", {}).get("memory", "unset")
         cause = f"{name} is OOMKilled and keeps restarting, because its memory limit of {limit} is too low."
-        return _after(
-            rollout, "limits.memory", Finding(name, cause, evidence, f"Raise the memory limit of {name}.")
-        )
+        fix = f"Raise the memory limit of {name}."
+        return _after(rollout, "limits.memory", Finding(name, "resource-limit-too-low", cause, evidence, fix))
     if "Image" in waiting:
         cause = f"{name} cannot pull its image {pod['spec']['containers'][0]['image']} ({waiting})."
-        return _after(rollout, "image", Finding(name, cause, evidence, f"Correct the image of {name}."))
+        fix = f"Correct the image of {name}."
+        return _after(rollout, "image", Finding(name, "image-unavailable", cause, evidence, fix))
     if ending.get("reason") == "StartError":
         cause = f"The container of {name} cannot start: {ending.get('message', '')[:300]}."
-        return _after(rollout, "", Finding(name, cause, evidence, f"Replace the pod of {name}."))
+        fix = f"Replace the pod of {name}."
+        return _after(rollout, "", Finding(name, "wrong-command", cause, evidence, fix))
     if ending.get("exitCode") not in (None, 0, 137, 143):
         # Between restarts the failed container is the current one; otherwise it is the previous.
         logs = (tools.text("get_logs", pod=pod_name, previous=previous, tail=5) for previous in (True, False))
@@ -107,10 +128,12 @@ def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Fi
         reason = f"its configuration is invalid ({', '.join(named)})" if named else "it fails on start"
         evidence.append(f"Its last log line: `{last[:300]}`")
         cause = f"{name} crashes and keeps restarting, because {reason}: {last[:300]}."
-        return _after(rollout, "", Finding(name, cause, evidence, f"Fix what {name} fails on."))
+        kind = kind_of(last, "missing-setting" if named else GUESS)
+        return _after(rollout, "", Finding(name, kind, cause, evidence, f"Fix what {name} fails on."))
     why = warnings[0].partition(": ")[2] if warnings else waiting or pod["status"].get("phase", "")
+    cause = f"{name} has a pod that is not ready: {why}"
     return _after(
-        rollout, "", Finding(name, f"{name} has a pod that is not ready: {why}", evidence, f"Restore {name}.")
+        rollout, "", Finding(name, kind_of("".join(warnings[:1])), cause, evidence, f"Restore {name}.")
     )
 
 
@@ -119,11 +142,11 @@ def _after(rollout: Rollout | None, fields: str, finding: Finding) -> Finding:
     if not rollout or not (changes := rollout.touching(fields)):
         return finding
     changed = "; ".join(map(str, changes[:4]))
-    return Finding(
-        finding.component,
-        f"{finding.cause} The latest rollout of {finding.component} changed {changed}.",
-        [*finding.evidence, f"ReplicaSet `{rollout.new}` replaced `{rollout.old}`."],
-        f"Roll back {finding.component} to its previous revision. {finding.mitigation}",
+    return replace(
+        finding,
+        cause=f"{finding.cause} The latest rollout of {finding.component} changed {changed}.",
+        evidence=[*finding.evidence, f"ReplicaSet `{rollout.new}` replaced `{rollout.old}`."],
+        mitigation=f"Roll back {finding.component} to its previous revision. {finding.mitigation}",
     )
 
 
@@ -140,7 +163,9 @@ def _wrong_address(
                     f"The Service that it calls listens on {ports[0]}, so its calls fail."
                 )
                 fix = f"Set {key} back to port {ports[0]}."
-                finding = Finding(caller.name, cause, [f"Its setting {key} is `{value}`."], fix)
+                finding = Finding(
+                    caller.name, "wrong-address", cause, [f"Its setting {key} is `{value}`."], fix
+                )
                 return _after(last_rollout(tools, caller, now), "", finding)
     return None
 
@@ -152,13 +177,15 @@ def _unrouted(tools: Tools, survey: Survey, name: str, suspect: Workload | None)
     if "<none>" in (row := tools.rows("endpoints").get(name, "")):
         selector = ", ".join(f"{key}={value}" for key, value in spec["selector"].items())
         cause = f"The Service {name} has no endpoints: its selector ({selector}) matches no ready pod."
-        return Finding(name, cause, [f"Endpoints: `{row}`"], f"Correct the selector of the Service {name}.")
+        fix = f"Correct the selector of the Service {name}."
+        return Finding(name, "service-selects-wrong-pods", cause, [f"Endpoints: `{row}`"], fix)
     containers = suspect.pods[0]["spec"]["containers"] if suspect else []
     offered = [port["containerPort"] for container in containers for port in container.get("ports", [])]
     for port in spec["ports"] if offered else []:
         if isinstance(target := port["targetPort"], int) and target not in offered:
             cause = f"The Service {name} has the wrong targetPort, {target}: its pods listen on {offered[0]}."
-            return Finding(name, cause, [f"Endpoints: `{row}`"], f"Set its targetPort back to {offered[0]}.")
+            fix = f"Set its targetPort back to {offered[0]}."
+            return Finding(name, "service-port-wrong", cause, [f"Endpoints: `{row}`"], fix)
     return None
 
 
@@ -175,7 +202,8 @@ def _failing(tools: Tools, workload: Workload, now: datetime) -> Finding:
     cause = f"{name} is running but failing: {error}." + (
         f" Its configuration has {named[0]}." if named else ""
     )
-    finding = Finding(name, cause, [_commonest(name, workload.errors)], f"Fix what {name} fails on.")
+    evidence = [_commonest(name, workload.errors)]
+    finding = Finding(name, kind_of(error), cause, evidence, f"Fix what {name} fails on.")
     return _after(last_rollout(tools, workload, now), "", finding)
 
 
@@ -192,27 +220,31 @@ def _unreachable(
     suspect = survey.workloads.get(name)
     if suspect is None:
         cause = f"{name}, which is outside this application, is failing the calls from {who}."
-        return Finding(name, cause, quoted, f"Contact whoever runs {name}.")
+        return Finding(name, "provider-outage", cause, quoted, f"Contact whoever runs {name}.")
     pod = suspect.pods[0]["metadata"]["name"]
     evidence = [*quoted, f"Yet its pod is ready: `{survey.pod_rows.get(pod, pod)}`"]
     if sum(bool(_NO_REPLY.search(line)) for line in complaints) * 2 < len(complaints):
         cause = f"Calls from {who} to {name} fail: {gist(complaints[-1])[:300]}."
-        finding = Finding(callers[0].name, cause, evidence, f"Fix how {who} calls {name}.")
+        kind = kind_of(gist(complaints[-1]))
+        finding = Finding(callers[0].name, kind, cause, evidence, f"Fix how {who} calls {name}.")
         return _after(last_rollout(tools, callers[0], now), "", finding)
     cause = f"{name} is unreachable over the network from {who}: connections time out although its pod is up."
     if policies := tools.rows("networkpolicies"):
         policy = next((each for each, row in policies.items() if name in row), next(iter(policies)))
         return Finding(
-            f"the network path from {who} to {name}",
+            policy,
+            "network-policy-blocks",
             f"{cause} The NetworkPolicy {policy} blocks that traffic.",
             [*evidence, f"NetworkPolicy: `{policies[policy]}`"],
             f"Allow the traffic to {name} in the NetworkPolicy {policy}.",
         )
     return Finding(
-        f"the network path from {who} to {name}",
+        name,
+        "network-partition",
         f"{cause} That is a network partition: packets between them are dropped.",
         evidence,
         f"Restore network connectivity between {who} and {name}, then check that the timeouts stop.",
+        peer=callers[0].name if len(callers) == 1 else None,
     )
 
 
