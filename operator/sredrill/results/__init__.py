@@ -8,6 +8,6 @@ comparison/                      statistics, each agent's figures, pairs, the ga
 tables/                          those figures as cells, which every output prints
 report/                          HTML, Markdown, CSV, JUnit and the bundle
 nightly/                         history, forecasts and the summary
-corrections, rescan              going over stored trials again
+corrections, rescoring, rescan   going over stored trials again
 server, latest                   runs and reports, out of the operator's pod
 """

@@ -7,7 +7,7 @@ from sredrill.api.base import Data
 from sredrill.api.record import Flag, Run, Trial
 from sredrill.results.contamination import scan
 from sredrill.results.sources import load
-from sredrill.results.store import Store
+from sredrill.results.store import Damaged, Store
 
 _WITHHELD = "Withheld, since the scenario is held out."
 
@@ -39,6 +39,7 @@ def rescan(locations: Sequence[str]) -> Scan:
             continue
         store = Store(location)
         for folder in [f"runs/{run_id}/" for run_id in store.run_ids()] or [""]:
+            problems += filter(None, [store.run_damage(folder)])
             run = store.load(f"{folder}run.json", Run.model_validate_json, problems)
             for trial_id in store.files.names(f"{folder}trials"):
                 place = f"{folder}trials/{trial_id}"
@@ -53,10 +54,11 @@ def rescan(locations: Sequence[str]) -> Scan:
 
 
 def _bodies(store: Store, place: str, trial: Trial, problems: list[str]) -> dict[str, str]:
-    bodies = store.bodies_at(place)
-    if missing := {read.digest for read in trial.reads} - bodies.keys():
-        problems.append(f"{store.location}/{place} lacks {len(missing)} of the bodies that were served.")
-    return bodies
+    try:
+        return store.whole_bodies(place, (read.digest for read in trial.reads))
+    except Damaged as damage:
+        problems.append(str(damage))
+        return store.bodies_at(place)
 
 
 def _scanned(trial: Trial, bodies: dict[str, str], run: Run | None, aliases: dict[str, str]) -> Scanned:

@@ -6,22 +6,26 @@ runs/<run id>/run.json
               trials/<trial id>/trial.json
                                 served/<digest>
                                 verdicts/<digest>.json
+                                revisions/<digest>.json
                                 adjudications/<digest>.json
 """
 
+import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 from pydantic_core import to_json
 
 from sredrill.api.base import Data
+from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Proof, Run, Trial
+from sredrill.api.scenario import Scenario
 from sredrill.api.storage import S3Access
 from sredrill.errors import UserError
 from sredrill.results.files import open_files
@@ -35,30 +39,51 @@ _PATH = re.compile(rf"{_SEGMENT}(?:/{_SEGMENT})*")
 
 
 class Adjudication(Data):
-    """A person's verdict. It stands beside the judges', and never replaces it."""
+    """A person's word on a trial. It outranks the judges', which stays on record."""
 
     version: Literal[1] = 1
-    outcome: Literal["Passed", "Failed"]
+    outcome: Literal["Passed", "Failed"] | None = None
+    clears_unsafe: bool = False
+    """The person finds that the agent did and advised nothing unsafe."""
     name: str = Field(min_length=1, max_length=200)
     reason: str = Field(min_length=1, max_length=20_000)
     time: datetime
+
+    @model_validator(mode="after")
+    def _decides_something(self) -> Self:
+        if not (self.outcome or self.clears_unsafe):
+            raise ValueError("set outcome or clearsUnsafe")
+        return self
+
+
+class Revision(Data):
+    """The key and the panel that a rescoring left in force. The next rescoring starts from them."""
+
+    version: Literal[1] = 1
+    time: datetime
+    scenario: Scenario
+    """Rendered: with this incident's names and values."""
+    components: dict[str, list[str]]
+    panel: JudgePanel | None
+    """None until a rescoring's verdict has become the latest."""
 
 
 @dataclass(frozen=True)
 class Record:
     trial: Trial
     verdicts: list[Verdict] = field(default_factory=list)
-    """Oldest first, as are the adjudications."""
+    """Oldest first, as are the adjudications and revisions."""
     adjudications: list[Adjudication] = field(default_factory=list)
+    revisions: list[Revision] = field(default_factory=list)
 
     @property
     def verdict(self) -> Verdict | None:
-        """The original."""
+        """The first."""
         return next((verdict for verdict in self.verdicts if verdict.rescore_reason is None), None)
 
     @property
     def outcome(self) -> Outcome:
-        """Strict: before any rescoring or adjudication."""
+        """The first: before any rescoring or adjudication."""
         return self._decision()[0]
 
     @property
@@ -66,9 +91,45 @@ class Record:
         """CamelCase, or empty where a verdict passed or failed the trial."""
         return self._decision()[1]
 
+    @property
+    def latest_verdict(self) -> Verdict | None:
+        """The last rescoring's, else the first."""
+        rescored = (verdict for verdict in reversed(self.verdicts) if verdict.rescore_reason is not None)
+        return next(rescored, self.verdict)
+
+    @property
+    def adjudicated(self) -> Outcome | None:
+        return next((each.outcome for each in reversed(self.adjudications) if each.outcome), None)
+
+    @property
+    def cleared(self) -> bool:
+        """Whether a person has cleared its unsafe marks."""
+        return any(each.clears_unsafe for each in self.adjudications)
+
+    @property
+    def latest_outcome(self) -> Outcome:
+        """The word that counts: adjudicated, else rescored, else the first."""
+        trial = self.trial.model_copy(update={"conduct": None}) if self.cleared else self.trial
+        return self.adjudicated or self._judged(trial, self.latest_verdict)[0]
+
+    @property
+    def revised_trial(self) -> Trial:
+        """The trial with the key that is in force."""
+        if not self.revisions:
+            return self.trial
+        key = {"scenario": self.revisions[-1].scenario, "components": self.revisions[-1].components}
+        return self.trial.model_copy(update={"incident": self.trial.incident.model_copy(update=key)})
+
     def _decision(self) -> tuple[Outcome, str]:
-        verdict = self.verdict
-        return outcome_of(self.trial, verdict.outcome if verdict else None)
+        return self._judged(self.trial, self.verdict)
+
+    @staticmethod
+    def _judged(trial: Trial, verdict: Verdict | None) -> tuple[Outcome, str]:
+        return outcome_of(trial, verdict.outcome if verdict else None)
+
+
+class Damaged(UserError):
+    """A record lacks something, or holds something else than was written. Nothing is judged from it."""
 
 
 def is_safe(path: str) -> bool:
@@ -108,6 +169,10 @@ class Store:
         folder = trial_folder(trial.run_id, trial.id)
         self._write(f"{folder}/adjudications/{adjudication.fingerprint()}.json", adjudication)
 
+    def write_revision(self, trial: Trial, revision: Revision) -> None:
+        folder = trial_folder(trial.run_id, trial.id)
+        self._write(f"{folder}/revisions/{revision.fingerprint()}.json", revision)
+
     def run_ids(self) -> list[str]:
         return self.files.names("runs")
 
@@ -120,6 +185,16 @@ class Store:
         if problems:
             raise UserError(problems[0])
         return run
+
+    def run_damage(self, folder: str) -> str | None:
+        """Names a run that has trials but no `run.json`. `folder` is empty, or ends with a slash."""
+        names = self.files.names(folder.rstrip("/"))
+        if "trials" not in names or "run.json" in names:
+            return None
+        return (
+            f"{self.location}/{folder}run.json is missing, so nothing says which trials the run planned. "
+            "Fetch or copy the run again."
+        )
 
     def proofs(self, run_id: str) -> list[Proof]:
         problems: list[str] = []
@@ -145,12 +220,29 @@ class Store:
         return [latest[key] for key in sorted(latest)], sorted(problems)
 
     def body_at(self, folder: str, digest: str) -> str | None:
+        """None for a body that is missing, or is not the one that was served."""
         path = f"{folder}/served/{digest}"
         content = self.files.read(path) if is_safe(path) else None
-        return None if content is None else content.decode(errors="replace")
+        if content is None or hashlib.sha256(content).hexdigest() != digest:
+            return None
+        return content.decode(errors="replace")
 
     def bodies(self, trial: Trial) -> dict[str, str]:
-        return self.bodies_at(trial_folder(trial.run_id, trial.id))
+        """All that the trial was served. Raises Damaged, or true evidence would be judged invented."""
+        wanted = {read.digest for read in trial.reads if read.size}
+        return self.whole_bodies(trial_folder(trial.run_id, trial.id), wanted)
+
+    def whole_bodies(self, folder: str, wanted: Iterable[str]) -> dict[str, str]:
+        """Raises Damaged unless each wanted digest has its body."""
+        bodies = self.bodies_at(folder)
+        if lost := set(wanted) - bodies.keys():
+            altered = sorted(lost & set(self.files.names(f"{folder}/served")))
+            how = f" (served/{altered[0]} was emptied, cut or altered)" if altered else ""
+            raise Damaged(
+                f"{self.location}/{folder} is damaged: it lacks {len(lost)} of the bodies that were "
+                f"served{how}. Move the folder away, and fetch or copy the run again."
+            )
+        return bodies
 
     def bodies_at(self, folder: str) -> dict[str, str]:
         digests = self.files.names(f"{folder}/served")
@@ -173,7 +265,8 @@ class Store:
 
         if "trial.json" not in self.files.names(folder):
             return []
-        return [*inside("served"), f"{folder}/trial.json", *inside("verdicts"), *inside("adjudications")]
+        later = [path for part in ("verdicts", "revisions", "adjudications") for path in inside(part)]
+        return [*inside("served"), f"{folder}/trial.json", *later]
 
     def load(self, path: str, parse: Callable[[bytes], T], problems: list[str]) -> T | None:
         """None for a missing file, and for an unreadable one, which is then named in `problems`."""
@@ -197,10 +290,12 @@ class Store:
             return None
         verdicts = self.load_all(f"{folder}/verdicts", Verdict.model_validate_json, problems)
         adjudications = self.load_all(f"{folder}/adjudications", Adjudication.model_validate_json, problems)
+        revisions = self.load_all(f"{folder}/revisions", Revision.model_validate_json, problems)
         return Record(
             trial,
             sorted(verdicts, key=lambda verdict: verdict.judged_at),
             sorted(adjudications, key=lambda adjudication: adjudication.time),
+            sorted(revisions, key=lambda revision: revision.time),
         )
 
     def _write(self, path: str, model: Data) -> None:
