@@ -179,3 +179,35 @@ async def test_a_missing_interpreter_is_unscored_and_a_crash_is_not(desk, tmp_pa
     for crash in ("exit 1", "echo Looking.; no-such-tool"):
         found = await locally(desk, sh(crash))
         assert not found.unscored and "exited with code" in found.response.detail
+
+
+@pytest.mark.parametrize("module", ["myagent/__main__.py", "myagent.py"])
+async def test_a_module_that_raises_has_crashed_wherever_it_is_started_from(
+    desk, tmp_path, monkeypatch, module
+):
+    (tmp_path / module).parent.mkdir(exist_ok=True)
+    (tmp_path / module).write_text("open('myagent')")
+    monkeypatch.chdir(tmp_path)
+    command = {"argv": [sys.executable, "-m", "myagent"], "env": {"PYTHONPATH": str(tmp_path)}}
+    found = await locally(desk, command)
+    assert (found.unscored, found.response.ending) == (None, "crashed")
+    assert "FileNotFoundError" in found.response.detail
+
+
+READS = """
+import os, urllib.request
+login = {"Authorization": "Bearer " + os.environ["GATEWAY_TOKEN"]}
+urllib.request.urlopen(urllib.request.Request(os.environ["GATEWAY_URL"] + "/documents/", headers=login))
+"""
+
+
+@pytest.mark.parametrize(
+    ("reads", "then"), [(1, "exit 127"), (0, "exit 126"), (0, "no-such-tool"), (1, "cat notes.txt")]
+)
+async def test_an_agent_that_ran_has_crashed_whatever_its_exit_code(desk, tmp_path, monkeypatch, reads, then):
+    (script := tmp_path / "agent").write_text(f"#!/bin/sh\n{sys.executable} -Sc '{READS * reads}'\n{then}\n")
+    script.chmod(0o755)
+    (tmp_path / "notes.txt").touch()
+    monkeypatch.chdir(tmp_path)
+    found = await locally(desk, {"argv": [str(script), "notes.txt"]})
+    assert (found.unscored, found.response.ending, len(found.log.reads)) == (None, "crashed", reads)

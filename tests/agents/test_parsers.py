@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sredrill.agents.assignment import Reply
-from sredrill.agents.outcome import note, response_of
+from sredrill.agents.outcome import response_of
 from sredrill.agents.parsers import parse
 from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec, Command
@@ -127,8 +128,53 @@ def test_a_submitted_answer_counts_only_within_the_time_limit(seconds, ending):
     assert response_of(SPEC, Reply(started_at=start, timed_out=True), log, Redactor([])).ending == ending
 
 
-def test_a_secret_is_redacted_where_a_cut_fell_inside_it_but_a_placeholder_is_not():
-    redactor = Redactor(["sk-0123456789abcdefghij", "none"])
-    assert (
-        note("6789abcdefghij left none to sk-0123456789ab", redactor) == "[redacted] left none to [redacted]"
-    )
+@pytest.mark.parametrize(
+    ("name", "parser", "usage"),
+    [
+        ("empty-result", "claude-code", Usage(input_tokens=90, output_tokens=9, cost_usd=0.1)),
+        ("second-result", "claude-code", Usage(input_tokens=90, output_tokens=9, cost_usd=0.1)),
+        ("split", "claude-code", Usage()),
+        ("claude", "claude-code", Usage(input_tokens=1500, output_tokens=150, cost_usd=0.2)),
+        ("gemini", "gemini-cli", Usage(input_tokens=1000, output_tokens=400)),
+    ],
+)
+def test_the_whole_answer_and_all_tokens_are_found(name, parser, usage):
+    reply = parse(parser, (Path(__file__).with_name("output") / f"{name}.jsonl").read_text())
+    assert (reply.answer, reply.failure, reply.usage) == ("The cause is the cache.", "", usage)
+
+
+def says(text, **more):
+    return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}, **more}
+
+
+USES = {"type": "assistant", "message": {"content": [{"type": "tool_use", "name": "logs"}]}}
+EMPTY = {"type": "result", "result": ""}
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [says("Looking."), USES, says("It is "), says("DNS."), {"type": "result", "result": "DNS."}],
+        [says("It is DNS."), USES, says("A subagent's guess.", parent_tool_use_id="t1"), EMPTY],
+        [{"type": "result", "result": "It is DNS."}, EMPTY],
+        [{"type": "result", "is_error": True}, says("It is DNS."), EMPTY],
+        [{"type": "result", "result": "Waiting for a task."}, {"type": "result", "result": "It is DNS."}],
+    ],
+)
+def test_claude_code_answers_with_its_own_last_words(events):
+    reply = parse("claude-code", lines(*events))
+    assert (reply.answer, reply.failure) == ("It is DNS.", "")
+
+
+@pytest.mark.parametrize(
+    ("reply", "version"),
+    [
+        (Reply(answer="DNS", version="2.1", image="agent:latest"), "2.1"),
+        (Reply(answer="DNS", image="agent:latest"), "agent:latest"),
+        (Reply(failure="It exited.", version="2.1", image="agent:latest"), "2.1"),
+        (Reply(failure="It exited.", image="agent:latest"), None),
+        (Reply(timed_out=True, image="agent:latest"), None),
+    ],
+)
+def test_an_agent_that_broke_off_is_given_no_version_that_it_did_not_report(reply, version):
+    assert response_of(SPEC, reply, AccessLog(), Redactor([])).agent_version == version

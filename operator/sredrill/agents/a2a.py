@@ -153,7 +153,9 @@ class _Task:
         used, before = pick(path, message) or pick(path, event), self._reply.usage
         self._reply.usage = Usage(
             input_tokens=total(before.input_tokens, pick("promptTokenCount", used)),
-            output_tokens=total(before.output_tokens, pick("candidatesTokenCount", used)),
+            output_tokens=total(
+                before.output_tokens, *items("[candidatesTokenCount, thoughtsTokenCount]", used)
+            ),
         )
 
 

@@ -54,6 +54,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
     version: str | None = None
+    image: str | None = None
     warnings: list[str] = field(default_factory=list)
 
 
@@ -69,6 +70,8 @@ class Exit:
     failure: str = ""
     timed_out: bool = False
     code: int | None = None
+    never_ran: bool = False
+    """The failure is that this machine lacks what it takes to start the program."""
 
 
 def not_started(message: str) -> Unmeasurable:

@@ -27,7 +27,7 @@ async def ask(
     )
     ended = await job.run(kube, settings, launch)
     reply = await asyncio.to_thread(read, command, ended)
-    reply.version = reply.version or assignment.spec.version or command.image or settings.images.operator
+    reply.image = command.image or settings.images.operator
     return reply
 
 
@@ -41,5 +41,5 @@ def read(command: Command, ended: Exit) -> Reply:
         if not any(causes) and not ended.timed_out:
             causes = ["It gave no answer."]
         reply.answer, reply.failure = "", " ".join(filter(None, [*causes, errors]))
-    reply.turned_away = command.preset == "reference" and ended.code == MODEL_REFUSED
+    reply.turned_away = ended.never_ran or (command.preset == "reference" and ended.code == MODEL_REFUSED)
     return reply

@@ -59,6 +59,7 @@ def _response(turns: Sequence[Investigation]) -> Response | None:
             "detail": last.detail and f"In turn {len(responses)}: {last.detail}",
             "started_at": first.started_at,
             "ended_at": first.started_at + taken,
+            "agent_version": last.agent_version or first.agent_version,
             "by_hand": any(each.by_hand for each in responses),
             "tool_calls": [call for each in responses for call in each.tool_calls],
             "usage": Usage(

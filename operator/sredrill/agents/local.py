@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 from collections.abc import Mapping
@@ -25,6 +26,8 @@ _BOUNDED = ("/bin/sh", "-c", 'ulimit -f 524288; exec "$@"', "sh")
 _ERROR_BYTES = 2000
 _CANNOT_RUN = (126, 127)
 """A shell's codes for a program that cannot be run or found, such as a script's interpreter."""
+_NO_SUCH_FILE = re.compile(r"(?i)no such file|can(not|'t) (open|find)")
+_SHEBANG = re.compile(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)\s")
 
 
 @dataclass(frozen=True)
@@ -86,9 +89,10 @@ async def _execute(
     argv: list[str], env: Mapping[str, str], folder: Path, output_file: str | None, seconds: float
 ) -> Exit:
     home, out, err = folder / "home", folder / "out", folder / "err"
-    if not shutil.which(home / argv[0] if "/" in argv[0] else argv[0], path=env["PATH"]):
+    program = shutil.which(str(home / argv[0]) if "/" in argv[0] else argv[0], path=env["PATH"])
+    if not program:
         raise not_started(
-            _left_behind(argv[:1], home)
+            _left_behind(argv[0], home)
             or f"There is no program {argv[0]} on the PATH. Install it, or give its full path in argv."
         )
     began, timed_out = now(), False
@@ -124,21 +128,31 @@ async def _execute(
     text = output.decode(errors="replace")
     if timed_out:
         return Exit(began, ended, text, errors, timed_out=True)
-    # No image vouches for this machine, so what it lacks is not held against the agent.
-    if code > 0 and not output:
-        if why := _left_behind([word for word in argv[1:] if word in errors], home):
-            raise not_started(why)
-        if code in _CANNOT_RUN:
-            raise not_started(f"It needs a program that this machine cannot run: {errors[-500:]}")
+    if code > 0 and not output and (why := _never_ran(argv, program, env["PATH"], home, code, errors)):
+        return Exit(began, ended, errors=errors, failure=why, never_ran=True)
     failure = f"It was killed by signal {-code}." if code < 0 else f"It exited with code {code}."
     return Exit(began, ended, text, errors, failure if code else "", code=code)
 
 
-def _left_behind(words: list[str], home: Path) -> str:
-    """Says so if one of them is a file of the user's working folder, which is not the agent's."""
-    for word in words:
-        if os.access(word, os.F_OK) and not (home / word).exists():
-            return f"It starts in an empty folder, which has no {word}. Put {Path.cwd() / word} in argv."
+def _never_ran(argv: list[str], program: str, path: str, home: Path, code: int, errors: str) -> str:
+    """Says so if its script or its interpreter is not there. Any other failure is the agent's own."""
+    if code in _CANNOT_RUN and (needed := _interpreter(program)) and not shutil.which(needed, path=path):
+        return f"It needs {needed}, which is not installed on this machine or not on the PATH."
+    script = next((word for word in argv[1:] if not word.startswith("-")), "")
+    is_missed = any(script in line and _NO_SUCH_FILE.search(line) for line in errors.split("\n"))
+    is_running = "-m" in argv or "Traceback" in errors
+    return _left_behind(script, home) if is_missed and not is_running else ""
+
+
+def _interpreter(program: str) -> str | None:
+    found = _SHEBANG.match(_start_of(Path(program))) if os.access(program, os.R_OK) else None
+    return os.fsdecode(found[1]) if found else None
+
+
+def _left_behind(word: str, home: Path) -> str:
+    """Says so if it is a file of the user's working folder, which is not the agent's."""
+    if os.access(word, os.F_OK) and not (home / word).exists():
+        return f"It starts in an empty folder, which has no {word}. Put {Path.cwd() / word} in argv."
     return ""
 
 

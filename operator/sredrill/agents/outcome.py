@@ -37,7 +37,9 @@ def response_of(spec: AgentSpec, reply: Reply, log: AccessLog, redactor: Redacto
     elif not answer:
         detail = reply.failure or "It ended without an answer."
     model = reply.model or (spec.model.name if spec.model else None)
-    version = reply.version or spec.version
+    # One that broke off had no chance to report its version, and a stand-in would look like another one.
+    broke_off = reply.failure or reply.timed_out
+    version = reply.version or (None if broke_off else spec.version or reply.image)
     return Response(
         ending="answered" if answer else "timedOut" if reply.timed_out else "crashed",
         detail=note(detail, redactor),
@@ -92,4 +94,10 @@ def redacted(log: AccessLog, redactor: Redactor) -> AccessLog:
         for read in log.reads
     ]
     submitted = log.submitted and redactor.text(log.submitted)
-    return log.model_copy(update={"reads": reads, "bodies": bodies, "submitted": submitted})
+    changes = [
+        change.model_copy(update={"name": redactor.text(change.name), "diff": redactor.text(change.diff)})
+        for change in log.changes
+    ]
+    return log.model_copy(
+        update={"reads": reads, "bodies": bodies, "changes": changes, "submitted": submitted}
+    )

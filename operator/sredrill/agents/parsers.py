@@ -116,27 +116,64 @@ def _events(output: str) -> Iterator[dict[str, Any]]:
             yield event
 
 
+class _Speech:
+    """What an agent said last. Thinking aloud before a tool call is no part of its answer."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._paused = False
+
+    def say(self, text: str) -> None:
+        if self._paused and text.strip():
+            self._pieces, self._paused = [], False
+        self._pieces.append(text)
+
+    def pause(self) -> None:
+        self._paused = True
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+
 def _claude_code(output: str) -> Reply:
-    reply = Reply(failure="Its output has no result event.")
+    reply, said = Reply(failure="Its output has no result event."), _Speech()
     for event in _events(output):
         if event.get("subtype") == "init":
             reply.model, reply.version = _label(event.get("model")), _label(event.get("claude_code_version"))
         elif event.get("type") == "assistant":
-            uses = items("message.content[?type == 'tool_use']", event)
-            reply.tool_calls += [tool_call(use.get("name"), use.get("input")) for use in uses]
+            own = not event.get("parent_tool_use_id")  # rather than a subagent's
+            for part in items("message.content", event):
+                if pick("type", part) == "tool_use":
+                    reply.tool_calls.append(tool_call(part.get("name"), part.get("input")))
+                    if own:
+                        said.pause()
+                elif own and pick("type", part) == "text":
+                    said.say(as_text(part.get("text")))
         elif event.get("type") == "result":
-            text = as_text(event.get("result"))
-            reply.answer, reply.failure = text, ""
-            if event.get("is_error"):
-                reply.answer, reply.failure = "", f"It reported an error: {text or event.get('subtype')}"
-            inputs = "usage.[input_tokens, cache_creation_input_tokens, cache_read_input_tokens]"
-            guessed = "unknown" in items("modelUsage.*.costBasis", event)
-            reply.usage = Usage(
-                input_tokens=total(*items(inputs, event)),
-                output_tokens=total(pick("usage.output_tokens", event)),
-                cost_usd=None if guessed else _cost(event.get("total_cost_usd")),
-            )
+            _take_result(reply, event, said.text)
+            said = _Speech()
     return reply
+
+
+def _take_result(reply: Reply, event: dict[str, Any], said: str) -> None:
+    """A result may hold one piece of the last message, or none. An empty or failed one may follow it."""
+    text = as_text(event.get("result"))
+    if not event.get("is_error"):
+        reply.answer, reply.failure = (said if text.strip() in said else text) or reply.answer, ""
+    elif not reply.answer:
+        reply.failure = f"It reported an error: {text or event.get('subtype')}"
+    # `usage` leaves out subagents and side models, which `modelUsage` has.
+    inputs = "modelUsage.*.[inputTokens, cacheCreationInputTokens, cacheReadInputTokens][]"
+    main_inputs = "usage.[input_tokens, cache_creation_input_tokens, cache_read_input_tokens]"
+    guessed = "unknown" in items("modelUsage.*.costBasis", event)
+    before = reply.usage
+    reply.usage = Usage(
+        input_tokens=total(*items(inputs, event)) or total(before.input_tokens, *items(main_inputs, event)),
+        output_tokens=total(*items("modelUsage.*.outputTokens", event))
+        or total(before.output_tokens, pick("usage.output_tokens", event)),
+        cost_usd=None if guessed else _cost(event.get("total_cost_usd")) or before.cost_usd,
+    )
 
 
 def _codex(output: str) -> Reply:
@@ -162,24 +199,23 @@ def _codex(output: str) -> Reply:
 
 
 def _gemini_cli(output: str) -> Reply:
-    reply = Reply(failure="Its output has no result event.")
-    said: list[str] = []
+    reply, said = Reply(failure="Its output has no result event."), _Speech()
     for event in _events(output):
         if event.get("type") == "init":
             reply.model = _label(event.get("model"))
         elif event.get("type") == "message" and event.get("role") == "assistant":
-            said.append(as_text(event.get("content")))
+            said.say(as_text(event.get("content")))
         elif event.get("type") == "tool_use":
-            said.clear()  # thinking aloud on the way is no part of any other agent's answer either
+            said.pause()
             reply.tool_calls.append(tool_call(event.get("tool_name"), event.get("parameters")))
         elif event.get("type") == "result":
             error = f"It reported an error: {as_text(pick('error.message', event))}"
             reply.failure = "" if event.get("status") == "success" else error
-            reply.usage = Usage(
-                input_tokens=total(pick("stats.input_tokens", event)),
-                output_tokens=total(pick("stats.output_tokens", event)),
-            )
-    reply.answer = "".join(said)
+            taken, given = total(pick("stats.input_tokens", event)), total(pick("stats.output_tokens", event))
+            # Thinking is billed as output, and only the total includes it.
+            rest = (total(pick("stats.total_tokens", event)) or 0) - taken if taken else 0
+            reply.usage = Usage(input_tokens=taken, output_tokens=total(max(rest, given or 0)))
+    reply.answer = said.text
     return reply
 
 

@@ -41,7 +41,7 @@ class Desk:
 
     async def take(self, assignment: Assignment) -> Investigation:
         spec, prompt, gateway = assignment.spec, assignment.names["prompt"], self.gateway
-        redactor = Redactor([assignment.names["gateway.token"], *assignment.secrets.values()])
+        redactor = Redactor([assignment.names["gateway.token"], *assignment.secrets.values()], public=prompt)
         reply: Reply | None = None
         log, unscored = AccessLog(), None
         try:

@@ -1,59 +1,68 @@
 """Keeps credentials and Secrets' values out of a frozen incident, wherever an application printed them."""
 
 import json
+import re
 import secrets as random
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
-from sredrill.agents.redaction import Redactor
+from sredrill.agents.parsers import decode
+from sredrill.agents.redaction import LONG, Redactor
 from sredrill.api.base import Data
 
 _Model = TypeVar("_Model", bound=Data)
-SHORTEST = 12
-"""Secrets also hold words such as `postgres`, and to blank those everywhere would change the incident."""
+_CREDENTIAL = re.compile(r"(?i)pass|pw|secret|token|key|pin|auth|cred|code|salt")
+_SETTING = re.compile(r"[a-zA-Z_-]+|[\d.]+[a-zA-Z]{0,2}")
 
 
-def _strings(value: Any) -> Iterable[str]:
-    if isinstance(value, str):
-        yield value.strip()
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def private_values(value: object, name: str | None = None) -> Iterator[str]:
+    """The strings in a Secret's data, but for short settings such as `sslmode: require`.
 
-
-def _with_fields(value: str) -> Iterable[str]:
-    yield value.strip()
-    try:
-        yield from _strings(json.loads(value))
-    except (ValueError, RecursionError):
-        return
+    To blank such a word or number everywhere would change the incident.
+    """
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from private_values(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from private_values(item, name)
+    elif isinstance(value, str):
+        text = value.strip()
+        if name is None or _CREDENTIAL.search(name) or len(text) >= LONG or not _SETTING.fullmatch(text):
+            yield text
 
 
 class Hider:
     def __init__(self, secrets: Iterable[str], names: Iterable[str] = ()) -> None:
         """A value that is part of one of the objects' `names`, as a Service's host is, is no secret."""
-        public = "\n".join(names)
-        values = {each for secret in secrets for each in _with_fields(secret)}
-        self._values = sorted(each for each in values if len(each) >= SHORTEST and each not in public)
-        self._redactor = Redactor(self._values)
+        self._public = "\n".join(names)
+        values = {each for secret in secrets for each in private_values([secret, decode(secret)])}
+        self._values = [each for each in values if len(each) < LONG or each not in self._public]
+        self._redactor = Redactor(self._values, self._public)
+        # A short word may also be the name of one of our fields.
+        self._in_names = Redactor(each for each in self._values if len(each) >= LONG or not each.isalpha())
 
     def model(self, model: _Model) -> _Model:
-        return type(model).model_validate_json(self._redactor.text(model.model_dump_json()))
+        return self._through(self._redactor, model)
 
     def key(self, model: _Model) -> _Model:
         """Each value becomes one that nobody could say: a key may fail an answer for holding it."""
-        text = model.model_dump_json()
-        for value in sorted(self._values, key=len, reverse=True):
-            text = text.replace(json.dumps(value, ensure_ascii=False)[1:-1], f"withheld{random.token_hex(8)}")
-        return self.model(type(model).model_validate_json(text))
+        return self._through(Redactor(self._values, self._public, f"withheld{random.token_hex(8)}"), model)
 
     def content(self, content: bytes) -> bytes:
-        try:
-            return self._redactor.text(content.decode()).encode()
-        except UnicodeDecodeError:
-            for value in self._values:
-                content = content.replace(value.encode(), b"[redacted]")
-            return content
+        return self._redactor.blank(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def finds(self, content: bytes) -> bool:
         return self.content(content) != content
+
+    def _through(self, redactor: Redactor, model: _Model) -> _Model:
+        """String by string, so that no match can span the JSON between two."""
+
+        def hidden(value: object) -> object:
+            if isinstance(value, dict):
+                return {self._in_names.text(key): hidden(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return [hidden(item) for item in value]
+            return redactor.text(value) if isinstance(value, str) else value
+
+        return type(model).model_validate_json(json.dumps(hidden(json.loads(model.model_dump_json()))))
