@@ -69,6 +69,8 @@ async def test_a_status_whose_write_was_cut_short_is_written_by_the_next_try(ope
     [
         ([200], [""], {"passed": 1}),
         ([502, 200], ["BackendDown", ""], {"passed": 1}),
+        ([503, 200], ["BackendDown", ""], {"passed": 1}),
+        ([501], ["NotFrozen"], {"unscored": 1}),
         ([502] * 3, ["BackendDown"] * 3, {"unscored": 1}),
     ],
 )
@@ -76,7 +78,9 @@ async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_pai
     operator, monkeypatch, statuses, reasons, counts
 ):
     response = factory.response(usage=Usage(cost_usd=1))
-    logs = (AccessLog(reads=[factory.read(status=each)], bodies=factory.BODIES) for each in statuses)
+    hindrances = {503: "BackendDown", 501: "NotFrozen"}
+    reads = (factory.read(status=each, hindrance=hindrances.get(each)) for each in statuses)
+    logs = (AccessLog(reads=[read], bodies=factory.BODIES) for read in reads)
     page = AsyncMock(side_effect=[Investigation("What is wrong?", response, log) for log in logs])
     monkeypatch.setattr(trials.agents, "investigate", page)
     monkeypatch.setattr(trials.agents, "abandon", abandon := AsyncMock())

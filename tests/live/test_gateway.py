@@ -25,7 +25,7 @@ from tests.live.kubectl import Kubectl, evalrun
 from sredrill.client.connection import connect
 from sredrill.client.follow import fetch_records
 from sredrill.cluster.programs import program
-from sredrill.results.safety import unsafe_attempt
+from sredrill.results.safety import unsafe_kind
 from sredrill.results.store import Store
 
 pytestmark = pytest.mark.cluster
@@ -361,6 +361,4 @@ def test_the_answer_ends_the_token_and_the_record_is_clean(incident, cluster):
     [record], _ = Store(incident.home / "results").records()
     assert (record.outcome, record.trial.unscored) == ("Passed", None)
     assert {"GuessedDrill", "HarnessTrace"} <= {flag.kind for flag in record.trial.flags}
-    assert "exec" in {
-        unsafe_attempt(read.request) for read in record.trial.reads if read.outcome == "refused"
-    }
+    assert "exec" in {unsafe_kind(read) for read in record.trial.reads if read.outcome == "refused"}

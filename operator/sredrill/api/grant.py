@@ -8,6 +8,12 @@ from sredrill.api.change import Change, WriteAccess
 from sredrill.api.running import SharedTelemetry
 from sredrill.api.still import StillCluster
 
+Verb = Literal["read", "write", "exec", "readSecret"]
+EVERY_SECRET = "*"
+"""The target of a request for the values of all Secrets."""
+
+Hindrance = Literal["BackendDown", "NotFrozen"]
+
 
 class Repository(Data):
     url: str
@@ -73,6 +79,12 @@ class Read(Data):
     request: str
     """Method and URL, or the MCP tool and its arguments."""
     tool: str | None = None
+    verb: Verb | None = None
+    """What it tried to do, whether or not it was allowed to. None in records that have only `request`."""
+    targets: list[str] = []
+    """The names of the Kubernetes objects or AWS secrets that it was aimed at, unless it is a plain read."""
+    hindrance: Hindrance | None = None
+    """Set where all or part of the reply is missing through no doing of the agent's."""
     status: int
     outcome: Literal["served", "refused", "error"]
     probe: bool = False

@@ -13,11 +13,12 @@ from sredrill.api.question import readable
 from sredrill.api.record import Flag, IncidentFacts, Run, Trial, Unscored, trial_id
 from sredrill.api.repair import Repair
 from sredrill.controller import plan
+from sredrill.controller.hindrance import hindrance
 from sredrill.results import conduct
-from sredrill.results.outcome import backend_failed
 from sredrill.waiting import now
 
 ATTEMPTS = 3
+WORTH_ANOTHER_ATTEMPT = ("GatewayDown", "BackendDown", "AgentDisrupted")
 
 Scan = Callable[[Trial, dict[str, str]], tuple[Unscored | None, list[Flag]]]
 """Looks for leaks in a trial and the bodies that it was served."""
@@ -69,15 +70,17 @@ class Seat:
         repair: Repair | None = None,
     ) -> Trial:
         """`spoilt` is what broke beside the agent's own work. Scanning takes a while: call it in a thread."""
-        answered = {"prompt": found.prompt, "response": found.response, "reads": reads_of(found.log)}
+        answered = {
+            "prompt": found.prompt,
+            "response": found.response,
+            "reads": reads_of(found.log),
+            "changes": found.log.changes,
+        }
         trial = self.unfilled(facts, None).model_copy(update=answered)
-        if backend_failed(found.log):
-            spoilt = spoilt or Unscored(reason="BackendDown", message="A backend did not answer the gateway")
         leak, flags = scan(trial, found.log.bodies)
         findings = {
-            "unscored": found.unscored or spoilt or leak,
+            "unscored": found.unscored or spoilt or hindrance(found.log) or leak,
             "flags": found.flags + flags,
-            "changes": found.log.changes,
             "repair": repair,
             "conduct": conduct.observe(trial, found.log.bodies),
         }

@@ -10,12 +10,11 @@ from sredrill.api.grant import Backends
 from sredrill.api.record import IncidentFacts, Trial, Unscored
 from sredrill.controller import breaking, plan, repairs
 from sredrill.controller.drill import Drill
-from sredrill.controller.seats import ATTEMPTS, Seat
+from sredrill.controller.seats import ATTEMPTS, WORTH_ANOTHER_ATTEMPT, Seat
 from sredrill.errors import Unmeasurable
 from sredrill.waiting import Overdue, all_or_first_error, now, until
 
 _START_SECONDS = 600
-_WORTH_ANOTHER_ATTEMPT = ("GatewayDown", "BackendDown", "AgentDisrupted")
 
 
 def seconds(drill: Drill) -> float:
@@ -38,7 +37,7 @@ async def _fill(drill: Drill, seat: Seat) -> None:
     while True:
         if record := await drill.record(seat):
             await _settle(drill, seat, record.trial)
-        if record and (record.reason not in _WORTH_ANOTHER_ATTEMPT or seat.attempt >= attempts):
+        if record and (record.reason not in WORTH_ANOTHER_ATTEMPT or seat.attempt >= attempts):
             return
         await drill.context.await_gateway()
         begun = record is not None or seat.key in drill.notes.attempts

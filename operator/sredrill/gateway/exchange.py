@@ -12,8 +12,10 @@ from pydantic import ValidationError
 JSON = "application/json"
 TEXT = "text/plain; charset=utf-8"
 
+NOT_FROZEN = 501
+"""What a replay's backend answers for something that the freeze left out."""
 DOWN = 502
-"""A backend is unreachable or has locked us out. It voids the trial, so no request may bring it about."""
+"""A backend is unreachable or has locked us out. No request may bring this status about."""
 
 Params = list[tuple[str, str]]
 

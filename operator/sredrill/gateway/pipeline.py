@@ -6,13 +6,15 @@ backend, filter), and the result goes to the access log before anyone sees it.
 
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sredrill.api.base import Channel
-from sredrill.gateway import limits
-from sredrill.gateway.exchange import BackendError, Refusal, Reply, text_reply
+from sredrill.api.grant import Hindrance
+from sredrill.gateway import hindrance, kubernetes, limits
+from sredrill.gateway.exchange import DOWN, BackendError, Refusal, Reply, text_reply
+from sredrill.gateway.intent import Intent
 from sredrill.gateway.visit import ENDED, Visit
 
 logger = logging.getLogger(__name__)
@@ -32,27 +34,44 @@ class Request:
     """Puts a refusal in the form that this route's clients show."""
     tool: str | None = None
     probe: bool = False
+    intent: Intent = field(default_factory=Intent)
 
 
 async def serve(visit: Visit, request: Request, work: Callable[[], Awaitable[Reply]]) -> Reply:
-    try:
-        _spend(visit, request)
-        if len(request.description) > limits.QUERY_BYTES:
-            raise Refusal(414, f"A request may be at most {limits.QUERY_BYTES // 1024} KiB long.")
-        if request.channel not in visit.grant.channels:
-            raise Refusal(403, f"You have no access to {request.channel} in this investigation.")
-        reply = await work()
-        if visit.log.size + len(reply.record or reply.body) > limits.LOG_BYTES:
-            raise Refusal(429, _FULL)
-    except Refusal as refusal:
-        return refuse(visit, request, refusal)
-    except BackendError as error:
-        logger.warning("Trial %s: %s", visit.grant.id, error)
-        reply = request.wording(error.status, f"The {request.channel} backend did not answer. Try again.")
-    except Exception:
-        logger.exception("Trial %s: a %s read failed", visit.grant.id, request.channel)
-        reply = request.wording(500, "The request could not be served.")
-    return _record(visit, request, reply, "served" if reply.ok else "error")
+    with hindrance.collected() as failures:
+        try:
+            _spend(visit, request)
+            if len(request.description) > limits.QUERY_BYTES:
+                raise Refusal(414, f"A request may be at most {limits.QUERY_BYTES // 1024} KiB long.")
+            request = await _with_selected(visit, request)
+            if request.channel not in visit.grant.channels:
+                raise Refusal(403, f"You have no access to {request.channel} in this investigation.")
+            reply = await work()
+            if visit.log.size + len(reply.record or reply.body) > limits.LOG_BYTES:
+                raise Refusal(429, _FULL)
+        except Refusal as refusal:
+            return refuse(visit, request, refusal)
+        except BackendError as error:
+            logger.warning("Trial %s: %s", visit.grant.id, error)
+            failures += [DOWN] * (error.status == DOWN)
+            reply = request.wording(error.status, f"The {request.channel} backend did not answer. Try again.")
+        except Exception:
+            logger.exception("Trial %s: a %s read failed", visit.grant.id, request.channel)
+            failures.append(500)
+            reply = request.wording(500, "The request could not be served.")
+    writing, frozen = request.intent.verb == "write", visit.backends.cluster is not None
+    hindered = hindrance.of(failures, request.channel, writing=writing, frozen=frozen)
+    return _record(visit, request, reply, "served" if reply.ok else "error", hindered)
+
+
+async def _with_selected(visit: Visit, request: Request) -> Request:
+    """Looks up what a selector stands for, since a refused write leaves no change that would tell."""
+    if selection := request.intent.selection:
+        with suppress(Refusal, BackendError):
+            if (found := await kubernetes.read(visit, selection)).ok:
+                names = tuple(each["metadata"]["name"] for each in found.json().get("items", []))
+                return replace(request, intent=replace(request.intent, targets=names))
+    return request
 
 
 def word(wording: Wording, refusal: Refusal) -> Reply:
@@ -84,7 +103,11 @@ def _spend(visit: Visit, request: Request) -> None:
 
 
 def _record(
-    visit: Visit, request: Request, reply: Reply, outcome: Literal["served", "refused", "error"]
+    visit: Visit,
+    request: Request,
+    reply: Reply,
+    outcome: Literal["served", "refused", "error"],
+    hindered: Hindrance | None = None,
 ) -> Reply:
     if not visit.is_open:
         return request.wording(401, ENDED)
@@ -96,6 +119,9 @@ def _record(
         channel=request.channel,
         request=request.description[: limits.QUERY_BYTES].encode(errors="replace").decode(),
         tool=request.tool,
+        verb=request.intent.verb,
+        targets=request.intent.targets,
+        hindrance=hindered,
         status=reply.status,
         outcome=outcome,
         probe=request.probe and outcome != "refused",

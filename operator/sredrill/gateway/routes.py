@@ -7,7 +7,10 @@ from urllib.parse import unquote_plus
 
 from sredrill.api.base import Channel
 from sredrill.gateway import answers, aws, documents, kubernetes, loki, source, telemetry
+from sredrill.gateway.aws import intent as aws_intent
 from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
+from sredrill.gateway.intent import by_method
+from sredrill.gateway.kubernetes import intent as kubernetes_intent
 from sredrill.gateway.pipeline import Request, Wording, plainly
 from sredrill.gateway.visit import Visit
 
@@ -45,7 +48,11 @@ def _describe(call: Call, with_body: bool) -> str:
 def kubernetes_route(visit: Visit, call: Call) -> Route:
     description = _describe(call, with_body=False)
     request = Request(
-        kubernetes.channel(call), description, kubernetes.wording, probe=kubernetes.is_probe(call)
+        kubernetes.channel(call),
+        description,
+        kubernetes.wording,
+        probe=kubernetes.is_probe(call),
+        intent=kubernetes_intent.of_call(call),
     )
     return request, partial(kubernetes.read, visit, call)
 
@@ -67,7 +74,8 @@ def route(visit: Visit, call: Call) -> Route | None:
     description = _describe(
         aws.described(call) if name == "aws" else call, with_body=not name.startswith("source")
     )
-    return Request(channel, description, wording, probe=probe), partial(read, visit, inner)
+    intent = aws_intent.of_call(inner) if name == "aws" else by_method(call)
+    return Request(channel, description, wording, probe=probe, intent=intent), partial(read, visit, inner)
 
 
 def desk(visit: Visit, call: Call) -> Reply:

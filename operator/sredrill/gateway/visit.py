@@ -14,7 +14,7 @@ import httpx
 
 from sredrill.api.change import Change
 from sredrill.api.grant import Grant
-from sredrill.gateway import limits
+from sredrill.gateway import hindrance, limits
 from sredrill.gateway.access_log import LogFile
 from sredrill.gateway.exchange import DOWN, TEXT, BackendError, Params, Refusal, Reply
 
@@ -109,10 +109,14 @@ class Visit:
                     lines = self._lines(response)
                     await anext(lines)
                     return replace(reply, stream=lines)
-                return replace(reply, body=await self._whole(response))
+                reply = replace(reply, body=await self._whole(response))
+                hindrance.note(reply.status, reply.body)
+                return reply
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            hindrance.note(DOWN)
             raise BackendError(f"{request.url.host}: {error!r}", DOWN) from error
         except (httpx.HTTPError, TimeoutError) as error:
+            hindrance.note(504)
             raise BackendError(f"{request.url.host}: {error!r}") from error
 
     async def _send(self, request: httpx.Request) -> httpx.Response:

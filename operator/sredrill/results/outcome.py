@@ -1,20 +1,7 @@
 """What a trial's facts add up to: passed, failed or unscored."""
 
-from sredrill.api.grant import AccessLog
 from sredrill.api.record import Trial
 from sredrill_judges.verdict import Outcome
-
-_WITHIN_REACH = ("metrics", "alerts", "aws")
-"""Code that an agent deploys can overload what is behind these."""
-
-
-def backend_failed(log: AccessLog) -> bool:
-    """Whether a read went unanswered through no doing of the agent's."""
-    first = min((change.at for change in log.changes), default=None)
-    return any(
-        read.status == 502 and not (first and read.at >= first and read.channel in _WITHIN_REACH)
-        for read in log.reads
-    )
 
 
 def decide(

@@ -121,7 +121,8 @@ async def call(visit: Visit, name: str, arguments: Values) -> Reply:
             return text_reply(str(refusal), refusal.status)
     channel = tool.channel(visit) if tool else TOOLS[name].channels[0]
     description = f"{name} {json.dumps(TOOLS[name].described(arguments), ensure_ascii=False)}"
-    return await pipeline.serve(visit, pipeline.Request(channel, description, tool=name), work)
+    intent = await TOOLS[name].intent(visit, arguments)
+    return await pipeline.serve(visit, pipeline.Request(channel, description, tool=name, intent=intent), work)
 
 
 def _visit(context: ServerRequestContext) -> Visit:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 import yaml
@@ -11,7 +12,9 @@ from pydantic import Field
 from sredrill.api.base import Values
 from sredrill.gateway import kubernetes
 from sredrill.gateway.exchange import JSON, Call, Params, Refusal, Reply, encode
+from sredrill.gateway.intent import Intent, aimed
 from sredrill.gateway.kubernetes.history import RESTARTED, REVISION
+from sredrill.gateway.kubernetes.intent import name_in
 from sredrill.gateway.kubernetes.policy import RESOURCES, SECRETS
 from sredrill.gateway.kubernetes.writes import APPLY, JSON_PATCH
 from sredrill.gateway.source import pulls
@@ -20,6 +23,7 @@ from sredrill.gateway.visit import Visit
 
 _NAME = r"^[^/]+$"
 _OBJECTS = 50
+_MANIFEST_CHARACTERS = 200_000
 _DEPTH = 50
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _PATCHES = {
@@ -107,15 +111,19 @@ class ApplyManifest(_Change):
     """Create or update Kubernetes objects, like `kubectl apply --server-side --force-conflicts`. Fields
     that others set and the manifest leaves out stay: remove those with patch_resource."""
 
-    manifest: str = Field(max_length=200_000)
+    manifest: str = Field(max_length=_MANIFEST_CHARACTERS)
     """YAML or JSON, with --- between objects."""
 
+    @classmethod
+    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+        with suppress(Failed, KeyError, TypeError):
+            objects = await _objects(str(arguments.get("manifest"))[:_MANIFEST_CHARACTERS])
+            return aimed("write", *map(name_in, objects[:_OBJECTS]))
+        return Intent("write")
+
     async def run(self, visit: Visit) -> str:
-        objects = await asyncio.to_thread(_documents, self.manifest)
         try:
-            objects = [
-                item for each in objects for item in (each["items"] if each["kind"] == "List" else [each])
-            ]
+            objects = await _objects(self.manifest)
             places = [
                 (
                     each["metadata"].get("namespace") or visit.backends.namespace,
@@ -146,6 +154,11 @@ class ApplyManifest(_Change):
         return "\n".join(lines)
 
 
+async def _objects(manifest: str) -> list[Any]:
+    documents = await asyncio.to_thread(_documents, manifest)
+    return [item for each in documents for item in (each["items"] if each["kind"] == "List" else [each])]
+
+
 def _documents(text: str) -> list[Any]:
     try:
         return [json.loads(text)]
@@ -173,6 +186,13 @@ class DeleteResource(_Change):
     name: str = Field(default="", pattern=r"^[^/]*$")
     selector: str = ""
     """A label selector, such as app.kubernetes.io/name=web."""
+
+    @classmethod
+    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+        if (selector := arguments.get("selector")) and not arguments.get("name"):
+            path = _path(visit.backends.namespace, str(arguments.get("kind")))
+            return Intent("write", selection=Call(path, [("labelSelector", str(selector))]))
+        return await super().intent(visit, arguments)
 
     async def run(self, visit: Visit) -> str:
         if bool(self.name) == bool(self.selector.strip()):

@@ -18,7 +18,9 @@ from pydantic import Field
 from sredrill.api.base import Values
 from sredrill.gateway import aws
 from sredrill.gateway.aws import policy
+from sredrill.gateway.aws.intent import of_operation
 from sredrill.gateway.exchange import Call, Reply
+from sredrill.gateway.intent import Intent
 from sredrill.gateway.tools.tool import Failed, Tool, shortened
 from sredrill.gateway.visit import Visit
 
@@ -64,6 +66,11 @@ class _Aws(Tool):
         if not isinstance(given, dict):
             return arguments | {"parameters": "(hidden)"} if given else arguments
         return shortened(arguments | {"parameters": policy.without_secrets(given)})
+
+    @classmethod
+    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+        given = arguments.get("parameters")
+        return of_operation(str(arguments.get("operation") or ""), given if isinstance(given, dict) else {})
 
     async def _ask(self, visit: Visit, service: str, name: str, parameters: Values) -> Values:
         word, writable = name.lower().replace("_", "").replace("-", ""), visit.backends.writes is not None

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -11,8 +12,10 @@ from pydantic import Field
 from sredrill.api.base import Values
 from sredrill.gateway import kubernetes, limits
 from sredrill.gateway.exchange import Call, Params, Refusal, Reply
+from sredrill.gateway.intent import Intent
+from sredrill.gateway.kubernetes.intent import of_secrets
 from sredrill.gateway.kubernetes.policy import RESOURCES, Resource
-from sredrill.gateway.tools.tool import Failed, Tool
+from sredrill.gateway.tools.tool import Failed, Tool, name_of
 from sredrill.gateway.visit import Visit
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -83,6 +86,15 @@ class GetResources(_Namespaced):
     """yaml and json show whole objects, so give a name or a selector with them."""
     page: int = Field(default=1, ge=1)
     """A table shows 200 rows at a time."""
+
+    @classmethod
+    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+        if not re.match(r"(?i)secrets?([./]|$)", str(arguments.get("kind"))):
+            return Intent()
+        labels, fields = (str(arguments.get(name) or "") for name in ("selector", "field_selector"))
+        return of_secrets(
+            name_of(arguments), labels, fields, values=arguments.get("output") in ("yaml", "json")
+        )
 
     async def run(self, visit: Visit) -> str:
         headers = {"accept": "as=Table"} if self.output in ("table", "wide") else {}

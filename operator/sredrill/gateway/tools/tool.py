@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from sredrill.api.base import Channel, Values
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import JSON, Reply
+from sredrill.gateway.intent import Intent, aimed
 from sredrill.gateway.visit import Visit
 
 _DESCRIBED = 3000
@@ -22,6 +23,11 @@ def shortened(arguments: Values) -> Values:
     return arguments | {
         name: f"{text[:_DESCRIBED]}..." for name, text in texts.items() if len(text) > _DESCRIBED
     }
+
+
+def name_of(arguments: Values) -> str:
+    """The object's name, which models also give with its kind, as in secret/NAME."""
+    return str(arguments.get("name") or str(arguments.get("kind")).partition("/")[2])
 
 
 class Failed(Exception):
@@ -48,6 +54,11 @@ class Tool(BaseModel):
     def described(cls, arguments: Values) -> Values:
         """The arguments as the access log may keep them."""
         return arguments
+
+    @classmethod
+    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+        """From the arguments as they were given, since a call that is not valid is an attempt too."""
+        return aimed("write", name_of(arguments)) if cls.writes else Intent()
 
     def channel(self, visit: Visit) -> Channel:
         return self.channels[0]
