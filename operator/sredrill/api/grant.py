@@ -69,6 +69,8 @@ class Grant(Data):
     expires_at: datetime
     prompt: str = ""
     """What `GET /page` returns, for agents and people that fetch their work."""
+    needs_id: bool = False
+    """The token's last page went unanswered, so an answer without the page's id may be the late one."""
 
 
 class Read(Data):
@@ -106,3 +108,7 @@ class AccessLog(Data):
     submitted_at: datetime | None = None
     by_hand: bool = False
     """The answer was marked as a person's."""
+    lacked_id: bool = False
+    """An answer was refused because of `Grant.needs_id`."""
+    reached: bool = False
+    """Any request came with the token, even one that is no read, such as a listing of tools."""
