@@ -1,4 +1,4 @@
-"""Stores and judges a local run's trials, and finishes the judging of a run that was cut short."""
+"""Stores and judges a local run's trials."""
 
 import asyncio
 import fcntl
@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from sredrill.api.record import Run, Trial
+from sredrill.replay import UNFINISHED
 from sredrill.results.judging import judge_trial
 from sredrill.results.store import Record, Store
 from sredrill_judges.panel import Panel
-
-UNFINISHED = ".unfinished"
-"""A file in a run's folder. It is locked while the run goes on, and removed once every trial is judged."""
 
 
 class Recorder:
@@ -39,7 +37,10 @@ class Recorder:
         """Writes `run.json`, which holds the answer keys. Otherwise that waits for the first trial."""
         if not self._has_begun:
             self._store.write_run(self.run)
-            fcntl.flock(self._held.enter_context((self.folder / UNFINISHED).open("a")), fcntl.LOCK_EX)
+            # Locked before it has its name, so that nobody takes this run for one that was cut short.
+            mark = self.folder / f"{UNFINISHED}.new"
+            fcntl.flock(self._held.enter_context(mark.open("a")), fcntl.LOCK_EX)
+            mark.rename(self.folder / UNFINISHED)
             self._has_begun = True
 
     async def keep(self, trial: Trial, bodies: dict[str, str]) -> Record:
