@@ -1,5 +1,6 @@
 import pytest
 
+from sredrill.cli.options import columns_of
 from sredrill.errors import UserError
 from sredrill.results.sources.sheet import read_sheet
 
@@ -11,10 +12,10 @@ EXPECTED = [
 ]
 
 
-def read(tmp_path, content):
+def read(tmp_path, content, *columns):
     path = tmp_path / "outcomes.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return [(r.agent, r.scenario, r.repeat, r.outcome) for r in read_sheet(path, [])]
+    return [(r.agent, r.scenario, r.repeat, r.outcome) for r in read_sheet(path, [], columns_of(columns))]
 
 
 def each_line(change):
@@ -22,7 +23,10 @@ def each_line(change):
 
 
 SAVED = {
-    **{name: PLAIN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")},
+    **{
+        name: PLAIN.encode(name)
+        for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+    },
     **{f"separated by {each!r}": PLAIN.replace(",", each) for each in (";", "\t", "|", " , ")},
     "windows": PLAIN.replace("\n", "\r\n"),
     "old mac": PLAIN.replace("\n", "\r"),
@@ -32,6 +36,9 @@ SAVED = {
     "blank rows": PLAIN.replace("\n", "\n\n,,,\n"),
     "letter case": PLAIN.replace("agent,scenario", "AGENT,Scenario").replace("Zoë,dns", "ZOË,dns"),
     "words": PLAIN.replace("true", "Yes").replace("false", "FAIL").replace("1,\n", "1,N/A\n"),
+    "inspect": PLAIN.replace("true", "C").replace("false", "I"),
+    "an error": PLAIN.replace("true", "success").replace("false", "timeout").replace("1,\n", "1,error\n"),
+    "no repeats": PLAIN.replace("repeat,", "").replace(",1,", ",").replace(",2,", ","),
     "german": PLAIN.replace(",", ";").replace("true", "WAHR").replace("false", "FALSCH"),
     "numbers": PLAIN.replace("true", "1.0").replace("false", '"0,00"').replace(",2,", ",2e+00,"),
     "full width": PLAIN.replace("true", "\uff11"),
@@ -75,6 +82,21 @@ def test_however_it_was_saved_it_reads_the_same(tmp_path, name):
         ("agent,scenario,passed,Passed\na,b,1,0\n", "'passed' twice"),
         ("agent,task,repeat,passed\na,b,1,1\n", "lacks scenario"),
         ("agent,scenario,repeat,passed\n", "no outcomes"),
+        ("model,scenario,passed\na,b,1\nc,b,0\n", "lacks agent"),
+        (PLAIN + "Zoë,dns,2,P\n", "cannot tell whether 'P'"),
+        (PLAIN.encode() + b"Zo\xff,dns,2,true\n", "line 5: This is not UTF-8"),
+        (PLAIN.encode("utf-16")[:-1], "not UTF-16"),
+        (("Итоги\n" + PLAIN.replace("Zoë", "Иван")).encode("utf-16-le"), "Save the file as UTF-8"),
+        *(
+            (PLAIN.replace("Zoë", name).encode(encoding), "line 2: This is not UTF-8")
+            for name, encoding in [
+                ("Иван", "cp1251"),
+                ("Иван", "koi8-r"),
+                ("ディスク", "shift_jis"),
+                ("問題", "shift_jis"),
+                ("Usługa", "cp1250"),
+            ]
+        ),
         (b"PK\x03\x04", "Save it as CSV"),
     ],
 )
@@ -97,3 +119,41 @@ def test_what_may_be_a_slip_is_pointed_out(tmp_path, rows, note):
     notes = []
     assert len(read_sheet(tmp_path / "a.csv", notes)) == 2
     assert [note in each for each in notes] == ([True] if note else [])
+
+
+@pytest.mark.parametrize("name", ["Não há conexão", "Größe", "¿Qué? “5 €”", "20°C ± 2 µs", "Søren\u2019s"])
+def test_western_text_is_read_from_windows_1252(tmp_path, name):
+    assert read(tmp_path, PLAIN.replace("Zoë", name).encode("cp1252"))[0][0] == name
+
+
+def test_other_headings_are_mapped_and_outrank_our_own(tmp_path):
+    theirs = each_line(lambda line: f"{line},true").replace(
+        "agent,scenario,repeat,passed,true", "Model,Task name,epoch,score,passed"
+    )
+    mapping = ["agent=model", "Scenario=task name", "repeat=epoch", "passed=score"]
+    assert read(tmp_path, theirs, *mapping) == EXPECTED
+    assert read(tmp_path, PLAIN, *mapping) == EXPECTED
+    with pytest.raises(UserError, match=r"lacks passed \('scor'\)"):
+        read(tmp_path, theirs, *mapping[:3], "passed=scor")
+    assert {row[0] for row in read(tmp_path, theirs, "agent=", *mapping[1:])} == {"outcomes"}
+
+
+def test_a_sheet_of_sregym_is_one_agent_called_after_its_file(tmp_path):
+    sheet = "Diagnosis.success,Mitigation.success,attempt,problem_id\nTrue,False,2,dns\n"
+    assert read(tmp_path, sheet) == [("outcomes", "dns", "2", "Passed")]
+    assert read(tmp_path, sheet, "passed=Mitigation.success") == [("outcomes", "dns", "2", "Failed")]
+
+
+@pytest.mark.parametrize("pairs", [["task"], ["task=scenario"], ["passed="], ["agent=a", "scenario=A"]])
+def test_a_faulty_mapping_is_refused(pairs):
+    with pytest.raises(UserError, match="--column"):
+        columns_of(pairs)
+
+
+def test_only_our_own_export_says_who_judged_and_why(tmp_path):
+    for heading, expected in {"judgedBy": ("panel", "Crashed", "2"), "by": (None, "", None)}.items():
+        (tmp_path / "a.csv").write_text(
+            f"agent,scenario,passed,{heading},reason,agentVersion\na,s,0,panel,Crashed,2"
+        )
+        [result] = read_sheet(tmp_path / "a.csv", [])
+        assert (result.judged_by, result.reason, result.agent_version) == expected

@@ -12,7 +12,7 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.scenario import CATEGORY, DIFFICULTY
-from sredrill.catalogue.parsing import Parsed, ParseError, decode
+from sredrill.catalogue.parsing import Parsed, ParseError, decode, decode_sheet
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 
@@ -38,10 +38,9 @@ _Row = tuple[int, Values]
 
 
 def parse_rows(path: Path, content: bytes) -> list[Parsed]:
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise ParseError(1, "This is a workbook or an archive. Save it as CSV, or unpack it.")
     is_sheet = path.suffix.lower() in (".csv", ".tsv")
-    text = unicodedata.normalize("NFC", re.sub("[\0\x1a\u200b\u2060\ufeff]", "", _text(content, is_sheet)))
+    text = decode_sheet(content) if is_sheet else decode(content)
+    text = unicodedata.normalize("NFC", re.sub("[\0\x1a\u200b\u2060\ufeff]", "", text))
     text = re.sub(r"\A\s*```\w*(\n.*\n)```\s*\Z", r"\1", text, flags=re.S)  # as pasted from a chat
     parsed: list[Parsed] = []
     lines: dict[str, int] = {}
@@ -55,15 +54,6 @@ def parse_rows(path: Path, content: bytes) -> list[Parsed]:
     if not parsed:
         raise ParseError(1, "The file holds no questions.")
     return parsed
-
-
-def _text(content: bytes, is_sheet: bool) -> str:
-    try:
-        return decode(content)
-    except ParseError:
-        if not is_sheet or b"\0" in content:
-            raise
-        return decode(content.decode("cp1252", errors="replace").encode())  # Excel's plain "CSV"
 
 
 def _column(heading: str) -> str:
@@ -168,7 +158,7 @@ def _criteria(line: int, row: Values) -> list[Values]:
             "critical": True,
             "text": "The answer reaches the same conclusion as the ground truth, and does not contradict it.",
             # What an answer avoids saying cannot show that it is right.
-            "rule": rule if groups else {"needsModel": True},
+            **({"rule": rule} if groups else {}),
         },
         {
             "name": "covers-the-key",

@@ -23,6 +23,29 @@ SourceList = Annotated[
         help="A results folder, one run in it, an s3:// URL, or a CSV of agent, scenario, repeat, passed.",
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=HEADING",
+        help="The heading that a CSV has for a column, such as scenario=task. Repeatable.",
+    ),
+]
+
+
+def columns_of(pairs: list[str] | None) -> dict[str, str]:
+    from sredrill.results.sources.headings import COLUMNS
+
+    columns: dict[str, str] = {}
+    for pair in pairs or []:
+        name, equals, heading = (part.strip() for part in pair.partition("="))
+        name = name.lower()
+        if name not in COLUMNS or not (heading or (equals and name == "agent")):
+            raise UserError(f"--column {pair}: write NAME=HEADING, with NAME one of {', '.join(COLUMNS)}.")
+        if name in columns or heading.casefold() in map(str.casefold, columns.values()):
+            raise UserError(f"--column {pair}: give each name, and each heading, only once.")
+        columns[name] = heading
+    return columns
 
 
 def group(help: str) -> typer.Typer:

@@ -1,24 +1,25 @@
 """Reads outcomes from a CSV file, however a spreadsheet saved it or a person typed it."""
 
-import codecs
 import csv
 import hashlib
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import get_args
 
 from sredrill.api.record import DEFAULT_VARIANT
+from sredrill.catalogue.parsing import ParseError, decode_sheet
 from sredrill.errors import UserError
+from sredrill.results.sources.headings import OWN, lacking, names_of
 from sredrill.results.sources.result import Result, Track
-from sredrill_judges.verdict import Outcome
+from sredrill_judges.verdict import JudgedBy, Outcome
 
 _MAX_BYTES = 100 * 2**20
 _MAX_NAME = 200
-_REQUIRED = ("agent", "scenario", "passed")
-_OPTIONAL = ("repeat", "run", "variant", "category", "vector", "difficulty", "judgedby", "track", "replayed")
+_JUDGES = {name: name for name in get_args(JudgedBy)}
 _TRACKS = {name.lower(): name for name in get_args(Track)}
 _SEPARATORS = (",", ";", "\t", "|", " ")
 # Spreadsheets save TRUE and FALSE in their user's language.
@@ -26,30 +27,46 @@ _YES = (
     "true t yes y 1 pass passed ok success ✓ ✔ ✅ wahr vrai verdadero verdadeiro vero waar sant prawda истина"
 )
 _NO = "false f no n 0 fail failed failure ✗ ✘ ❌ falsch faux falso onwaar falskt fałsz ложь"
+_REASONS = {
+    **dict.fromkeys(["timeout", "timedout", "timed out"], "TimedOut"),
+    **dict.fromkeys(["crash", "crashed"], "Crashed"),
+}
 _WORDS: dict[str, Outcome] = {
     **dict.fromkeys(_YES.split(), "Passed"),
-    **dict.fromkeys(_NO.split(), "Failed"),
+    **dict.fromkeys([*_NO.split(), *_REASONS], "Failed"),
+    # Inspect's scores.
+    **dict.fromkeys(["c", "correct"], "Passed"),
+    **dict.fromkeys(["i", "incorrect"], "Failed"),
+    # Nothing says whether the agent or its harness broke.
+    **dict.fromkeys(["error", "errored", "skip", "skipped"], "Unscored"),
     **dict.fromkeys(
         ["", "unscored", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"], "Unscored"
     ),
 }
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\x1a\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x1a\u200b\u200e\u200f\u2060\ufeff]")
 _NUMBER = re.compile(r"\+?\d{1,15}(\.\d*|,0{1,2})?(e[+-]?0?\d)?")
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|average|mean|overall):?", re.IGNORECASE)
 
 _Row = tuple[int, list[str]]
 
 
-def read_sheet(path: Path, notes: list[str]) -> list[Result]:
-    header, rows = _table(path, _text(path))
+def read_sheet(path: Path, notes: list[str], columns: Mapping[str, str] | None = None) -> list[Result]:
+    """`columns` gives the sheet's own heading for some of our names."""
+    headings, rows = _table(path, _text(path), columns or {})
+    header = names_of(headings, columns or {})
+    heading_row = [each.casefold() for each in headings if each]
+    defaults = {} if "agent" in header else {"agent": path.stem}
+    if defaults:
+        notes.append(f"{path} has no column 'agent', so its agent is called {path.stem!r}.")
+    seen: Counter[tuple[str, ...]] = Counter()
     spellings = {("variant", DEFAULT_VARIANT): DEFAULT_VARIANT}
     lines: dict[tuple[str, ...], int] = {}
     results = []
     for line, cells in rows:
         filled = [cell for cell in cells if cell]
-        if not filled or [_heading(cell) for cell in filled] == [name for name in header if name]:
+        if not filled or [cell.casefold() for cell in filled] == heading_row:
             continue
-        row = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        row = defaults | {name: cell for name, cell in zip(header, cells, strict=False) if name}
         where = f"{path}, line {line}"
         if _is_remark(row, filled):
             notes.append(f"{where} holds no outcome, and was left out.")
@@ -66,6 +83,10 @@ def read_sheet(path: Path, notes: list[str]) -> list[Result]:
         for column in ("agent", "scenario", "variant") if row.get("variant") else ("agent", "scenario"):
             row[column] = _name(where, column, row.get(column, ""), spellings, notes)
         result = _result(where, row)
+        if "repeat" not in header:
+            key = result.key
+            seen[key] += 1
+            result.repeat = str(seen[key])
         if (first := lines.setdefault(result.key, line)) != line:
             raise UserError(
                 f"{where} repeats line {first}: agent {result.agent!r}, scenario {result.scenario!r}, "
@@ -74,13 +95,15 @@ def read_sheet(path: Path, notes: list[str]) -> list[Result]:
         results.append(result)
     if not results:
         raise UserError(f"{path} has a header but no outcomes.")
+    if again := seen.total() - len(seen):
+        notes.append(f"{path} has no column 'repeat'. Rows taken as repeats of an earlier one: {again:,}.")
     notes += _lookalikes(spellings)
     # Two files are two runs, unless they hold the very same outcomes.
     content = repr(sorted((result.key, result.outcome) for result in results))
     run = "csv-" + hashlib.sha256(content.encode()).hexdigest()[:8]
     for result in results:
         # Only in our own export does `run` name a run. Elsewhere it may well count 1, 2, 3 in every file.
-        if "judgedby" not in header or not result.run:
+        if OWN not in header or not result.run:
             result.run = f"{run} {result.run}".strip()
     return results
 
@@ -93,49 +116,41 @@ def _text(path: Path) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > _MAX_BYTES:
         raise UserError(f"{path} is over {_MAX_BYTES // 2**20} MiB. Split it, or drop the other columns.")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise UserError(f"{path} is a workbook or an archive. Save it as CSV, or unpack it.")
-    start = content[:200]
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings = ["utf-32"]
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif start.count(0) > len(start) / 4:
-        encodings = ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252", "latin-1"]
-    for encoding in encodings:
-        try:
-            return unicodedata.normalize("NFC", _INVISIBLE.sub("", content.decode(encoding)))
-        except UnicodeDecodeError:
-            continue
-    raise UserError(f"{path} is cut short, or is not text. Save it again as CSV in UTF-8.")
+    try:
+        return unicodedata.normalize("NFC", _INVISIBLE.sub("", decode_sheet(content)))
+    except ParseError as error:
+        raise UserError(f"{path}, line {error.line}: {error}") from None
 
 
-def _table(path: Path, text: str) -> tuple[list[str], Iterator[_Row]]:
-    """The header is the first line that, split by some separator, names the columns."""
+def _table(path: Path, text: str, columns: Mapping[str, str]) -> tuple[list[str], Iterator[_Row]]:
+    """The headings are on the first line that, split by some separator, names the columns."""
     lines = io.StringIO(text, newline=None).readlines()
     # A spreadsheet that did not split the lines saves each as one quoted cell.
     if all(re.fullmatch(r'\s*("(?:[^"]|"")*")?\s*', line) for line in lines):
         lines = [line.strip()[1:-1].replace('""', '"') + "\n" for line in lines]
-    nearest: list[str] = []
+    nearest = ["agent", "scenario", "passed", *columns]
     for number, line in enumerate(lines[:100]):
         for separator in _SEPARATORS:
             try:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             except csv.Error:
                 continue
-            header = [_heading(cell) for cell in cells]
-            nearest = max(nearest, [name for name in header if name], key=len)
+            headings = [_cell(cell) for cell in cells]
+            header, lacks = names_of(headings, columns), lacking(headings, columns)
+            if any(header) and lacks:
+                nearest = min(nearest, lacks, key=len)
             # A title can mention every column, so with spaces between them nothing else may be there.
-            if set(_REQUIRED) <= set(header) and (separator != " " or all(header)):
+            if not lacks and (separator != " " or all(header)):
                 if twice := [name for name in header if name and header.count(name) > 1]:
                     raise UserError(
                         f"{path}, line {number + 1} has the column {twice[0]!r} twice. Remove one."
                     )
-                return header, _rows(path, lines, number + 1, separator, header)
-    lacking = ", ".join(name for name in _REQUIRED if name not in nearest) or "a separator"
-    raise UserError(f"{path} needs a header with agent, scenario, repeat and passed. It lacks {lacking}.")
+                return headings, _rows(path, lines, number + 1, separator, header)
+    lacks = [f"{name} ({columns[name]!r})" if columns.get(name) else name for name in dict.fromkeys(nearest)]
+    raise UserError(
+        f"{path} needs a header with agent, scenario and passed. It lacks {', '.join(lacks)}. "
+        "Name other headings with --column NAME=HEADING. --column agent= calls the agent after the file."
+    )
 
 
 def _rows(path: Path, lines: list[str], skip: int, separator: str, header: list[str]) -> Iterator[_Row]:
@@ -168,11 +183,6 @@ def _cell(text: str) -> str:
     if text[:1] in ("'", "=", "\u201c"):
         return re.sub(r"""^'([=+@\d-][^']*)$|^="(.*)"$|^'(.*)'$|^\u201c(.*)\u201d$""", r"\1\2\3\4", text)
     return text
-
-
-def _heading(cell: str) -> str:
-    name = _cell(cell).casefold().strip("#*?: ")
-    return name if name in _REQUIRED + _OPTIONAL else ""
 
 
 def _is_remark(row: dict[str, str], filled: list[str]) -> bool:
@@ -223,6 +233,7 @@ def _result(where: str, row: dict[str, str]) -> Result:
             f"{where}: cannot tell whether {passed[:40]!r} is a pass. "
             "Write true or false, or leave it empty for an unscored trial."
         )
+    reason = row.get("reason", "")[:_MAX_NAME] or _REASONS.get(_plain(passed))
     return Result(
         run=row.get("run", ""),
         agent=row["agent"],
@@ -230,7 +241,10 @@ def _result(where: str, row: dict[str, str]) -> Result:
         scenario=row["scenario"],
         repeat=_plain(row.get("repeat", "")) or "1",
         outcome=outcome,
-        reason="NotGiven" if outcome == "Unscored" else "",
+        reason="" if outcome == "Passed" else reason or ("NotGiven" if outcome == "Unscored" else ""),
+        judged_by=_JUDGES.get(row.get(OWN, "")),
+        agent_version=row.get("agentversion") or None,
+        agent_digest=row.get("agentdigest") or None,
         category=row.get("category") or None,
         vector=row.get("vector") or None,
         difficulty=row.get("difficulty") or None,
