@@ -61,6 +61,7 @@ KINDS = {
     "stale-data": "it serves old data, from a cache or a lagging replica",
     "key-collision": "it stores or caches different records under one key",
     "bad-data": "it is a list, file or table that holds a wrong entry",
+    "data-corrupted": "its stored data is damaged, as when a checksum fails",
     "version-mismatch": "two sides run versions that disagree on a format or schema",
     # Code
     "wrong-calculation": "its code gets a number wrong, as in arithmetic, units or rounding",
