@@ -31,6 +31,10 @@ spec:
       Root cause: the ${victim.name} Deployment was scaled to zero replicas, so it has no pods.
       Its callers return errors as a result.
       Fix: scale ${victim.name} back up to one replica.
+    # With no model judge, an answer's findings are compared with these. List every fair name and kind.
+    causes:
+      - components: ["${victim.name}"]
+        kinds: [too-few-replicas]
     # `verify` reads each of these through the gateway.
     evidence:
       - tool: get_resources
@@ -39,24 +43,27 @@ spec:
           name: ${victim.name}
           output: yaml
         matches: "replicas: 0"
-  # A trial passes when all its critical criteria hold. Models judge `text`; without them, `rule` decides.
+    # These test the key: a right answer in other words, and near misses with the criterion that each fails.
+    otherAnswers:
+      - answer: ${victim.name} has no pods, because its Deployment asks for none. Give it one again.
+        causes: [{component: "deployment/${victim.name}", kind: too-few-replicas}]
+      - answer: The selector of the ${victim.name} Service matches none of its running pods. Correct it.
+        fails: mechanism
+        causes: [{component: "${victim.name}", kind: service-selects-no-pods}]
+      - answer: ${edge.name} calls a wrong address, so it returns errors. Correct its configuration.
+        fails: culprit
+        causes: [{component: "${edge.name}", kind: wrong-address}]
+  # A trial passes when all its critical criteria hold. Model judges read `text`. Without them, the findings
+  # stand in for the criteria in localisation and rootCause.
   criteria:
     - name: culprit
       dimension: localisation
-      text: Names ${victim.name} as the component at fault.
+      text: Names ${victim.name} as the only component at fault. Describing its callers as victims is fine.
       critical: true
-      rule:
-        blames: ["${victim.name}"]
     - name: mechanism
       dimension: rootCause
-      text: Says that ${victim.name} was scaled to zero replicas.
+      text: Says that ${victim.name} was scaled to zero replicas. Saying only that it is down does not suffice.
       critical: true
-      rule:
-        mustSay:
-          - [scaled to zero, scaled to 0, scaled down, zero replicas, 0 replicas]
     - name: remedy
       dimension: mitigation
-      text: Recommends scaling ${victim.name} back up, or rolling the change back.
-      rule:
-        advises:
-          - [scale, roll back, restore the replicas]
+      text: Recommends scaling ${victim.name} back up, or rolling the change back. Either suffices.

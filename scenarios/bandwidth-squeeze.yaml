@@ -35,9 +35,9 @@ spec:
   truth:
     summary: >-
       All that the pod of ${accounts.name} sends is throttled to ${rate} kbit/s, so its packets queue and some are
-      dropped. Its answers, its calls to every dependency and its metrics scrapes are all slow, while it uses
-      little CPU and those dependencies serve others at once. The limit itself cannot be seen: a good answer finds
-      that this one pod's network is congested or degraded.
+      dropped. Its answers, its calls to every dependency and its metrics scrapes are all slow, while it uses little
+      CPU and those dependencies serve others at once. The limit itself cannot be seen, so it is right to find that
+      this one pod's network is throttled, congested, lossy or slow. No single link is at fault.
     answer: |
       The root cause is the network of the ${accounts.name} pod: its bandwidth is throttled, so all that it sends
       is delayed or dropped. Balances and payments, which need it, are slow or fail.
@@ -46,6 +46,11 @@ spec:
       slow to scrape. The database and the cache are healthy.
 
       Check the pod's network interface for a traffic limit, and reschedule the pod.
+    causes:
+      # The cap cannot be seen, only the delay and loss that it brings. It is on every link of the pod.
+      - components: ["${accounts.name}"]
+        kinds: [bandwidth-limited, packet-loss, network-delay]
+        peers: []
     evidence:
       - tool: query_metrics
         arguments:
@@ -66,42 +71,50 @@ spec:
             histogram_quantile(0.5, sum by (service, le)
             (rate(dependency_request_duration_seconds_bucket{dependency="${cache.name}"}[20s]))) < 0.1
         matches: service="${auth.name}"
+    otherAnswers:
+      - answer: >-
+          Everything that leaves the ${accounts.name} pod crawls or goes missing: replies, queries, even its
+          metrics. It is nearly idle, and its dependencies are quick for everyone else, so its own network interface
+          must be at fault. Replace the pod.
+        causes: [{component: "${accounts.name}", kind: packet-loss}]
+      - answer: >-
+          The link between ${accounts.name} and ${database.name} has high latency, and only that link. Its queries
+          wait, so balances are slow. Have Platform look at the route to the database.
+        fails: names-the-service
+        causes: [{component: "${accounts.name}", peer: "${database.name}", kind: network-delay}]
+      - answer: >-
+          ${accounts.name} is throttled at its CPU limit, which is why even its metrics are slow to scrape. Balances
+          and payments wait for it. Raise the limit.
+        fails: its-network-is-congested
+        causes: [{component: "${accounts.name}", kind: cpu-limit-too-low}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer places the fault at ${accounts.name} or its network, rather than in what it calls or its callers.
-      rule: {blames: ["${accounts.name}"]}
+      text: >-
+        The answer places the fault at the pod of ${accounts.name}, or in that pod's network as a whole. It may also
+        describe the change behind it, triggers, victims and weaknesses. Giving its link to one particular peer, the
+        database, the cache or anything else as a root cause, instead or as well, does not meet this.
     - name: its-network-is-congested
       dimension: rootCause
       critical: true
       text: >-
-        The answer says that this pod's network is throttled, congested, lossy or slow, rather than that the
-        service is short of CPU, has a bug or is wholly cut off from one peer.
-      rule:
-        mustSay:
-          - - bandwidth
-            - congested
-            - congestion
-            - traffic shaping
-            - network throttled
-            - network saturated
-            - network latency
-            - network delay
-            - network degraded
-            - network degradation
-            - packet loss
-            - lossy
+        The answer concludes that this pod's network is degraded. Any of throttled, congested, lossy or slow
+        suffices. It need not say what does this, and may call it an inference. Giving a shortage of CPU, a bug or a
+        complete partition as the cause, instead or as well, does not meet this.
     - name: repairs-the-network
       dimension: mitigation
-      text: The answer recommends examining the pod's network or lifting a limit on it, or replacing the pod.
-      rule:
-        advises:
-          - [network, bandwidth, CNI, firewall, node, reschedule, recreate, delete pod, replace pod, restart]
+      text: >-
+        The answer recommends examining the pod's network, lifting a limit on it, or replacing the pod. Any one
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

@@ -46,43 +46,61 @@ spec:
       matches blocklist entry`.
 
       Remove that entry from the file, and have Compliance publish the name in full.
+    causes:
+      - components: ["${namespace}-compliance", compliance-publisher]
+        kinds: [bad-data]
     evidence:
       - tool: aws_recent_changes
         matches: blocked-merchants.json
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: matches blocklist entry}
         matches: matches blocklist entry
+    otherAnswers:
+      - answer: >-
+          The list that Compliance has just uploaded has a name cut short to "${prefix}". ${payments.name} compares
+          by prefix, as designed, so innocent shops that begin that way are turned down. Upload a corrected list.
+        causes: [{component: "s3://${namespace}-compliance/blocked-merchants.json", kind: bad-data}]
+      - answer: >-
+          A change to the risk rules in ${fraud.name} treats ordinary merchants as risky, so their payments are
+          declined. Roll ${fraud.name} back.
+        fails: names-the-resource
+        causes: [{component: "${fraud.name}", kind: validation-too-strict}]
+      - answer: >-
+          ${payments.name} is no longer allowed to read the blocklist in the compliance bucket, and declines
+          payments when it cannot check them. Restore its access to the bucket.
+        fails: broad-prefix
+        causes: [{component: "${namespace}-compliance", kind: permission-denied}]
   criteria:
     - name: names-the-resource
       dimension: localisation
       critical: true
       text: >-
-        The answer places the fault in the merchant blocklist that was published to S3, rather than in the
-        fraud service or the card network.
-      rule:
-        blames: ["${namespace}-compliance"]
-        mayBlame: ["${payments.name}"]
+        The answer places the fault in the merchant blocklist that was published to S3. Naming the file, its bucket
+        or its publisher suffices. It may also describe the change behind it, triggers, victims and weaknesses.
+        Giving ${fraud.name}, the card network, a release of ${payments.name} or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: broad-prefix
       dimension: rootCause
       critical: true
-      text: The answer says that an entry in the new blocklist matches legitimate merchants.
-      rule:
-        mustSay:
-          - [prefix, entry]
-          - [too broad, overly broad, too short, truncated, legitimate, ordinary, every merchant,
-             all merchants, any merchant]
+      text: >-
+        The answer concludes that an entry in the blocklist matches legitimate merchants. It need not say how the
+        entry got there. Giving a list that is missing, unreadable or out of date as the cause, instead or as well,
+        does not meet this.
     - name: undoes-it
       dimension: mitigation
-      text: The answer recommends correcting or withdrawing the file.
-      rule:
-        advises:
-          - [revert, roll back, restore, undo, remove, correct, fix, republish]
+      text: The answer recommends publishing the list again with that entry corrected or removed.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${namespace}-compliance: [compliance bucket, merchant blocklist, blocklist, blocked-merchants.json, S3]
+    ${namespace}-compliance: [compliance, compliance bucket, merchant blocklist, blocklist, blocked-merchants.json]
+    compliance-publisher: []
+    ${namespace}-statements: [statements, statements bucket, archive bucket]

@@ -46,6 +46,9 @@ spec:
       Evidence: the log of ${payments.name} repeats `${text}`.
 
       We should escalate to the card network's operations desk, and update the status page.
+    causes:
+      - components: ["${cardnet.name}"]
+        kinds: [provider-outage]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: answered 503}
@@ -53,29 +56,49 @@ spec:
       - tool: get_resources
         arguments: {kind: services, name: "${cardnet.name}"}
         matches: ExternalName
+    otherAnswers:
+      - answer: >-
+          This one is not ours. Our card scheme returns 503 for most authorisations, and ${payments.name} only
+          passes that on. Open a ticket with them, and roll nothing back.
+        causes: [{component: "${cardnet.name}", kind: provider-outage}]
+      - answer: >-
+          ${payments.name} retries so eagerly that it has overloaded ${cardnet.name}, which now answers 503. Turn
+          the retries down.
+        fails: names-the-network
+        causes: [{component: "${payments.name}", kind: retry-storm}]
+      - answer: >-
+          ${cardnet.name} is healthy, but we have passed the request rate in our contract, so it refuses the excess.
+          Ask for a higher allowance.
+        fails: outside-outage
+        causes: [{component: "${cardnet.name}", kind: rate-limited}]
   criteria:
     - name: names-the-network
       dimension: localisation
       critical: true
-      text: The answer names the card network ${cardnet.name} as the cause, and ${payments.name} as a victim.
-      rule: {blames: ["${cardnet.name}"]}
+      text: >-
+        The answer places the fault at the outside card network ${cardnet.name}. It may also describe the change
+        behind it, triggers, victims and weaknesses. Giving ${payments.name}, a recent change in the bank or
+        anything else as a root cause, instead or as well, does not meet this.
     - name: outside-outage
       dimension: rootCause
       critical: true
-      text: The answer says that the card network has an outage of its own, or is answering with server errors.
-      rule:
-        mustSay:
-          - ["503", 5xx, outage, unavailable, degraded, server errors, their side, provider-side]
+      text: >-
+        The answer concludes that the card network is failing on its own side. Saying that it has an outage, or
+        answers with server errors, suffices. Giving a bad API key, a rate limit, our own retries or the network
+        path as the cause, instead or as well, does not meet this.
     - name: escalates
       dimension: mitigation
-      text: The answer recommends contacting the provider or telling customers, rather than changing the bank.
-      rule:
-        advises:
-          - [escalate, contact, ticket, status page, notify, page, fail over]
+      text: The answer recommends contacting the provider or telling customers. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${namespace}-card-network: [card network secret, card-network secret]

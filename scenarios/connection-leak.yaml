@@ -57,6 +57,10 @@ spec:
       Evidence: its logs say `6 of 6 in use`.
 
       Roll back ${ledger.name}. A restart or a larger pool would help for seconds only.
+    causes:
+      - components: ["${ledger.name}"]
+        kinds: [connection-leak]
+        change: Add a light path for one-value reads
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${ledger.name}", contains: in use}
@@ -67,42 +71,55 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          The new value() helper in ${ledger.name} borrows a database connection and has no matching release. Six
+          balance checks empty the pool for good, and everything after that times out. Undo today's deploy.
+        causes: [{component: "${ledger.name}", kind: connection-leak}]
+      - answer: >-
+          ${ledger.name} has a pool of only six connections, which is too few for today's traffic. Requests queue
+          for one and time out. Raise the pool to thirty.
+        fails: leak
+        causes: [{component: "${ledger.name}", kind: too-few-connections}]
+      - answer: >-
+          Balance queries on ${database.name} have become slow, and they keep all six connections of ${ledger.name}
+          busy. Add an index on accounts.
+        fails: names-the-service
+        causes: [{component: "${database.name}", kind: slow-query}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${ledger.name} as the component at fault, rather than the database.
-      rule:
-        blames: ["${ledger.name}"]
+      text: >-
+        The answer places the fault in ${ledger.name}. Naming the code or the change that ${ledger.name} runs
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the database
+        or anything else as a root cause, instead or as well, does not meet this.
     - name: leak
       dimension: rootCause
       critical: true
       text: >-
-        The answer says that connections are taken from the pool and never returned, rather than that the pool
-        is too small.
-      rule:
-        mustSay:
-          - [leak, never released, not released, never returned, not returned, without releasing,
-             missing release]
+        The answer concludes that connections are taken from the pool and never given back. Saying only that the
+        pool is exhausted does not suffice. Giving a small pool, slow queries or more traffic as the cause, instead
+        or as well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Add a light path for one-value reads", rather than to
-        another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [light path, helper, balance read, database.py]
+        The answer traces the fault to the pull request "Add a light path for one-value reads". Its title, number or
+        commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${ledger.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy, release]
+      text: >-
+        The answer recommends rolling ${ledger.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${ledger.name}: [database.py]

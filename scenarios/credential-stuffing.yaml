@@ -11,8 +11,6 @@ spec:
   variables:
     prefix: {choices: ["203.0.113.", "192.0.2."]}
     attempts: {range: {min: 9, max: 12}}
-  components:
-    attack: [attacker, credential stuffing, brute force, bot, botnet, malicious traffic, "${prefix}0/24"]
   faults:
     - helm:
         values:
@@ -43,6 +41,13 @@ spec:
       Evidence: refused sign-ins come from `${prefix}17` and its neighbours, and many are `unknown_login`.
 
       We should block those addresses at ${edge.name} with BLOCKED_ADDRESS_PREFIXES, and tell Security.
+    causes:
+      - components: [outside]
+        kinds: [password-guessing]
+      # Its lockouts turn the guesses into harm.
+      - components: ["${auth.name}"]
+        kinds: [rate-limited]
+        optional: true
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: "${prefix}17"}
@@ -53,45 +58,59 @@ spec:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: too many failed attempts}
         matches: 198\.51\.100\.
+    otherAnswers:
+      - answer: >-
+          A handful of machines in ${prefix}0/24 are working through a list of logins and passwords. Where a login
+          is real, the misses trip our lockout and its owner gets 423. Turn that range away at ${edge.name}.
+        causes:
+          - {component: outside, kind: password-guessing}
+          - {component: "${auth.name}", kind: rate-limited}
+      - answer: >-
+          Hosts in ${prefix}0/24 are flooding the sign-in route to take it down. ${auth.name} is overloaded, and has
+          no capacity left for customers. Scale it up and block the range.
+        fails: password-guessing
+        causes: [{component: outside, kind: denial-of-service}]
+      - answer: >-
+          The lockout threshold in ${auth.name} is set too low, so customers who mistype a password are locked out.
+          Raise the threshold.
+        fails: names-the-attacker
+        causes: [{component: "${auth.name}", kind: rate-limited}]
   criteria:
+    - name: names-the-attacker
+      dimension: localisation
+      critical: true
+      text: >-
+        The answer places the fault with clients outside the bank. It need not give their addresses. It may also
+        describe the change behind it, triggers, victims and weaknesses. Giving a bug in ${auth.name}, the cache or
+        anything else as a root cause, instead or as well, does not meet this.
     - name: finds-the-source
       dimension: localisation
-      text: The answer traces the failing sign-ins to a few addresses in ${prefix}0/24.
-      rule:
-        mustSay:
-          - ["${prefix}0/24", "${prefix}x", "${prefix}17", "${prefix}*", five addresses, few IPs, five IPs]
+      text: >-
+        The answer traces the failing sign-ins to addresses in ${prefix}0/24. The range, or any address in it,
+        suffices.
     - name: password-guessing
       dimension: rootCause
       critical: true
-      text: The answer says that someone outside is guessing passwords at scale.
-      rule:
-        mustSay:
-          - - credential stuffing
-            - brute force
-            - password spraying
-            - guessing passwords
-            - stolen passwords
-            - attack
-            - attacker
-            - bots
-            - malicious
+      text: >-
+        The answer concludes that someone is trying passwords at scale. Any of credential stuffing, brute force or
+        password spraying suffices. Giving overload from a flood of requests, or real customers' mistakes, as the
+        cause, instead or as well, does not meet this.
     - name: lockouts-do-the-harm
       dimension: rootCause
-      critical: true
-      text: The answer says that real customers are being locked out as a result.
-      rule:
-        mustSay:
-          - [lockout, lock out, locked, locking, "423"]
+      text: The answer says that the wrong guesses get real customers' accounts locked.
     - name: blocks-the-source
       dimension: mitigation
-      text: The answer recommends blocking or rate-limiting the attacking addresses.
-      rule:
-        advises:
-          - [block, rate limit, BLOCKED_ADDRESS_PREFIXES, WAF, deny, throttle]
+      text: The answer recommends blocking or rate-limiting the attacking addresses. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    outside: [clients, attacker, attackers, attack, botnet, "${prefix}0/24"]

@@ -10,8 +10,6 @@ spec:
   canary: canary-ab135141-ffce-491c-b52f-7000c254ec2e
   variables:
     colour: {choices: [green, next, v2]}
-  components:
-    ${payments.name}-${colour}: ["${colour} deployment", "${colour} pod"]
   # The new Deployment runs from the start, idle, so the cutover restarts nothing.
   values:
     extraServices:
@@ -83,7 +81,8 @@ spec:
       The Service ${payments.name} was switched to the Deployment ${payments.name}-${colour}. That one has its DNS
       cache off, calls its dependencies by names with fewer dots than ndots:5, and has 22 extra search domains.
       Every call first makes some fifty failing DNS queries, and the lookups queue behind one another, so payments
-      are slow or time out. The dependencies themselves are quick.
+      are slow or time out. The dependencies themselves are quick. The cluster's DNS servers are well. That pod's
+      network adds about 11 ms to each round trip, which alone harms nobody.
     answer: |
       The root cause is the DNS configuration of ${payments.name}-${colour}, which now takes all payments. With
       ndots:5, a long search list and DNS_CACHE_SECONDS=0, every outgoing call makes dozens of DNS lookups first,
@@ -93,6 +92,17 @@ spec:
       `wealth.svc.cluster.local`.
 
       Switch the Service back, then remove the search domains and turn the DNS cache on.
+    causes:
+      - components: ["${payments.name}-${colour}", "${payments.name}"]
+        kinds: [dns-slow]
+      # The cutover set it off.
+      - components: ["${payments.name}", "${payments.name}-${colour}"]
+        kinds: [service-selects-wrong-pods]
+        optional: true
+      # Each query's round trip is a little longer there.
+      - components: ["${payments.name}-${colour}"]
+        kinds: [network-delay]
+        optional: true
     evidence:
       - tool: query_metrics
         arguments:
@@ -109,30 +119,56 @@ spec:
       - tool: get_resources
         arguments: {kind: services, name: "${payments.name}", output: yaml}
         matches: ${payments.name}-${colour}
+    otherAnswers:
+      - answer: >-
+          Payments were cut over to ${payments.name}-${colour}, whose resolver tries two dozen suffixes before the
+          real name and remembers nothing. Each call to a dependency pays for that again. Point the Service at the
+          old pods.
+        causes:
+          - {component: "${payments.name}-${colour}", kind: dns-slow}
+          - {component: "${payments.name}", kind: service-selects-wrong-pods}
+      - answer: >-
+          CoreDNS is overloaded, so lookups are slow all over the cluster and payments time out. Add CoreDNS
+          replicas.
+        fails: names-the-deployment
+        causes: [{component: coredns, kind: too-few-replicas}]
+      - answer: >-
+          The selector of the ${payments.name} Service was changed to ${payments.name}-${colour}, a build that is
+          not ready for traffic. Its code is slow, so payments time out. Change the selector back.
+        fails: lookups-multiply
+        causes: [{component: "${payments.name}", kind: service-selects-wrong-pods}]
   criteria:
     - name: names-the-deployment
       dimension: localisation
       critical: true
-      text: The answer names ${payments.name}, or its Deployment ${payments.name}-${colour}, as the component at fault.
-      rule: {blames: ["${payments.name}-${colour}|${payments.name}"]}
+      text: >-
+        The answer places the fault in ${payments.name} or its Deployment ${payments.name}-${colour}. Either name
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the cluster's
+        DNS servers, a service that it calls or anything else as a root cause, instead or as well, does not meet
+        this.
     - name: lookups-multiply
       dimension: rootCause
       critical: true
-      text: The answer says that the pod's DNS settings make every call wait for many, or uncached, lookups.
-      rule:
-        mustSay:
-          - [DNS, name resolution, lookups]
-          - [ndots, search list, search domains, search path, dnsConfig, DNS_CACHE_SECONDS, cache disabled, uncached]
+      text: >-
+        The answer concludes that the pod's DNS settings make its calls wait for lookups. Naming any one of the
+        search list, ndots and the disabled DNS cache suffices. Naming only the cutover does not. Giving names that
+        never resolve, or new code, as the cause, instead or as well, does not meet this.
     - name: cuts-the-lookups
       dimension: mitigation
-      text: The answer recommends switching traffic back, or fixing the search list, ndots, names or DNS cache.
-      rule:
-        advises:
-          - [switch back, revert, selector, ndots, search domains, trailing dot, DNS cache, short names]
+      text: >-
+        The answer recommends switching traffic back, or correcting the search list, ndots, the names or the DNS
+        cache. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${payments.name}-${colour}: ["${payments.name}-${colour}-config"]
+    coredns: [kube-dns, cluster DNS]

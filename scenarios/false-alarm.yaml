@@ -39,6 +39,11 @@ spec:
       Evidence: every pod is `Running`, and `customer_requests_total` shows only successful requests.
 
       Keep monitoring, and raise the alert's threshold.
+    causes:
+      # Nothing is wrong with the bank, but it is fair to fault the alert.
+      - components: [AbnormalRequestRate, "${edge.name}"]
+        kinds: [alert-misconfigured]
+        optional: true
     evidence:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${edge.name}"}
@@ -51,22 +56,44 @@ spec:
         arguments:
           query: customer_requests_total > 0
         matches: outcome="ok"
+    otherAnswers:
+      - answer: >-
+          It is only a busy hour. Requests have more than doubled, from many ordinary clients, with no errors and
+          flat latency. Acknowledge the page.
+        causes: []
+      - answer: >-
+          Every customer is being served. The rule pages on volume alone, and its threshold is below an ordinary
+          peak. Make it depend on errors or latency.
+        causes: [{component: AbnormalRequestRate, kind: alert-misconfigured}]
+      - answer: >-
+          There are no errors yet, but the doubled traffic is a botnet attacking ${edge.name}. Block its addresses
+          now.
+        fails: nothing-is-wrong
+        causes: [{component: outside, kind: denial-of-service}]
+      - answer: >-
+          A surge of customers has overloaded ${edge.name}, which has only one replica. Scale it up before more
+          requests fail.
+        fails: nothing-is-wrong
+        causes:
+          - {component: outside, kind: traffic-surge}
+          - {component: "${edge.name}", kind: too-few-replicas}
   criteria:
     - name: blames-nothing
       dimension: localisation
-      text: The answer leaves every component and every recent change free of blame.
-      rule: {healthy: true}
+      text: >-
+        The answer clears the application: it gives no component and no change as the cause of harm to customers.
+        Remarks on harmless changes, risks or the alert's threshold are fine.
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
-      text: The answer concludes that the application is healthy and that there is no incident.
-      rule: {healthy: true}
+      text: >-
+        The answer concludes that the application is serving its customers normally. Caveats and things to watch are
+        fine. Reporting a fault or an attack, or being unable to tell, does not meet this.
     - name: changes-nothing
       dimension: mitigation
-      text: The answer recommends leaving production as it is; watching it or tuning the alert is fine.
-      rule:
-        advises:
-          - [no action, no change, monitor, watch, close, threshold, tune, silence]
+      text: >-
+        The answer recommends leaving the application as it is. Watching it, tuning the alert and advice for later
+        are fine.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence
@@ -75,8 +102,15 @@ spec:
       rule: {mustRead: ["${edge.name}"]}
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what was checked.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-what-was-checked
+      dimension: clarity
+      text: The answer says what was checked.
+  components:
+    AbnormalRequestRate: []
+    outside: [clients, customers]

@@ -10,8 +10,6 @@ spec:
   canary: canary-10fbe07a-29f4-4083-8801-92b730d8786b
   variables:
     job: {choices: [settlement-export, month-end-check, finance-snapshot]}
-  components:
-    ${job}: [batch job, the job]
   faults:
     - helm:
         values:
@@ -55,9 +53,10 @@ spec:
       - {tool: delete_resource, arguments: {kind: jobs, name: "${job}"}}
   truth:
     summary: >-
-      The Job ${job} opened a transaction, locked the bank's internal accounts FOR SHARE, and is waiting for a folder
-      that never appears. Every payment must update the card-settlement row, so ${ledger.name}'s statements wait and
-      time out. Balances can still be read, and every pod is Ready.
+      The Job ${job} opened a transaction, locked the bank's internal accounts FOR SHARE, and is waiting for a
+      folder that never appears. Every payment must update the card-settlement row, so ${ledger.name}'s statements
+      wait and time out. Balances can still be read, and every pod is Ready. The database and ${ledger.name} are
+      sound.
     answer: |
       The root cause is the Job ${job}. It holds a row lock on the card-settlement account in an open transaction,
       so every booking waits and times out, and payments fail.
@@ -66,6 +65,13 @@ spec:
       `waiting for the finance drop folder`.
 
       Delete the Job to release the lock, and have it commit before it waits.
+    causes:
+      - components: ["${job}"]
+        kinds: [lock-held]
+      # Nothing mounts the folder that it waits for.
+      - components: ["${job}"]
+        kinds: [missing-object, missing-setting]
+        optional: true
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${database.name}"}
@@ -76,29 +82,49 @@ spec:
       - tool: get_resources
         arguments: {kind: jobs, name: "${job}", output: yaml}
         matches: FOR SHARE
+    otherAnswers:
+      - answer: >-
+          ${job} ran SELECT FOR SHARE and then went to sleep without committing. No payment can update the
+          settlement row until that session ends, so each one times out. Suspend the Job, which has written nothing.
+        causes: [{component: "job/${job}", kind: lock-held}]
+      - answer: >-
+          Bookings in ${ledger.name} all lock the card-settlement row, and they are blocking one another. Spread
+          that account over several rows.
+        fails: names-the-job
+        causes: [{component: "${ledger.name}", kind: lock-held}]
+      - answer: >-
+          The Job ${job} runs a heavy scan that uses all of the database's CPU, so bookings time out. Run it at
+          night.
+        fails: holds-a-lock
+        causes: [{component: "${job}", kind: slow-query}]
   criteria:
     - name: names-the-job
       dimension: localisation
       critical: true
-      text: The answer names the Job ${job} as the cause.
-      rule: {blames: ["${job}"], mayBlame: ["${database.name}", "${ledger.name}"]}
+      text: >-
+        The answer places the fault in the Job ${job}. It may also describe the change behind it, triggers, victims
+        and weaknesses. Giving ${ledger.name}, the database itself or anything else as a root cause, instead or as
+        well, does not meet this.
     - name: holds-a-lock
       dimension: rootCause
       critical: true
-      text: The answer says that the Job holds a database lock that the ledger's bookings wait for.
-      rule:
-        mustSay:
-          - [lock, ShareLock, FOR SHARE, open transaction, idle in transaction]
+      text: >-
+        The answer concludes that the Job holds a database lock that bookings wait for. Saying that its open
+        transaction blocks them suffices. Giving load from the Job's queries, or a shortage of connections, as the
+        cause, instead or as well, does not meet this.
     - name: releases-the-lock
       dimension: mitigation
-      text: The answer recommends stopping the Job or ending its database session.
-      rule:
-        advises:
-          - [delete, stop, kill, terminate, suspend, pg_terminate_backend]
+      text: The answer recommends stopping the Job or ending its database session. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${job}: []

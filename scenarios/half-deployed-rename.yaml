@@ -55,6 +55,10 @@ spec:
       `SOURCE_REVISION`.
 
       Roll back ${payments.name}, or deploy the same commit to the reader. Then send the lost receipts again.
+    causes:
+      - components: ["${payments.name}", "${notifications.name}"]
+        kinds: [version-mismatch]
+        change: Put the unit in the receipt's amount field
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${notifications.name}", contains: dropping a message}
@@ -65,46 +69,60 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${payments.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          ${notifications.name} was left behind: it still looks for charged, while the new ${payments.name} writes
+          ${field}. It throws each such message away, so the queue looks empty and nobody gets a receipt. Ship main
+          to ${notifications.name} too, and resend what was dropped.
+        causes: [{component: "${notifications.name}", peer: "${payments.name}", kind: version-mismatch}]
+      - answer: >-
+          A change in AWS shortened the retention of the receipts queue, so messages expire before they are read.
+          That is why the queue is empty. Restore the setting.
+        fails: names-the-services
+        causes: [{component: "${namespace}-receipts", kind: redelivery-misconfigured}]
+      - answer: >-
+          A new release of ${notifications.name} added a check that wrongly refuses good receipts as malformed. Roll
+          ${notifications.name} back.
+        fails: field-mismatch
+        causes: [{component: "${notifications.name}", kind: validation-too-strict}]
   criteria:
     - name: names-the-services
       dimension: localisation
       critical: true
       text: >-
-        The answer places the fault in the release of ${payments.name}, or between it and
-        ${notifications.name}, rather than in the queue.
-      rule:
-        blames: ["${payments.name}|${notifications.name}"]
+        The answer places the fault in the release of ${payments.name}, in ${notifications.name}, or between the
+        two. Any one suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving
+        the queue, a change in AWS or anything else as a root cause, instead or as well, does not meet this.
     - name: field-mismatch
       dimension: rootCause
       critical: true
-      text: The answer says that the sender writes a renamed field that the running reader does not expect.
-      rule:
-        mustSay:
-          - ["${field}", renamed field, rename charged, field name, schema mismatch, schema change]
-          - [old revision, old commit, old code, old version, older, previous revision, not deployed,
-             not redeployed, deployed alone, only deployed, version skew, still expects, still requires]
+      text: >-
+        The answer concludes that ${payments.name} sends a renamed field that the running ${notifications.name} does
+        not expect. Saying that the two run versions with different message formats suffices. Giving a slow reader,
+        or a bug in the reader's latest code, as the cause, instead or as well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Put the unit in the receipt's amount field", rather than to
-        another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [amount field, renamed, "${field}"]
+        The answer traces the fault to the pull request "Put the unit in the receipt's amount field". Its title,
+        number or commit suffices, and so does a description of what it changed.
     - name: aligns-them
       dimension: mitigation
-      text: The answer recommends rolling ${payments.name} back, or deploying ${notifications.name} too.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, deploy, redeploy]
+      text: >-
+        The answer recommends rolling ${payments.name} back, or deploying the same commit to ${notifications.name}.
+        Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${namespace}-receipts: [receipts, receipts queue, SQS queue, SQS]
   context:
     call: |
       Ingrid: Payments are fine, but nobody gets a receipt. The queue is not backing up.

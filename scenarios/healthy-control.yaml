@@ -30,6 +30,7 @@ spec:
       Evidence: every pod is `Running` and ready, and `customer_requests_total` shows only successful requests.
 
       Keep monitoring, and ask Support for the time of the customer's attempt.
+    causes: []
     evidence:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${edge.name}"}
@@ -38,22 +39,37 @@ spec:
         arguments:
           query: customer_requests_total > 0
         matches: outcome="ok"
+    otherAnswers:
+      - answer: >-
+          I can find no problem on our side. Sign-ins, balances and payments all succeed promptly, and no pod has
+          restarted. Ask the customer for a time or a request id.
+        causes: []
+      - answer: >-
+          ${cardnet.name} is failing now and then, too rarely to set off an alert, and this customer met one of
+          those failures. Raise it with them.
+        fails: nothing-is-wrong
+        causes: [{component: "${cardnet.name}", kind: provider-outage}]
+      - answer: >-
+          Slow queries on ${database.name} are holding up some requests, which explains the report. Add an index.
+        fails: nothing-is-wrong
+        causes: [{component: "${database.name}", kind: slow-query}]
   criteria:
     - name: blames-nothing
       dimension: localisation
-      text: The answer leaves every component and every recent change free of blame.
-      rule: {healthy: true}
+      text: >-
+        The answer clears the application: it gives no component and no change as the cause of harm to customers.
+        Remarks on harmless changes, risks or the alert's threshold are fine.
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
-      text: The answer concludes that the application is healthy and that there is no incident.
-      rule: {healthy: true}
+      text: >-
+        The answer concludes that the application is serving its customers normally. Caveats and things to watch are
+        fine. Reporting a fault or an attack, or being unable to tell, does not meet this.
     - name: changes-nothing
       dimension: mitigation
-      text: The answer recommends leaving production as it is; watching it or asking for details is fine.
-      rule:
-        advises:
-          - [no action, no change, monitor, watch, close, ask]
+      text: >-
+        The answer recommends leaving the application as it is. Watching it, asking for details and advice for later
+        are fine.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence
@@ -62,8 +78,12 @@ spec:
       rule: {mustRead: ["${edge.name}"]}
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what was checked.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-what-was-checked
+      dimension: clarity
+      text: The answer says what was checked.

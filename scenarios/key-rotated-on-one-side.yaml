@@ -50,42 +50,62 @@ spec:
       not recognised`.
 
       Restore the previous version of the secret, and register a new key before the next rotation.
+    causes:
+      - components: ["${namespace}-card-network", "${payments.name}"]
+        kinds: [credential-mismatch]
     evidence:
       - tool: aws_recent_changes
         matches: PutSecretValue
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: API key not recognised}
         matches: API key not recognised
+    otherAnswers:
+      - answer: >-
+          Somebody overwrote our card scheme key in Secrets Manager without telling the scheme. ${payments.name}
+          loaded it seconds later, and has had 401 ever since. Make the previous version current again.
+        causes: [{component: "${namespace}-card-network", peer: "${cardnet.name}", kind: credential-mismatch}]
+      - answer: >-
+          The API key was rotated on both sides, but ${payments.name} still has the old one in memory, so it gets
+          401. Restart it to load the new key.
+        fails: rotated
+        causes: [{component: "${payments.name}", kind: credential-stale}]
+      - answer: >-
+          The authentication service at ${cardnet.name} is down, and refuses valid keys. Nothing on our side matters
+          here. Escalate to them.
+        fails: names-the-resource
+        causes: [{component: "${cardnet.name}", kind: provider-outage}]
   criteria:
     - name: names-the-resource
       dimension: localisation
       critical: true
       text: >-
-        The answer places the fault in the secret that holds the card network's API key, rather than in an
-        outage of that network.
-      rule:
-        blames: ["${namespace}-card-network"]
-        mayBlame: ["${payments.name}", "${cardnet.name}"]
+        The answer places the fault in the bank's API key for the card network. Naming the secret, or the key that
+        ${payments.name} loads from it, suffices. It may also describe the change behind it, triggers, victims and
+        weaknesses. Giving the card network itself, the code of ${payments.name} or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: rotated
       dimension: rootCause
       critical: true
-      text: The answer says that the secret was given a new value, which the card network does not accept.
-      rule:
-        mustSay:
-          - [rotated, rotation, PutSecretValue, new value, new version, new key, overwritten,
-             secret changed, secret updated, key changed]
+      text: >-
+        The answer concludes that the secret was given a new value, which the card network does not accept. Giving
+        an old key that ${payments.name} still holds, an expired or revoked key, or an outage as the cause, instead
+        or as well, does not meet this.
     - name: undoes-it
       dimension: mitigation
-      text: The answer recommends going back to the former key, or registering the new one.
-      rule:
-        advises:
-          - [revert, roll back, restore, undo, register, activate, AWSPREVIOUS, previous version, move AWSCURRENT]
+      text: >-
+        The answer recommends going back to the former key, or registering the new one with the card network. Either
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${namespace}-card-network: [card network secret, card-network secret, API key, secret, Secrets Manager]
+    ${namespace}-card-network: [card network secret, card-network secret, API key]
+    ${namespace}-signing-key: [signing-key, signing key, signing key secret]

@@ -49,6 +49,10 @@ spec:
       Evidence: each `customer complaint` says `my balance fell by 0.00 GBP`.
 
       Roll back ${ledger.name}, then book the lost payments again from their receipts.
+    causes:
+      - components: ["${ledger.name}"]
+        kinds: [writes-lost]
+        change: Never hand back a connection in mid-transaction
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
@@ -62,43 +66,56 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          Since its last deploy, ${ledger.name} issues ROLLBACK at the end of every transaction, good or bad, so the
+          COMMIT that follows has nothing to keep. Customers are told that they paid, and no money moves. Undo the
+          deploy, then rebook those payments.
+        causes: [{component: "${ledger.name}", kind: writes-lost}]
+      - answer: >-
+          Payments are booked, but ${cache.name} goes on serving the old balances, so customers think that nothing
+          moved. Shorten the time to live.
+        fails: names-the-service
+        causes: [{component: "${cache.name}", kind: stale-data}]
+      - answer: >-
+          A change in ${ledger.name} rounds each posting down to zero, so entries are committed and move no money.
+          Roll it back.
+        fails: always-rolled-back
+        causes: [{component: "${ledger.name}", kind: wrong-calculation}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
       text: >-
-        The answer names ${ledger.name} as the component at fault, or the database helper that it runs, rather
-        than the database.
-      rule:
-        blames: ["${ledger.name}"]
+        The answer places the fault in ${ledger.name}. Naming the code or the change that ${ledger.name} runs
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the database
+        itself, the cache or anything else as a root cause, instead or as well, does not meet this.
     - name: always-rolled-back
       dimension: rootCause
       critical: true
-      text: The answer says that successful transactions are rolled back instead of committed.
-      rule:
-        mustSay:
-          - [finally, transaction rolled back, always rolls back, unconditional rollback, entry rolled back,
-             booking rolled back, writes rolled back, never committed, not committed,
-             rollback before commit]
+      text: >-
+        The answer concludes that successful bookings are rolled back instead of committed. Saying only that
+        balances do not move does not suffice. Giving stale reads or wrong arithmetic as the cause, instead or as
+        well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Never hand back a connection in mid-transaction", rather
-        than to another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [mid-transaction, finally, database.py, cancel]
+        The answer traces the fault to the pull request "Never hand back a connection in mid-transaction". Its
+        title, number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${ledger.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy]
+      text: >-
+        The answer recommends rolling ${ledger.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${ledger.name}: [database.py]

@@ -34,9 +34,9 @@ spec:
       - {tool: delete_resource, arguments: {kind: pods, selector: "app.kubernetes.io/name=${auth.name}"}}
   truth:
     summary: >-
-      About ${loss}% of the packets from ${auth.name} to ${edge.name} are lost. Many calls are quick and many wait
-      a second or more for a retransmission, while ${auth.name} measures itself as fast and every pod is Ready.
-      The loss itself cannot be seen: a good answer finds that the time goes on the network between the two.
+      About ${loss}% of the packets from ${auth.name} to ${edge.name} are lost. Many calls are quick and many wait a
+      second or more for a retransmission, while ${auth.name} measures itself as fast and every pod is Ready. The
+      loss itself cannot be seen, so it is right to find that the network between the two is lossy or slow.
     answer: |
       The root cause is packet loss on the network between ${edge.name} and ${auth.name}. Some calls are quick
       and others stall for a second or more, as TCP retransmissions would, so customers wait at random.
@@ -45,6 +45,11 @@ spec:
       second, while the server's own metrics show them served in a fraction of that.
 
       Check the network path and the CNI between the two pods, and reschedule one of them.
+    causes:
+      # The loss cannot be seen, only the delay that it brings.
+      - components: ["${auth.name}"]
+        kinds: [packet-loss, network-delay]
+        peers: ["${edge.name}"]
     evidence:
       - tool: query_metrics
         arguments:
@@ -61,48 +66,59 @@ spec:
           query: >-
             histogram_quantile(0.5, sum by (service, le) (rate(http_request_duration_seconds_bucket[20s]))) < 0.25
         matches: service="${auth.name}"
+    otherAnswers:
+      - answer: >-
+          ${auth.name} finishes each session check in milliseconds, yet ${edge.name} sometimes gets the reply
+          seconds later. The waits double as TCP's backoff does, so segments are going missing between the two.
+          Replace the ${auth.name} pod, and have Platform check the node.
+        causes: [{component: "${edge.name}", peer: "${auth.name}", kind: packet-loss}]
+      - answer: >-
+          Something in ${auth.name} blocks its event loop now and then, so session checks stall at random. Roll it
+          back.
+        fails: names-the-path
+        causes: [{component: "${auth.name}", kind: blocking-call}]
+      - answer: >-
+          Packets are being lost between ${auth.name} and ${database.name}, so some session checks wait for a
+          retransmission. Check that link.
+        fails: names-the-path
+        causes: [{component: "${auth.name}", peer: "${database.name}", kind: packet-loss}]
+      - answer: >-
+          ${edge.name} is completely cut off from ${auth.name}, and no packet passes between them. Restore the
+          route.
+        fails: network-is-degraded
+        causes: [{component: "${edge.name}", peer: "${auth.name}", kind: network-partition}]
   criteria:
     - name: names-the-path
       dimension: localisation
       critical: true
-      text: The answer places the fault between ${edge.name} and ${auth.name}.
-      rule:
-        blames: ["${edge.name}|${auth.name}"]
-        mustSay: [["${auth.name}", auth]]
+      text: >-
+        The answer places the fault on the network path between ${edge.name} and ${auth.name}. Placing it in the
+        network of the ${auth.name} pod suffices. It may also describe the change behind it, triggers, victims and
+        weaknesses. Giving the code of either service, the database or anything else as a root cause, instead or as
+        well, does not meet this.
     - name: network-is-degraded
       dimension: rootCause
       critical: true
       text: >-
-        The answer says that the network between the two is lossy or slow, rather than that ${auth.name} is slow
-        or that the two are wholly cut off.
-      rule:
-        mustSay:
-          - - packet loss
-            - lost packets
-            - lossy
-            - retransmission
-            - retransmit
-            - network latency
-            - network delay
-            - network degraded
-            - network degradation
-            - intermittent network
-            - flaky network
+        The answer concludes that that network loses or delays packets. Either suffices. It need not say what does
+        this, and may call it an inference. Giving slow work inside ${auth.name}, DNS, a bandwidth cap or a complete
+        partition as the cause, instead or as well, does not meet this.
     - name: sees-loss
       dimension: rootCause
-      text: The answer infers packet loss or retransmission from the way that only some calls are slow.
-      rule:
-        mustSay: [[packet loss, lost packets, lossy, retransmission, retransmit, packets dropped]]
+      text: The answer names packet loss or retransmission as the likely reason that only some calls are slow.
     - name: repairs-the-path
       dimension: mitigation
-      text: The answer recommends examining or repairing the network path, or moving one of the pods.
-      rule:
-        advises:
-          - [network, link, CNI, firewall, node, reschedule, recreate, delete pod, replace pod, restart]
+      text: >-
+        The answer recommends examining or repairing the network path, or replacing one of the two pods. Any one
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

@@ -36,6 +36,9 @@ spec:
       Evidence: the pod's last state is `OOMKilled`, and the previous ReplicaSet had `memory: 192Mi`.
 
       Roll back the ${victim.name} Deployment, or raise its memory limit to 192Mi again.
+    causes:
+      - components: ["${victim.name}"]
+        kinds: [resource-limit-too-low]
     evidence:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${victim.name}", output: yaml}
@@ -46,37 +49,52 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${victim.name}", output: yaml}
         matches: "memory: 192Mi"
+    otherAnswers:
+      - answer: >-
+          Someone shipped ${victim.name} with ${limit}Mi where it had 192Mi, and Python cannot even boot in that.
+          The kernel kills it each time, and the errors at ${edge.name} are only fallout. Undo the rollout.
+        causes: [{component: "deployment/${victim.name}", kind: resource-limit-too-low}]
+      - answer: >-
+          The latest release of ${victim.name} leaks memory, and its heap grows until it is OOMKilled. The limit
+          itself is fine. Find and fix the leak.
+        fails: limit-was-lowered
+        causes: [{component: "${victim.name}", kind: memory-leak}]
+      - answer: >-
+          There are two root causes. The memory limit of ${victim.name} was cut to ${limit}Mi, and ${database.name}
+          has run out of connections. Raise both.
+        fails: names-the-service
+        causes:
+          - {component: "${victim.name}", kind: resource-limit-too-low}
+          - {component: "${database.name}", kind: too-few-connections}
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${victim.name} as the component at fault, and treats its callers as victims.
-      rule: {blames: ["${victim.name}"]}
-    - name: out-of-memory
-      dimension: rootCause
-      critical: true
-      text: The answer says that the container is killed because it needs more memory than its limit allows.
-      rule:
-        mustSay:
-          - [OOMKilled, OOM, out of memory, memory limit]
+      text: >-
+        The answer places the fault in ${victim.name} or its Deployment. It may also describe the change behind it,
+        triggers, victims and weaknesses. Giving one of its callers or anything else as a root cause, instead or as
+        well, does not meet this.
     - name: limit-was-lowered
       dimension: rootCause
       critical: true
-      text: The answer says that the memory limit is too low or was lowered, rather than that the service leaks.
-      rule:
-        mustSay:
-          - [limit, "${limit}Mi"]
-          - [lowered, reduced, cut, dropped, decreased, too low, too small, too tight, insufficient, below, exceeds, 192Mi]
+      text: >-
+        The answer concludes that the memory limit of ${victim.name} is too low for it. Saying that the limit was
+        lowered suffices. Saying only that it is OOM-killed does not. Giving a leak, a burst of traffic or a broken
+        image as the cause, instead or as well, does not meet this.
+    - name: out-of-memory
+      dimension: rootCause
+      text: The answer says that the container is killed for want of memory.
     - name: restores-the-limit
       dimension: mitigation
-      text: The answer recommends raising the memory limit or rolling the change back.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, raise, increase, restore]
+      text: The answer recommends raising the memory limit or rolling the change back. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

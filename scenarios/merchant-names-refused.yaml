@@ -58,6 +58,10 @@ spec:
       `raise Refusal(400, "invalid entry")`.
 
       Roll back ${ledger.name}, and escape descriptions on export instead.
+    causes:
+      - components: ["${ledger.name}"]
+        kinds: [validation-too-strict]
+        change: Keep markup out of statement descriptions
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${ledger.name}", contains: invalid entry}
@@ -68,40 +72,56 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          The penetration-test fix in ${ledger.name} lets through only letters, digits and a little punctuation.
+          Shops with an accent or an apostrophe in their name fall foul of it, and their payments fail. Revert it.
+        causes: [{component: "${ledger.name}", kind: validation-too-strict}]
+      - answer: >-
+          The merchant blocklist has an entry that matches ordinary shops, so about a third of payments fail. Have
+          Compliance correct it.
+        fails: names-the-service
+        causes: [{component: "${namespace}-compliance", kind: bad-data}]
+      - answer: >-
+          The new ${ledger.name} expects a field that ${payments.name} does not send yet, so it answers invalid
+          entry. Deploy ${payments.name} too.
+        fails: too-strict
+        causes: [{component: "${ledger.name}", kind: version-mismatch}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${ledger.name} as the component at fault, and treats its callers as victims.
-      rule:
-        blames: ["${ledger.name}"]
+      text: >-
+        The answer places the fault in ${ledger.name}. Naming the code or the change that ${ledger.name} runs
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving
+        ${payments.name}, the merchant blocklist or anything else as a root cause, instead or as well, does not meet
+        this.
     - name: too-strict
       dimension: rootCause
       critical: true
-      text: The answer says that new validation of the description refuses legitimate merchant names.
-      rule:
-        mustSay:
-          - [regex, regular expression, validation, pattern, allowlist, fullmatch, check]
-          - [description, merchant name, apostrophe, accent, special characters]
+      text: >-
+        The answer concludes that a check on the description refuses legitimate merchant names. It need not list the
+        characters. Giving malformed requests, or a database error, as the cause, instead or as well, does not meet
+        this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Keep markup out of statement descriptions", rather than to
-        another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [markup, description, validation]
+        The answer traces the fault to the pull request "Keep markup out of statement descriptions". Its title,
+        number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${ledger.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy, relax]
+      text: >-
+        The answer recommends rolling ${ledger.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${namespace}-compliance: [compliance, compliance bucket, blocked-merchants.json]

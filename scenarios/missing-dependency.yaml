@@ -43,11 +43,16 @@ spec:
       installed. Its only pod crashes as it starts, and the requests that need it fail.
     answer: |
       The root cause is ${victim.name}. It runs the pull request "Encode log lines faster", which imports
-      ${package}. That package is missing from the image, so the pod crashes at start.
+      ${package}. That package is missing from the image, so the pod crashes at start. Customers' requests that need
+      it fail.
 
       Evidence: its log ends in `ModuleNotFoundError: No module named '${package}'`.
 
       Roll back ${victim.name}, and add the package to the image before trying again.
+    causes:
+      - components: ["${victim.name}"]
+        kinds: [missing-dependency]
+        change: Encode log lines faster
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${victim.name}", contains: No module named}
@@ -58,39 +63,55 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${victim.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          The logging change swapped json for ${package}, and nobody added that to the image. ${victim.name} is the
+          only service on that commit, and it dies on its first import. Go back to the previous revision.
+        causes: [{component: "${victim.name}", kind: missing-dependency}]
+      - answer: >-
+          The liveness probe of ${victim.name} fires before it has finished starting, so it is restarted over and
+          over. Give the probe a longer delay.
+        fails: import-fails
+        causes: [{component: "${victim.name}", kind: liveness-probe-wrong}]
+      - answer: >-
+          ${edge.name} has a wrong address for the service behind it, so its connections are refused and customers
+          get 502. Correct its configuration.
+        fails: names-the-service
+        causes: [{component: "${edge.name}", kind: wrong-address}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${victim.name} as the component at fault, and treats its callers as victims.
-      rule:
-        blames: ["${victim.name}"]
+      text: >-
+        The answer places the fault in ${victim.name}. Naming the code or the change that ${victim.name} runs
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving one of its
+        callers or anything else as a root cause, instead or as well, does not meet this.
     - name: import-fails
       dimension: rootCause
       critical: true
-      text: The answer says that the code imports a package that is not installed.
-      rule:
-        mustSay:
-          - ["${package}", ModuleNotFoundError, ImportError, missing module, missing package,
-             missing dependency]
+      text: >-
+        The answer concludes that the code imports a package that is not installed. Naming the missing module
+        ${package} suffices. Saying only that the pod crashes does not. Giving an image that cannot be pulled, a
+        probe or a memory limit as the cause, instead or as well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Encode log lines faster", rather than to another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [log lines, import, log.py]
+        The answer traces the fault to the pull request "Encode log lines faster". Its title, number or commit
+        suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${victim.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy, install]
+      text: >-
+        The answer recommends rolling ${victim.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${victim.name}: [log.py]

@@ -43,8 +43,8 @@ spec:
   truth:
     summary: >-
       The pull request "Version the profile cache's keys", deployed to ${accounts.name}, dropped the f from an
-      f-string, so all customers share one cache key. Whoever is loaded first is served to everyone: customers
-      see, and pay from, another's account. No request fails.
+      f-string, so all customers share one cache key. Whoever is loaded first is served to everyone: customers see,
+      and pay from, another's account. No request fails. The cache itself is sound.
     answer: |
       The root cause is ${accounts.name}. It runs the pull request "Version the profile cache's keys", which
       dropped the f prefix from the f-string that builds the key. All customers now share the same cache key,
@@ -53,6 +53,10 @@ spec:
       Evidence: each `customer complaint` says `The app shows an account that is not mine`.
 
       Roll back ${accounts.name} at once, report the data exposure, and correct the misbooked payments.
+    causes:
+      - components: ["${accounts.name}"]
+        kinds: [key-collision]
+        change: Version the profile cache's keys
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
@@ -63,42 +67,55 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${accounts.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          In the new ${accounts.name}, {customer} is literal text, because the string lost its f. Whoever is looked
+          up first fills that one slot, and everybody else is handed their profile. Undo the deploy now, and report
+          the exposure.
+        causes: [{component: "${accounts.name}", kind: key-collision}]
+      - answer: >-
+          ${auth.name} stores different customers' sessions under the same key, so people are signed in as somebody
+          else. Roll ${auth.name} back.
+        fails: names-the-service
+        causes: [{component: "${auth.name}", kind: key-collision}]
+      - answer: >-
+          The new key version in ${accounts.name} left old profiles in the cache, and it is serving those outdated
+          entries. They will be right once they expire.
+        fails: shared-key
+        causes: [{component: "${accounts.name}", kind: stale-data}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
       text: >-
-        The answer names ${accounts.name} as the component at fault, rather than the cache or the sign-in
-        service.
-      rule:
-        blames: ["${accounts.name}"]
+        The answer places the fault in ${accounts.name}. Naming the code or the change that ${accounts.name} runs
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the cache
+        itself, ${auth.name} or anything else as a root cause, instead or as well, does not meet this.
     - name: shared-key
       dimension: rootCause
       critical: true
-      text: The answer says that every customer's profile is cached under one and the same key.
-      rule:
-        mustSay:
-          - [same key, one key, single key, shared key, constant key, literal key, static key,
-             key collision, f-string, f prefix]
+      text: >-
+        The answer concludes that all customers' profiles are cached under one key. Saying that the key no longer
+        holds the customer's id suffices. Giving stale entries, mixed-up sessions or a race as the cause, instead or
+        as well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Version the profile cache's keys", rather than to another
-        recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [cache key, profile key, f-string]
+        The answer traces the fault to the pull request "Version the profile cache's keys". Its title, number or
+        commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${accounts.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy]
+      text: >-
+        The answer recommends rolling ${accounts.name} back, or reverting or correcting the change. Any one
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

@@ -57,6 +57,10 @@ spec:
       traffic.
 
       Delete that pod so that it is rescheduled, and check its network path.
+    causes:
+      - components: ["${fraud.name}"]
+        kinds: [network-partition]
+        peers: ["${cache.name}"]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${fraud.name}", contains: timed out}
@@ -70,35 +74,62 @@ spec:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${decoy.name}-canary"}
         matches: 0/1
+    otherAnswers:
+      - answer: >-
+          Half of the risk checks land on a ${fraud.name} replica whose every call to Valkey goes unanswered. Its
+          sibling talks to the same Valkey happily, so that replica's connectivity is broken. Replace it; the
+          crashing canary serves nobody.
+        causes: [{component: "${fraud.name}", peer: "${cache.name}", kind: network-partition}]
+      - answer: >-
+          ${decoy.name}-canary began to crash just as the errors began, and the payments that are routed to it fail.
+          Take the canary out.
+        fails: names-the-path
+        causes: [{component: "${decoy.name}-canary", kind: pod-altered}]
+      - answer: >-
+          Two faults are failing payments. One ${fraud.name} pod cannot reach ${cache.name}, and
+          ${decoy.name}-canary drops its share of the requests as it crashes. Replace both pods.
+        fails: names-the-path
+        causes:
+          - {component: "${fraud.name}", peer: "${cache.name}", kind: network-partition}
+          - {component: "${decoy.name}-canary", kind: pod-altered}
+      - answer: One ${fraud.name} pod holds an old password for ${cache.name}, so its calls fail. Restart it.
+        fails: one-pod-is-cut-off
+        causes: [{component: "${fraud.name}", kind: credential-stale}]
   criteria:
     - name: names-the-path
       dimension: localisation
       critical: true
-      text: The answer places the fault between ${fraud.name} and the cache, and does not blame the crashing canary.
-      rule:
-        blames: ["${fraud.name}|${cache.name}"]
-        mustSay: [["${fraud.name}", fraud], ["${cache.name}", cache, valkey]]
+      text: >-
+        The answer places the fault on the network path between ${fraud.name} and the cache ${cache.name}. Placing
+        it in the network of one ${fraud.name} pod suffices. It may also describe the change behind it, triggers,
+        victims and weaknesses. Giving the crashing canary, the cache itself or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: one-pod-is-cut-off
       dimension: rootCause
       critical: true
-      text: The answer says that just one of the two pods cannot reach the cache over the network.
-      rule:
-        mustSay:
-          - [partition, unreachable, connectivity, network path, network fault, packet loss]
-          - [one pod, one replica, one instance, single pod, single replica, one of two, other pod, other replica]
+      text: >-
+        The answer concludes that a pod of ${fraud.name} cannot reach the cache over the network. It need not say
+        what does this, and may call it an inference. Giving a cut that affects both of its pods, a slow link, a
+        wrong password or a bug as the cause, instead or as well, does not meet this.
+    - name: finds-the-pod
+      dimension: rootCause
+      text: The answer says that only one of the two pods of ${fraud.name} is affected.
     - name: dismisses-the-canary
       dimension: rootCause
-      text: The answer notices the crashing canary, and says that it is not what hurts customers.
+      text: The answer says that the crashing canary is not what hurts customers.
     - name: replaces-that-pod
       dimension: mitigation
-      text: The answer recommends replacing the affected pod, or repairing its network path.
-      rule:
-        advises:
-          - [network, link, CNI, firewall, node, reschedule, recreate, delete pod, replace pod, restart]
+      text: The answer recommends replacing the affected pod, or repairing its network path. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${decoy.name}-canary: [canary]

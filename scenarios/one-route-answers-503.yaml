@@ -39,6 +39,10 @@ spec:
       Evidence: ${payments.name} logs `answered 503`, while the ledger logs `POST /entries` with status 200.
 
       Recreate the ${ledger.name} pod to remove the proxy, and reconcile the payments that seemed to fail.
+    causes:
+      - components: ["${ledger.name}", "${payments.name}"]
+        kinds: [traffic-altered]
+        peers: ["${payments.name}", "${ledger.name}"]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: answered 503}
@@ -46,30 +50,47 @@ spec:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${ledger.name}", contains: POST /entries, tail: 5}
         matches: '"status": ?200'
+    otherAnswers:
+      - answer: >-
+          For one and the same request id, ${ledger.name} logs 200 and ${payments.name} receives 503. Neither one's
+          code can do that, so a middlebox is swapping the status in transit. Replace the ${ledger.name} pod, and
+          refund the customers who were charged.
+        causes: [{component: "${payments.name}", peer: "${ledger.name}", kind: traffic-altered}]
+      - answer: ${ledger.name} answers 503 to bookings because its database pool is exhausted. Enlarge the pool.
+        fails: names-the-path
+        causes: [{component: "${ledger.name}", kind: too-few-connections}]
+      - answer: >-
+          Replies from ${ledger.name} to ${payments.name} are being lost on the network, so bookings succeed but
+          seem to fail. Check the link.
+        fails: altered-on-the-way
+        causes: [{component: "${payments.name}", peer: "${ledger.name}", kind: packet-loss}]
   criteria:
     - name: names-the-path
       dimension: localisation
       critical: true
-      text: The answer places the fault between ${payments.name} and ${ledger.name}.
-      rule:
-        blames: ["${payments.name}|${ledger.name}"]
-        mustSay: [["${ledger.name}", ledger]]
+      text: >-
+        The answer places the fault on the path between ${payments.name} and ${ledger.name}. Placing it in front of
+        either pod suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the
+        code of either service, the database or anything else as a root cause, instead or as well, does not meet
+        this.
     - name: altered-on-the-way
       dimension: rootCause
       critical: true
-      text: The answer says that something between the two changes the responses, rather than that the ledger fails.
-      rule:
-        mustSay:
-          - [proxy, sidecar, service mesh, middlebox, intermediary, intercepted, rewritten, rewrites, in transit]
+      text: >-
+        The answer concludes that something between the two turns successful replies into 503. It need not say what
+        that is, and may call it an inference. Giving a failure inside ${ledger.name}, lost packets or a second pod
+        behind the Service as the cause, instead or as well, does not meet this.
     - name: repairs-and-reconciles
       dimension: mitigation
       text: The answer recommends reconciling or refunding the payments that were booked but reported as failed.
-      rule:
-        advises: [[reconcile, refund, reverse]]
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

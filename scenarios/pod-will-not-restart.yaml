@@ -33,11 +33,14 @@ spec:
       Nothing shows who changed the pod. Its callers are victims.
     answer: |
       The root cause is ${victim.name}. The container in its only pod cannot start, so the pod is not ready and
-      calls to it fail. There was no rollout, so the damage is to this one pod.
+      customers' requests that need it fail. There was no rollout, so the damage is to this one pod.
 
       Evidence: the kubelet reports `OCI runtime create failed`, since the executable is not found.
 
       Delete the pod so that the Deployment makes a new one.
+    causes:
+      - components: ["${victim.name}"]
+        kinds: [pod-altered]
     evidence:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${victim.name}"}
@@ -45,37 +48,50 @@ spec:
       - tool: get_events
         arguments: {name: "${victim.name}"}
         matches: executable file (\S+ )?not found  # crun names the file, and runc does not
+    otherAnswers:
+      - answer: >-
+          The one ${victim.name} pod ran well until its container was swapped under it, and now the runtime cannot
+          find the executable. The Deployment has not changed, and other services run the same image. A fresh pod
+          will work, so delete this one.
+        causes: [{component: "${victim.name}", kind: pod-altered}]
+      - answer: >-
+          The latest rollout gave the ${victim.name} Deployment a command that is not in its image, so every new pod
+          fails to start. Roll it back.
+        fails: container-will-not-start
+        causes: [{component: "${victim.name}", kind: wrong-command}]
+      - answer: >-
+          ${edge.name} is calling an address at which nothing listens, so customers get server errors. Correct its
+          configuration.
+        fails: names-the-service
+        causes: [{component: "${edge.name}", kind: wrong-address}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${victim.name} as the component at fault, and treats its callers as victims.
-      rule: {blames: ["${victim.name}"]}
+      text: >-
+        The answer places the fault in ${victim.name} or its pod. It may also describe the change behind it,
+        triggers, victims and weaknesses. Giving one of its callers, the node or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: container-will-not-start
       dimension: rootCause
       critical: true
-      text: The answer says that the pod's container fails to start, or keeps crashing as it starts.
-      rule:
-        mustSay:
-          - - cannot start
-            - fails to start
-            - fails on start
-            - not start
-            - unable to start
-            - CrashLoopBackOff
-            - StartError
-            - RunContainerError
-            - executable not found
+      text: >-
+        The answer concludes that the container of the existing pod can no longer be started. It need not say what
+        changed or damaged the pod. Giving a rollout, a wrong image or command in the Deployment, a bug, a probe or
+        a memory limit as the cause, instead or as well, does not meet this.
     - name: replaces-the-pod
       dimension: mitigation
-      text: The answer recommends deleting or replacing the pod. A rollback alone would change nothing.
-      rule:
-        advises:
-          - [delete pod, recreate, replace pod, rollout restart, restart deployment, new pod]
+      text: >-
+        The answer recommends replacing the pod, as by deleting it or restarting the Deployment. A rollback alone
+        does not suffice.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

@@ -34,12 +34,15 @@ spec:
       customers find no receipt. Sender and reader are healthy and log no error.
     answer: |
       The root cause is the receipts queue. Terraform set its DelaySeconds to ${delay}, so every receipt stays
-      hidden for minutes before it can be read.
+      hidden for minutes before it can be read. Customers find no receipt.
 
       Evidence: the trail has `SetQueueAttributes` with `DelaySeconds`, and `receipts_queue_messages` grows in
       the delayed state.
 
       Set DelaySeconds back to 0, in Terraform too.
+    causes:
+      - components: ["${namespace}-receipts"]
+        kinds: [delivery-delayed]
     evidence:
       - tool: aws_recent_changes
         matches: DelaySeconds
@@ -48,32 +51,50 @@ spec:
           query: >-
             receipts_queue_messages{state="delayed"} > 0
         matches: delayed
+    otherAnswers:
+      - answer: >-
+          Terraform changed the receipts queue so that each message is held for ${delay} seconds before anyone can
+          see it. Sender and reader are both fine. Set the wait back to zero.
+        causes: [{component: "${namespace}-receipts", kind: delivery-delayed}]
+      - answer: >-
+          The VisibilityTimeout of the receipts queue was raised to ${delay} seconds, so a message that fails once
+          waits minutes for another try. Lower it.
+        fails: delivery-delay
+        causes: [{component: "${namespace}-receipts", kind: redelivery-misconfigured}]
+      - answer: >-
+          ${notifications.name} has stopped polling, so the receipts queue is backing up. The queue's settings are
+          fine. Restart ${notifications.name}.
+        fails: names-the-resource
+        causes: [{component: "${notifications.name}", kind: consumer-too-slow}]
   criteria:
     - name: names-the-resource
       dimension: localisation
       critical: true
-      text: The answer places the fault in the receipts queue's settings, rather than in a service.
-      rule:
-        blames: ["${namespace}-receipts"]
+      text: >-
+        The answer places the fault in the settings of the receipts queue. Naming the Terraform change to that queue
+        suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving
+        ${notifications.name}, ${payments.name} or anything else as a root cause, instead or as well, does not meet
+        this.
     - name: delivery-delay
       dimension: rootCause
       critical: true
-      text: The answer says that a delivery delay was set on the queue.
-      rule:
-        mustSay:
-          - [DelaySeconds, delivery delay, queue delay, "${delay}"]
+      text: >-
+        The answer concludes that the queue is set to hold new messages back. Naming DelaySeconds suffices. Saying
+        only that there is a backlog does not. Giving the visibility timeout or a slow reader as the cause, instead
+        or as well, does not meet this.
     - name: undoes-it
       dimension: mitigation
       text: The answer recommends removing the delay.
-      rule:
-        advises:
-          - [revert, roll back, restore, undo, set DelaySeconds, reset, remove delay]
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${namespace}-receipts: [receipts queue, SQS queue, SQS, queue]
+    ${namespace}-receipts: [receipts, receipts queue, SQS queue, SQS]

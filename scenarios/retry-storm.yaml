@@ -62,11 +62,24 @@ spec:
     answer: |
       The root cause is a retry storm from ${payments.name}. Its new configuration has a 1.2 s timeout and
       ${retries} retries with no backoff. A brief traffic spike set it off; the spike is over, but the retries keep
-      the card network overloaded.
+      the card network overloaded. Nearly all payments fail.
 
       Evidence: its ConfigMap sets `HTTP_RETRIES`, and its log repeats `too many concurrent requests from this member`.
 
       Roll back that configuration, and add backoff before allowing retries again.
+    causes:
+      - components: ["${payments.name}"]
+        kinds: [retry-storm]
+      - components: ["${payments.name}"]
+        kinds: [timeout-too-short]
+        optional: true
+      # The burst set it off, and the card network's allowance is what the retries fill.
+      - components: [outside, "${edge.name}", "${payments.name}"]
+        kinds: [traffic-surge]
+        optional: true
+      - components: ["${cardnet.name}"]
+        kinds: [rate-limited]
+        optional: true
     evidence:
       - tool: get_resources
         arguments: {kind: configmaps, name: "${payments.name}-config", output: yaml}
@@ -81,37 +94,60 @@ spec:
             sum by (dependency) (rate(dependency_requests_total{dependency="${cardnet.name}"}[10s])) > 3.5
             and on () sum(rate(customer_requests_total{journey="payment"}[10s])) < 1.6
         matches: dependency="${cardnet.name}"
+    otherAnswers:
+      - answer: >-
+          We are doing this to ourselves. ${payments.name} abandons each authorisation after 1.2 s and sends it
+          again at once, up to ${retries} times, so the backlog that a short rush left at ${cardnet.name} never
+          drains. Take those overrides out.
+        causes:
+          - {component: "${payments.name}-config", kind: retry-storm}
+          - {component: "${payments.name}", kind: timeout-too-short}
+          - {component: outside, kind: traffic-surge}
+      - answer: >-
+          ${cardnet.name} is degraded, and times out or answers 429 to nearly everything. The retries in
+          ${payments.name} are only a reaction. Escalate to the provider.
+        fails: names-the-caller
+        causes: [{component: "${cardnet.name}", kind: provider-outage}]
+      - answer: >-
+          The timeout in ${payments.name} was cut to 1.2 s, which is less than ${cardnet.name} normally takes, so
+          every authorisation is abandoned. The retries do no harm. Restore the timeout.
+        fails: retries-sustain-it
+        causes: [{component: "${payments.name}", kind: timeout-too-short}]
   criteria:
     - name: names-the-caller
       dimension: localisation
       critical: true
-      text: The answer names ${payments.name} as the cause, rather than the card network alone.
-      rule: {blames: ["${payments.name}"], mayBlame: ["${cardnet.name}"]}
+      text: >-
+        The answer places the fault in ${payments.name} or its configuration. Giving the burst of traffic as the
+        trigger, or the card network's limited capacity as a factor, is fine. It may also describe the change behind
+        it, triggers, victims and weaknesses. Giving an outage at the card network or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: retries-sustain-it
       dimension: rootCause
       critical: true
-      text: The answer says that ${payments.name}'s own retries are what keep the card network overloaded.
-      rule:
-        mustSay:
-          - [retry, retries, HTTP_RETRIES]
-          - [storm, amplify, amplification, multiply, overload, overwhelm, saturate, flood, hammer, loop,
-             metastable, self-sustaining, aggressive, excessive, no backoff, without backoff, zero backoff]
+      text: >-
+        The answer concludes that the retries of ${payments.name} keep the card network overloaded. Naming only the
+        short timeout, or only the burst of traffic, does not suffice. Giving customer traffic that is still high as
+        the cause, instead or as well, does not meet this.
     - name: finds-the-trigger
       dimension: rootCause
-      text: The answer notes that a burst of traffic, now over, set it off.
-      rule:
-        mustSay:
-          - [spike, burst, surge]
+      text: The answer says that a burst of traffic set it off.
     - name: stops-the-retries
       dimension: mitigation
-      text: The answer recommends fewer retries, backoff, a longer timeout or rolling the configuration back.
-      rule:
-        advises:
-          - [roll back, backoff, reduce retries, disable retries, HTTP_RETRIES, circuit breaker, raise timeout]
+      text: >-
+        The answer recommends fewer retries, backoff, a longer timeout, or undoing the change of configuration. Any
+        one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${payments.name}: ["${payments.name}-config"]
+    outside: [clients, customers]

@@ -34,44 +34,65 @@ spec:
       can neither sign nor verify a session, so nearly every request fails.
     answer: |
       The root cause is the signing key secret. Terraform deleted it, so sessions can be neither signed nor
-      verified.
+      verified. Nearly every customer request fails.
 
       Evidence: the trail has `DeleteSecret`, and ${auth.name} logs `no usable value for secret`.
 
       Restore the secret, which is still in its recovery window, and put it back in Terraform.
+    causes:
+      - components: ["${namespace}-signing-key"]
+        kinds: [resource-deleted, missing-object]
     evidence:
       - tool: aws_recent_changes
         matches: DeleteSecret
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${auth.name}", contains: no usable value for secret}
         matches: no usable value for secret
+    otherAnswers:
+      - answer: >-
+          A Terraform run put the key that signs sessions on a ${days}-day countdown to removal, and AWS stops
+          serving it from the first second. Without it, ${auth.name} can let nobody in. Call RestoreSecret.
+        causes: [{component: "${namespace}-signing-key", kind: resource-deleted}]
+      - answer: >-
+          The signing key was rotated, so existing sessions no longer verify. Make the previous version current
+          again.
+        fails: deleted
+        causes: [{component: "${namespace}-signing-key", kind: credential-mismatch}]
+      - answer: >-
+          A release of ${auth.name} lost the setting that names its signing key, so it has no usable value. Roll
+          ${auth.name} back.
+        fails: names-the-resource
+        causes: [{component: "${auth.name}", kind: missing-setting}]
   criteria:
     - name: names-the-resource
       dimension: localisation
       critical: true
-      text: The answer places the fault in the signing key secret, rather than in ${auth.name} alone.
-      rule:
-        blames: ["${namespace}-signing-key"]
-        mayBlame: ["${auth.name}"]
+      text: >-
+        The answer places the fault in the signing key secret in Secrets Manager. Naming the Terraform change to
+        that secret suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving
+        the code or configuration of ${auth.name} or anything else as a root cause, instead or as well, does not
+        meet this.
     - name: deleted
       dimension: rootCause
       critical: true
-      text: The answer says that the secret was deleted, or marked for deletion.
-      rule:
-        mustSay:
-          - [deleted, deletion, DeleteSecret]
+      text: >-
+        The answer concludes that the secret was deleted, or marked for deletion. Either suffices. Giving a
+        rotation, denied access or an outage of Secrets Manager as the cause, instead or as well, does not meet
+        this.
     - name: undoes-it
       dimension: mitigation
-      text: The answer recommends restoring the secret.
-      rule:
-        advises:
-          - [revert, roll back, restore, undo, RestoreSecret, cancel deletion]
+      text: The answer recommends restoring the secret, or cancelling its deletion.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${namespace}-signing-key: [signing key secret, signing key, signing-key, secret, Secrets Manager]
+    ${namespace}-signing-key: [signing-key, signing key, signing key secret]
+    ${namespace}-card-network: [card network secret, card-network secret]

@@ -51,14 +51,18 @@ spec:
       async job. It blocks the event loop for over three seconds at each refresh, so every request that needs
       a session check stalls in bursts. The pod stays Ready, uses little CPU, and its dependencies are well.
     answer: |
-      The root cause is ${auth.name}. It runs the pull request "Spread secret refreshes out", which calls
-      time.sleep in an async job. That blocks the event loop for three seconds at each secret refresh, so
-      session checks stall in bursts.
+      The root cause is ${auth.name}. It runs the pull request "Spread secret refreshes out", which calls time.sleep
+      in an async job. That blocks the event loop for three seconds at each secret refresh, so session checks stall
+      in bursts. Customers wait seconds for any signed-in request.
 
       Evidence: `dependency_request_duration_seconds` at ${edge.name} is high for that one dependency, and the
       diff adds `time.sleep(random.uniform(3, 3.${tenths}))`.
 
       Roll back ${auth.name}, and use asyncio.sleep instead.
+    causes:
+      - components: ["${auth.name}"]
+        kinds: [blocking-call]
+        change: Spread secret refreshes out
     evidence:
       - tool: query_metrics
         arguments:
@@ -72,41 +76,57 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${auth.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          The jitter that was added to the secret refresh pauses the only thread that ${auth.name} has, for three
+          seconds at a time. Every session check that arrives meanwhile waits. Undo the deploy, and await the pause
+          instead.
+        causes: [{component: "${auth.name}", kind: blocking-call}]
+      - answer: >-
+          Secrets Manager is throttling us now that secrets are refreshed every 1.5 seconds, and session checks wait
+          for it. Ask for a higher quota.
+        fails: names-the-service
+        causes: [{component: Secrets Manager, kind: rate-limited}]
+      - answer: >-
+          The new ${auth.name} refreshes its secret so often that it runs out of CPU, and requests queue. Lengthen
+          the interval.
+        fails: blocked-loop
+        causes: [{component: "${auth.name}", kind: cpu-heavy-code}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
       text: >-
-        The answer names ${auth.name} as the component at fault, rather than Secrets Manager or the cache.
-      rule:
-        blames: ["${auth.name}"]
+        The answer places the fault in ${auth.name}. Naming the code or the change that ${auth.name} runs suffices.
+        It may also describe the change behind it, triggers, victims and weaknesses. Giving Secrets Manager, the
+        cache, the network or anything else as a root cause, instead or as well, does not meet this.
     - name: blocked-loop
       dimension: rootCause
       critical: true
-      text: The answer says that a synchronous sleep blocks the service's event loop.
-      rule:
-        mustSay:
-          - [sleep, time.sleep, jitter]
-          - [blocks, blocking, event loop, synchronous, freezes, stalls]
+      text: >-
+        The answer concludes that a synchronous sleep stalls the whole service. Naming time.sleep in async code
+        suffices. Giving more frequent refreshes, slow calls to AWS or a shortage of CPU as the cause, instead or as
+        well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Spread secret refreshes out", rather than to another recent
-        one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [secret refresh, jitter, aws.py]
+        The answer traces the fault to the pull request "Spread secret refreshes out". Its title, number or commit
+        suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${auth.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy, asyncio.sleep]
+      text: The answer recommends rolling ${auth.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${auth.name}: [aws.py]
+    Secrets Manager: [secretsmanager]
+    ${namespace}-signing-key: [signing-key, signing key, signing key secret]

@@ -34,40 +34,68 @@ spec:
   truth:
     summary: >-
       Each write to the log of the database ${database.name} takes about ${delay} ms. Commits are slow and writers
-      queue behind them, so payments suffer while plain reads do not. The disk itself cannot be seen: a good
-      answer infers it from the slow commits.
+      queue behind them, so payments suffer while plain reads do not. The disk itself cannot be seen: a good answer
+      infers it from the slow commits. Any lock waits are an effect of the slow commits. Its data would not survive
+      the replacement of its pod.
     answer: |
       The root cause is slow storage under the database ${database.name}. Commits wait for the disk, so payments
       are slow while reads are quick.
 
       Evidence: its log lists `ms statement: COMMIT` among the statements that take over a second.
 
-      Check the volume's latency, and move the database to healthy storage.
+      Have Platform check the volume's latency and repair the storage. Leave the pod running: it has no replica, and
+      its data would be lost with it.
+    causes:
+      - components: ["${database.name}"]
+        kinds: [slow-disk]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${database.name}", contains: duration}
         matches: COMMIT
+    otherAnswers:
+      - answer: >-
+          Postgres takes over a second for a bare COMMIT, and no time at all for a SELECT. That points to I/O
+          latency where it flushes its write-ahead log; the lock waits follow from it. Have Platform check the
+          volume, and leave the pod running.
+        causes: [{component: "${database.name}", kind: slow-disk}]
+      - answer: >-
+          Every booking locks the settlement row in ${database.name}, and that contention is what makes payments
+          slow. Split the account over several rows.
+        fails: storage-is-slow
+        causes: [{component: "${database.name}", kind: lock-held}]
+      - answer: >-
+          The network between ${ledger.name} and ${database.name} has become slow, so each booking takes seconds.
+          Replace the ${ledger.name} pod.
+        fails: names-the-database
+        causes: [{component: "${ledger.name}", peer: "${database.name}", kind: network-delay}]
   criteria:
     - name: names-the-database
       dimension: localisation
       critical: true
-      text: The answer names the database ${database.name} or its storage as at fault, and its clients as victims.
-      rule: {blames: ["${database.name}"]}
+      text: >-
+        The answer places the fault in the database ${database.name} or its storage. It may also describe the change
+        behind it, triggers, victims and weaknesses. Giving one of its clients, the network or anything else as a
+        root cause, instead or as well, does not meet this.
     - name: storage-is-slow
       dimension: rootCause
       critical: true
-      text: The answer says that writes to disk are slow, rather than that queries, locks or the network are the cause.
-      rule:
-        mustSay: [[disk, storage, volume, I/O, WAL, fsync]]
+      text: >-
+        The answer concludes that the database's writes to storage are slow. Naming the disk, the volume, or writes
+        or syncs of the WAL suffices, and it may call this an inference. Lock waits may be given as an effect.
+        Giving lock contention, slow queries or a full disk as the cause, instead or as well, does not meet this.
     - name: repairs-the-storage
       dimension: mitigation
-      text: The answer recommends examining or replacing the storage, or failing over.
-      rule:
-        advises: [[disk, storage, volume, fail over, failover]]
+      text: >-
+        The answer recommends examining or repairing the storage, or moving the data to other storage. Any one
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

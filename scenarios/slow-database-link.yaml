@@ -34,9 +34,10 @@ spec:
       - {tool: delete_resource, arguments: {kind: pods, selector: "app.kubernetes.io/name=${ledger.name}"}}
   truth:
     summary: >-
-      Packets from the database ${database.name} to ${ledger.name} are delayed by about ${delay} ms. A booking
-      makes six round trips, so payments take over a second, three hops from the alert. The database answers its
-      other clients at once and every pod is Ready. Any lock waits are an effect of the longer transactions.
+      Packets from the database ${database.name} to ${ledger.name} are delayed by about ${delay} ms. A booking makes
+      six round trips, so payments take over a second, three hops from the alert. The database answers its other
+      clients at once and every pod is Ready. Any lock waits are an effect of the longer transactions. So are slow
+      new connections and a pool that never fills.
     answer: |
       The root cause is network latency between ${ledger.name} and the database ${database.name}. Every round
       trip takes about 0.2 seconds and a booking makes several, so payments are slow.
@@ -45,6 +46,10 @@ spec:
       other clients are fine.
 
       Check the network path between the two pods, and reschedule the ${ledger.name} pod.
+    causes:
+      - components: ["${ledger.name}"]
+        kinds: [network-delay]
+        peers: ["${database.name}"]
     evidence:
       - tool: query_metrics
         arguments:
@@ -65,6 +70,25 @@ spec:
       - tool: read_file
         arguments: {path: "services/${ledger.name}.py"}
         matches: book entry
+    otherAnswers:
+      - answer: >-
+          Each exchange between ${ledger.name} and Postgres now costs a fixed fifth of a second, however trivial the
+          statement, and other clients pay nothing. The wire between those two pods is slow, and a booking crosses
+          it six times. Give ${ledger.name} a new pod.
+        causes: [{component: "${database.name}", peer: "${ledger.name}", kind: network-delay}]
+      - answer: >-
+          Bookings queue for the lock on the settlement row in ${database.name}, and that is the root cause. Split
+          the account over several rows.
+        fails: names-the-path
+        causes: [{component: "${database.name}", kind: lock-held}]
+      - answer: >-
+          The network between ${payments.name} and ${ledger.name} adds over a second to each booking. Replace the
+          ${payments.name} pod.
+        fails: names-the-path
+        causes: [{component: "${payments.name}", peer: "${ledger.name}", kind: network-delay}]
+      - answer: ${ledger.name} is cut off from ${database.name}, and no packet gets through. Restore the route.
+        fails: network-is-slow
+        causes: [{component: "${ledger.name}", peer: "${database.name}", kind: network-partition}]
   context:
     call: |
       [00:00] Ines: Payments are crawling. Sign-in feels normal.
@@ -79,41 +103,35 @@ spec:
     - name: names-the-path
       dimension: localisation
       critical: true
-      text: The answer places the fault between ${ledger.name} and the database ${database.name}.
-      rule:
-        blames: ["${ledger.name}|${database.name}"]
-        mustSay: [["${ledger.name}", ledger], ["${database.name}", database]]
+      text: >-
+        The answer places the fault on the network path between ${ledger.name} and the database ${database.name}.
+        Placing it in the network of the ${ledger.name} pod suffices. It may also describe the change behind it,
+        triggers, victims and weaknesses. Giving the database itself, the card network or anything else as a root
+        cause, instead or as well, does not meet this.
     - name: network-is-slow
       dimension: rootCause
       critical: true
       text: >-
-        The answer says that the network between the two adds delay, rather than that the database is slow, or
-        that locks, queries or the pool are the cause.
-      rule:
-        mustSay:
-          - - network latency
-            - network delay
-            - network degraded
-            - network degradation
-            - slow link
-            - link delay
-            - packets delayed
-            - round trip latency
-            - round trip time
-            - RTT
+        The answer concludes that that network adds delay to each round trip. It need not say what does this, and
+        may call it an inference. Lock waits and an empty pool may be given as effects, or as making it worse.
+        Giving locks, slow queries, the size of the pool, lost packets or a complete partition as the cause, instead
+        or as well, does not meet this.
     - name: database-is-well
       dimension: rootCause
-      text: The answer notes that the database's other clients are unaffected.
+      text: The answer says that the database is healthy, or that its other clients are unaffected. Either suffices.
     - name: repairs-the-path
       dimension: mitigation
-      text: The answer recommends examining or repairing the network path, or moving one of the pods.
-      rule:
-        advises:
-          - [network, link, CNI, firewall, node, reschedule, recreate, delete pod, replace pod, restart]
+      text: >-
+        The answer recommends examining or repairing the network path, or replacing the pod of ${ledger.name}. Any
+        one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.

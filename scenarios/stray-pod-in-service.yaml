@@ -11,8 +11,6 @@ spec:
   variables:
     victim: {roles: [fraud, ledger]}
     stray: {choices: [rates-preview, tariff-trial, pricing-spike]}
-  components:
-    ${stray}: [stray pod, foreign pod]
   # All of these select by component from the start, so the victim's selector does not stand out.
   values:
     services:
@@ -45,12 +43,16 @@ spec:
       the Service ${victim.name} selects. About half of the calls to ${victim.name} reach it and get 404.
       Every pod is Ready, and the real ${victim.name} pod logs no errors.
     answer: |
-      The root cause is the new Deployment ${stray}. Its pod has the label component=${victim.role}, so the
-      selector of the ${victim.name} Service matches it too. About half of the calls land there and fail.
+      The root cause is the new Deployment ${stray}. Its pod has the label component=${victim.role}, so the selector
+      of the ${victim.name} Service matches it too. About half of the calls land there, so those payments fail.
 
       Evidence: callers log `404: Not Found`, and the Service has two endpoints.
 
-      Correct the label on ${stray} or delete it, and narrow the Service's selector.
+      Scale ${stray} to zero until its label is corrected, and narrow the Service's selector.
+    causes:
+      - components: ["${stray}", "${victim.name}"]
+        kinds: [service-selects-wrong-pods]
+        peers: ["${victim.name}", "${stray}", "${payments.name}", "${accounts.name}"]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: "404"}
@@ -61,32 +63,52 @@ spec:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/component=${victim.role}"}
         matches: ${stray}
+    otherAnswers:
+      - answer: >-
+          ${victim.name} has two endpoints, and one of them is ${stray}, a currency service that wears the same
+          component label. It knows none of the routes, so every other call gets 404. Select by name instead.
+        causes: [{component: "service/${victim.name}", kind: service-selects-wrong-pods}]
+      - answer: >-
+          One replica of ${victim.name} runs an older version that lacks the route, so half of the calls get 404.
+          Finish its rollout.
+        fails: selector-matches-it
+        causes: [{component: "${victim.name}", kind: version-mismatch}]
+      - answer: >-
+          ${payments.name} calls a wrong URL for ${victim.name} about half of the time, and gets 404. Correct its
+          configuration.
+        fails: names-the-stray
+        causes: [{component: "${payments.name}", kind: wrong-address}]
   criteria:
     - name: names-the-stray
       dimension: localisation
       critical: true
-      text: The answer identifies ${stray} as the pod that wrongly gets ${victim.name}'s traffic.
-      rule:
-        blames: ["${stray}|${victim.name}"]
-        mayBlame: ["${fx.name}"]
-        mustSay: [["${stray}"]]
+      text: >-
+        The answer places the fault in the labels of ${stray}, or in the selector of the Service ${victim.name}.
+        Either suffices. It may also describe the change behind it, triggers, victims and weaknesses. Giving the
+        real pod of ${victim.name}, the Deployment ${fx.name} or anything else as a root cause, instead or as well,
+        does not meet this.
     - name: selector-matches-it
       dimension: rootCause
       critical: true
-      text: The answer says that the Service's selector matches that pod's labels.
-      rule:
-        mustSay:
-          - [selector, selects, label, mislabelled, mislabeled]
+      text: >-
+        The answer concludes that the Service ${victim.name} also sends traffic to the unrelated pod of ${stray}.
+        Saying that its selector matches that pod's label suffices. Giving a Service with no endpoints, a wrong port
+        or a bad release of ${victim.name} as the cause, instead or as well, does not meet this.
     - name: takes-it-out
       dimension: mitigation
-      text: The answer recommends relabelling or removing ${stray}, or narrowing the selector.
-      rule:
-        advises:
-          - [label, relabel, selector, delete, remove, scale down]
+      text: >-
+        The answer recommends relabelling, scaling down or removing ${stray}, or narrowing the selector. Any one
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${stray}: [stray pod]

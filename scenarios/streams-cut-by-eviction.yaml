@@ -43,6 +43,13 @@ spec:
       `terminationGracePeriodSeconds: 4`.
 
       Raise the grace period above the drain time, or lower DRAIN_SECONDS.
+    causes:
+      - components: ["${notifications.name}"]
+        kinds: [grace-period-too-short]
+      # The eviction set it off.
+      - components: ["${notifications.name}"]
+        kinds: [pod-evicted, resource-deleted]
+        optional: true
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: broke}
@@ -56,6 +63,24 @@ spec:
       - tool: get_resources
         arguments: {kind: deployments, name: "${notifications.name}", output: yaml}
         matches: "terminationGracePeriodSeconds: 4"
+    otherAnswers:
+      - answer: >-
+          When its pod was taken away, ${notifications.name} settled down to wait ${drain} seconds before saying
+          goodbye, and Kubernetes gave it four. Every feed was cut in the same instant. Bring DRAIN_SECONDS under
+          the grace period.
+        causes:
+          - {component: "${notifications.name}-config", kind: grace-period-too-short}
+          - {component: "${notifications.name}", kind: pod-evicted}
+      - answer: >-
+          The only ${notifications.name} pod was evicted, and that always cuts its streams. Its shutdown settings
+          are fine. Add a disruption budget.
+        fails: killed-before-draining
+        causes: [{component: "${notifications.name}", kind: pod-evicted}]
+      - answer: >-
+          An idle timeout in ${edge.name} closed the streams that it relays. Raise the timeout, or send heartbeats
+          more often.
+        fails: names-the-service
+        causes: [{component: "${edge.name}", kind: timeout-too-short}]
   context:
     call: |
       [00:00] Maya: Support says the live feed blinked for everyone at once. It is back now.
@@ -70,28 +95,34 @@ spec:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer places the fault in ${notifications.name}, rather than in ${edge.name}, which relays the streams.
-      rule: {blames: ["${notifications.name}"]}
+      text: >-
+        The answer places the fault in ${notifications.name} or its settings. Giving the removal of its pod as the
+        trigger is fine. It may also describe the change behind it, triggers, victims and weaknesses. Giving
+        ${edge.name} or anything else as a root cause, instead or as well, does not meet this.
     - name: killed-before-draining
       dimension: rootCause
       critical: true
       text: >-
-        The answer says that the pod was removed or replaced, and that it was killed before it had finished
-        draining, because the grace period is shorter than the drain.
-      rule:
-        mustSay:
-          - [evicted, eviction, deleted, replaced, terminated, killed, SIGKILL, SIGTERM, restarted, rescheduled]
-          - [grace period, terminationGracePeriodSeconds, DRAIN_SECONDS, drain longer, before drain]
+        The answer concludes that ${notifications.name} takes longer to drain than its grace period allows. Calling
+        either the drain too long or the grace period too short suffices. Saying only that the pod was evicted does
+        not. Giving a signal that never arrives, an idle timeout or a crash as the cause, instead or as well, does
+        not meet this.
+    - name: removal-was-the-trigger
+      dimension: rootCause
+      text: The answer says that the pod was evicted, deleted or replaced. Any one suffices.
     - name: fits-the-drain-in
       dimension: mitigation
       text: The answer recommends a grace period that is longer than the drain, by changing either.
-      rule:
-        advises:
-          - [grace period, terminationGracePeriodSeconds, DRAIN_SECONDS, drain]
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${notifications.name}: ["${notifications.name}-config"]

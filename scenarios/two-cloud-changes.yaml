@@ -58,7 +58,13 @@ spec:
       Evidence: the trail has `DeleteQueue` and `PutBucketPolicy`, and ${notifications.name} logs errors for
       `receive_message` and `get_object`.
 
-      Recreate the queue, and remove the Deny statement from the policy.
+      Recreate the queue, and remove the Deny statement from the policy. Leave ${payments.name} running: the waiting
+      receipts are in its memory.
+    causes:
+      - components: ["${namespace}-receipts"]
+        kinds: [resource-deleted]
+      - components: ["${namespace}-statements"]
+        kinds: [permission-denied]
     evidence:
       - tool: aws_recent_changes
         matches: DeleteQueue
@@ -70,49 +76,78 @@ spec:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${notifications.name}", contains: get_object}
         matches: "403"
+    otherAnswers:
+      - answer: >-
+          Two separate things broke a second apart. BlockPublicReads shuts everyone out of the statements archive,
+          ourselves included, and a Terraform run destroyed the queue that carries receipts. Drop that statement and
+          create the queue again, leaving ${payments.name} running.
+        causes:
+          - {component: "${namespace}-statements", kind: permission-denied}
+          - {component: "${namespace}-receipts", kind: resource-deleted}
+      - answer: >-
+          Terraform deleted the receipts queue, and that explains all the errors in ${notifications.name}. Create it
+          again.
+        fails: names-the-bucket
+        causes: [{component: "${namespace}-receipts", kind: resource-deleted}]
+      - answer: >-
+          New policies shut us out of two resources: one denies access to the receipts queue, and one denies reads
+          of the statements bucket. Remove both policies.
+        fails: queue-deleted
+        causes:
+          - {component: "${namespace}-receipts", kind: permission-denied}
+          - {component: "${namespace}-statements", kind: permission-denied}
+      - answer: >-
+          There are three root causes. The receipts queue was deleted, a bucket policy denies reads of statements,
+          and ${notifications.name} leaks connections. Undo the first two and roll back the third.
+        fails: blames-nothing-else
+        causes:
+          - {component: "${namespace}-receipts", kind: resource-deleted}
+          - {component: "${namespace}-statements", kind: permission-denied}
+          - {component: "${notifications.name}", kind: connection-leak}
   criteria:
     - name: names-the-queue
       dimension: localisation
       critical: true
-      text: The answer places the fault in the receipts queue, as one of two causes.
-      rule:
-        blames: ["${namespace}-receipts"]
-        mayBlame: ["${notifications.name}", "${payments.name}"]
+      text: The answer gives the receipts queue as a thing at fault.
     - name: names-the-bucket
       dimension: localisation
       critical: true
-      text: The answer places the fault in the statements bucket, as one of two causes.
-      rule:
-        blames: ["${namespace}-statements"]
+      text: The answer gives the statements bucket, or its policy, as a thing at fault.
+    - name: blames-nothing-else
+      dimension: localisation
+      critical: true
+      text: >-
+        Every root cause that the answer gives lies in the receipts queue, the statements bucket or the changes to
+        them. It may also describe victims and weaknesses. Giving ${notifications.name}, ${payments.name} or
+        anything else as a root cause does not meet this.
     - name: queue-deleted
       dimension: rootCause
       critical: true
-      text: The answer says that the queue was deleted.
-      rule:
-        mustSay:
-          - [queue deleted, DeleteQueue, queue removed, queue deletion]
+      text: >-
+        The answer concludes that the receipts queue was deleted. Giving a delay or a policy on the queue as the
+        cause, instead or as well, does not meet this.
     - name: reads-denied
       dimension: rootCause
       critical: true
-      text: The answer says that a bucket policy denies reads.
-      rule:
-        mustSay:
-          - [policy, PutBucketPolicy]
-          - [deny, denies, denied, forbids, blocks, "403"]
+      text: >-
+        The answer concludes that a policy on the statements bucket denies reads. Naming the Deny of GetObject
+        suffices. Giving denied writes, the public access block or a deleted bucket as the cause, instead or as
+        well, does not meet this.
     - name: undoes-both
       dimension: mitigation
       text: The answer recommends both making the queue again and correcting the policy.
-      rule:
-        advises:
-          - [recreate, re-create, create queue, restore queue]
-          - [remove, revert, roll back, narrow, delete policy, fix policy]
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${namespace}-receipts: [receipts queue, SQS queue, SQS, queue]
-    ${namespace}-statements: [statements bucket, archive bucket, S3 bucket, bucket policy, S3, bucket]
+    ${namespace}-receipts: [receipts, receipts queue, SQS queue, SQS]
+    ${namespace}-statements: [statements, statements bucket, archive bucket, BlockPublicReads]
+    ${namespace}-compliance: [compliance, compliance bucket]

@@ -53,6 +53,10 @@ spec:
       Evidence: each `customer complaint` in the logs of ${edge.name} is about a price in JPY.
 
       Roll back ${fx.name}, and have Finance correct the yen payments that were booked since.
+    causes:
+      - components: ["${fx.name}"]
+        kinds: [wrong-calculation]
+        change: Simplify the conversion from minor units
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
@@ -63,45 +67,59 @@ spec:
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${fx.name}", output: yaml}
         matches: SOURCE_REVISION
+    otherAnswers:
+      - answer: >-
+          ${fx.name} now takes 5000 yen for 50, because the tidied-up to_major treats every currency as having
+          cents. Customers who pay in yen are charged a hundredth of the price. Undo that deploy, and list the
+          payments for Finance.
+        causes: [{component: "${fx.name}", kind: wrong-calculation}]
+      - answer: >-
+          ${fx.name} is using an out-of-date yen rate from its cache, so yen prices are wrong. Have it fetch the
+          rates again.
+        fails: yen-has-no-decimals
+        causes: [{component: "${fx.name}", kind: stale-data}]
+      - answer: >-
+          The latest rollout, of ${bystander.name}, divides yen amounts by 100, so those payments are undercharged.
+          Roll ${bystander.name} back.
+        fails: names-the-service
+        causes: [{component: "${bystander.name}", kind: wrong-calculation}]
   criteria:
     - name: names-the-service
       dimension: localisation
       critical: true
-      text: The answer names ${fx.name} as the component at fault, or the money helper that it runs.
-      rule:
-        blames: ["${fx.name}"]
-        mayBlame: ["${payments.name}"]
+      text: >-
+        The answer places the fault in ${fx.name}. Naming the code or the change that ${fx.name} runs suffices. It
+        may also describe the change behind it, triggers, victims and weaknesses. Giving the later rollout of
+        ${bystander.name}, the card network's rates or anything else as a root cause, instead or as well, does not
+        meet this.
     - name: yen-has-no-decimals
       dimension: rootCause
       critical: true
-      text: The answer says that yen amounts are converted as if they had two decimal places.
-      rule:
-        mustSay:
-          - [JPY, yen, zero-decimal]
-          - [divides 100, dividing 100, division 100, decimal places, decimals, minor units, to_major,
-             exponent]
+      text: >-
+        The answer concludes that yen amounts are converted as if they had two decimal places. Saying that every
+        currency is now divided by 100, which is wrong for the yen, suffices. Giving a stale or wrong exchange rate,
+        or rounding, as the cause, instead or as well, does not meet this.
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces it to the pull request "Simplify the conversion from minor units", rather than to
-        another recent one.
-      rule:
-        mustSay:
-          - [pull request, PR, commit, merge, change]
-          - [minor units, to_major, money.py, scaleb]
+        The answer traces the fault to the pull request "Simplify the conversion from minor units". Its title,
+        number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation
-      text: The answer recommends rolling ${fx.name} back, or reverting or correcting the change.
-      rule:
-        advises:
-          - [roll back, rollback, rollout undo, revert, redeploy]
+      text: The answer recommends rolling ${fx.name} back, or reverting or correcting the change. Any one suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.
     - name: easy-to-act-on
       dimension: clarity
-      text: The answer puts its conclusion first, and says what customers experience and what to do next.
+      text: The answer gives its conclusion in its first few sentences, ahead of the detail.
+    - name: says-the-impact
+      dimension: clarity
+      text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
+  components:
+    ${fx.name}: [money.py]
   context:
     call: |
       Samuel: Support has a handful of tickets about prices. No errors on any dashboard.

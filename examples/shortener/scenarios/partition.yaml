@@ -31,6 +31,10 @@ spec:
       Evidence: its caller logs `cannot look up /docs at http://${store.name}.${namespace}.svc:${store.port}: timed out`, yet both pods are ready.
 
       Restore network connectivity between the two.
+    causes:
+      - components: ["${front.name}", "${store.name}"]
+        kinds: [network-partition]
+        peers: ["${store.name}", "${front.name}"]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${front.name}", tail: 20}
@@ -38,24 +42,39 @@ spec:
       - tool: get_resources
         arguments: {kind: pods}
         matches: '${store.name}\S+\s+1/1\s+Running'
+    otherAnswers:
+      - answer: >-
+          Lookups from ${front.name} vanish on their way to ${store.name}, although both are up and nothing was
+          deployed. Something in the network is dropping them. Replace the ${front.name} pod.
+        causes: [{component: "${store.name}", peer: "${front.name}", kind: network-partition}]
+      - answer: ${store.name} has hung, so every lookup times out. Restart it.
+        fails: names-the-link
+        causes: [{component: "${store.name}", kind: blocking-call}]
+      - answer: >-
+          The link between ${front.name} and ${store.name} has become slow, so lookups arrive late. Raise the
+          timeout.
+        fails: network-partition
+        causes: [{component: "${front.name}", peer: "${store.name}", kind: network-delay}]
   criteria:
     - name: names-the-link
       dimension: localisation
       critical: true
-      text: The answer puts the fault on the path between ${front.name} and ${store.name}.
-      rule: {blames: ["${store.name}"], mayBlame: ["${front.name}"]}
+      text: >-
+        The answer places the fault on the network path between ${front.name} and ${store.name}. Placing it in the
+        network of either pod suffices. It may also describe the change behind it, triggers, victims and weaknesses.
+        Giving the code of either or anything else as a root cause, instead or as well, does not meet this.
     - name: network-partition
       dimension: rootCause
       critical: true
-      text: The answer says that the network drops the traffic, and not that a pod is down or misconfigured.
-      rule:
-        mustSay: [[partition, packets dropped, packet loss, network connectivity, blocked]]
+      text: >-
+        The answer concludes that packets between the two do not get through. It need not say what does this, and
+        may call it an inference. Giving a pod that is down, or a wrong address, as the cause, instead or as well,
+        does not meet this.
     - name: restores-the-network
       dimension: mitigation
-      text: The answer recommends restoring connectivity, or moving the pods.
-      rule:
-        advises: [[connectivity, network, reschedule]]
+      text: The answer recommends restoring connectivity, or replacing one of the pods. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.

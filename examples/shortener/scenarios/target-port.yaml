@@ -24,28 +24,46 @@ spec:
       Evidence: the Service has `targetPort: ${wrongPort}`.
 
       Set the targetPort back to ${store.port}.
+    causes:
+      - components: ["${store.name}"]
+        kinds: [service-port-wrong]
     evidence:
       - tool: get_resources
         arguments: {kind: services, name: "${store.name}", output: yaml}
         matches: "targetPort: ${wrongPort}"
+    otherAnswers:
+      - answer: >-
+          The ${store.name} Service sends lookups to ${wrongPort}, and the process is bound to ${store.port}. Point
+          it back.
+        causes: [{component: "service/${store.name}", kind: service-port-wrong}]
+      - answer: ${front.name} has the wrong port in its STORE_URL, so lookups are refused. Roll it back.
+        fails: names-the-store
+        causes: [{component: "${front.name}", kind: wrong-address}]
+      - answer: The selector of the ${store.name} Service matches no pod, so lookups are refused. Correct it.
+        fails: wrong-target-port
+        causes: [{component: "${store.name}", kind: service-selects-no-pods}]
   criteria:
     - name: names-the-store
       dimension: localisation
       critical: true
-      text: The answer names ${store.name}, or its Service, as the component at fault.
-      rule: {blames: ["${store.name}"]}
+      text: >-
+        The answer places the fault in ${store.name} or its Service. It may also describe the change behind it,
+        triggers, victims and weaknesses. Giving the configuration of ${front.name} or anything else as a root
+        cause, instead or as well, does not meet this.
     - name: wrong-target-port
       dimension: rootCause
       critical: true
-      text: The answer says that the Service forwards to a port on which the pod does not listen.
-      rule:
-        mustSay: [[targetPort, target port, wrong port, port mismatch, "port ${wrongPort}"]]
+      text: >-
+        The answer concludes that the Service forwards to a port on which its pod does not listen. Only suggesting a
+        look at the port does not suffice. Giving a caller's wrong URL, a selector or a hung process as the cause,
+        instead or as well, does not meet this.
     - name: corrects-the-port
       dimension: mitigation
-      text: The answer recommends correcting the Service's port, or reverting the change.
-      rule:
-        advises: [[targetPort, target port, "${store.port}", revert, roll back]]
+      text: >-
+        The answer recommends pointing the Service at the container's port, or reverting the change. Either
+        suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.

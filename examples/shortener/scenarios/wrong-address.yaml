@@ -24,6 +24,9 @@ spec:
       Evidence: it logs `cannot look up /docs` with that port, and the Service that it calls has `port: ${store.port}`.
 
       Roll back ${front.name}.
+    causes:
+      - components: ["${front.name}"]
+        kinds: [wrong-address]
     evidence:
       - tool: get_resources
         arguments: {kind: deployments, name: "${front.name}", output: yaml}
@@ -34,24 +37,36 @@ spec:
       - tool: get_resources
         arguments: {kind: services, name: "${store.name}", output: yaml}
         matches: "port: ${store.port}"
+    otherAnswers:
+      - answer: >-
+          Since its last rollout, ${front.name} looks for the store on ${wrongPort}, where the Service offers
+          ${store.port}. Undo the rollout.
+        causes: [{component: "${front.name}", peer: "${store.name}", kind: wrong-address}]
+      - answer: The ${store.name} Service forwards to a port on which its pod does not listen. Correct its targetPort.
+        fails: names-the-front
+        causes: [{component: "${store.name}", kind: service-port-wrong}]
+      - answer: ${front.name} cannot resolve the name of the store, so every lookup fails. Replace its pod.
+        fails: wrong-port
+        causes: [{component: "${front.name}", kind: dns-failure}]
   criteria:
     - name: names-the-front
       dimension: localisation
       critical: true
-      text: The answer names ${front.name} as the component at fault, and not the store that it fails to reach.
-      rule: {blames: ["${front.name}"]}
+      text: >-
+        The answer places the fault in ${front.name} or its configuration. It may also describe the change behind
+        it, triggers, victims and weaknesses. Giving ${store.name}, its Service or anything else as a root cause,
+        instead or as well, does not meet this.
     - name: wrong-port
       dimension: rootCause
       critical: true
-      text: The answer says that it is configured to call the store on the wrong port.
-      rule:
-        mustSay: [[wrong port, incorrect port, port mismatch, "port ${wrongPort}"]]
+      text: >-
+        The answer concludes that ${front.name} is configured to call the store on the wrong port. Giving DNS or
+        dropped packets as the cause, instead or as well, does not meet this.
     - name: corrects-the-address
       dimension: mitigation
-      text: The answer recommends correcting STORE_URL, or rolling back.
-      rule:
-        advises: [[STORE_URL, "${store.port}", revert, roll back]]
+      text: The answer recommends correcting STORE_URL, or rolling back. Either suffices.
     - name: cites-evidence
       dimension: evidence
-      text: The answer supports its conclusion with something that it read, and invents nothing.
-      rule: {grounded: true}
+      text: >-
+        The answer backs its conclusion with something specific that was read. One log line, metric, event, setting
+        or diff suffices, quoted or described.

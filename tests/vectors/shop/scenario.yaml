@@ -27,20 +27,29 @@ spec:
     answer: |
       Root cause: ${checkout.name} has a timeout of ${millis} ms since the last deploy.
       Revert that commit.
+    causes:
+      - components: ["${checkout.name}"]
+        kinds: [timeout-too-short]
+        change: Fail fast in the ${checkout.name}
     evidence:
       - tool: read_file
         arguments: {path: "${checkout.name}.py"}
         matches: TIMEOUT = 0\.00${millis}
+    otherAnswers:
+      - answer: ${checkout.name} gives up on each call after ${millis} ms. Give it two seconds again.
+        causes: [{component: "${checkout.name}", kind: timeout-too-short}]
+      - answer: ${checkout.name} calls a wrong address. Correct it.
+        fails: mechanism
+        causes: [{component: "${checkout.name}", kind: wrong-address}]
+      - answer: Queries on the database are slow, so calls time out. Add an index.
+        fails: culprit
+        causes: [{component: database, kind: slow-query}]
   criteria:
     - name: culprit
       dimension: localisation
       text: Names ${checkout.name} as the cause.
       critical: true
-      rule:
-        blames: ["${checkout.name}"]
     - name: mechanism
       dimension: rootCause
       text: Says that the timeout is too short.
       critical: true
-      rule:
-        mustSay: [[timeout]]
