@@ -49,6 +49,7 @@ spec:
     causes:
       - components: ["${namespace}-compliance", compliance-publisher]
         kinds: [bad-data]
+        peers: ["${payments.name}"]
     evidence:
       - tool: aws_recent_changes
         matches: blocked-merchants.json

@@ -49,6 +49,7 @@ spec:
     causes:
       - components: ["${cardnet.name}"]
         kinds: [provider-outage]
+        peers: ["${payments.name}", "${fx.name}"]
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: answered 503}

@@ -44,6 +44,7 @@ spec:
     causes:
       - components: [outside]
         kinds: [password-guessing]
+        peers: ["${edge.name}", "${auth.name}"]
       # Its lockouts turn the guesses into harm.
       - components: ["${auth.name}"]
         kinds: [rate-limited]

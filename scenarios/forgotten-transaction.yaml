@@ -68,6 +68,7 @@ spec:
     causes:
       - components: ["${job}"]
         kinds: [lock-held]
+        peers: ["${database.name}", "${ledger.name}", "${payments.name}"]
       # Nothing mounts the folder that it waits for.
       - components: ["${job}"]
         kinds: [missing-object, missing-setting]

@@ -53,6 +53,7 @@ spec:
     causes:
       - components: ["${namespace}-card-network", "${payments.name}"]
         kinds: [credential-mismatch]
+        peers: ["${cardnet.name}", "${payments.name}", "${namespace}-card-network"]
     evidence:
       - tool: aws_recent_changes
         matches: PutSecretValue

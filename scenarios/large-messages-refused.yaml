@@ -48,6 +48,7 @@ spec:
     causes:
       - components: ["${namespace}-receipts"]
         kinds: [size-limit-too-low]
+        peers: ["${payments.name}", "${notifications.name}"]
       # One refused batch holds up its whole outbox.
       - components: ["${payments.name}"]
         kinds: [poison-message]

@@ -58,6 +58,7 @@ spec:
     causes:
       - components: ["${victim.name}"]
         kinds: [service-port-wrong]
+        peers: ["${edge.name}", "${payments.name}", "${accounts.name}"]
     evidence:
       - tool: get_resources
         arguments: {kind: services, name: "${victim.name}", output: yaml}

@@ -43,6 +43,7 @@ spec:
     causes:
       - components: ["${namespace}-receipts"]
         kinds: [delivery-delayed]
+        peers: ["${payments.name}", "${notifications.name}"]
     evidence:
       - tool: aws_recent_changes
         matches: DelaySeconds

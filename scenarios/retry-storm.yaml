@@ -70,6 +70,7 @@ spec:
     causes:
       - components: ["${payments.name}"]
         kinds: [retry-storm]
+        peers: ["${cardnet.name}"]
       - components: ["${payments.name}"]
         kinds: [timeout-too-short]
         optional: true

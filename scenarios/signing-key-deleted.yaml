@@ -42,6 +42,7 @@ spec:
     causes:
       - components: ["${namespace}-signing-key"]
         kinds: [resource-deleted, missing-object]
+        peers: ["${auth.name}"]
     evidence:
       - tool: aws_recent_changes
         matches: DeleteSecret

@@ -63,6 +63,7 @@ spec:
     causes:
       - components: ["${namespace}-receipts"]
         kinds: [resource-deleted]
+        peers: ["${payments.name}", "${notifications.name}"]
       - components: ["${namespace}-statements"]
         kinds: [permission-denied]
     evidence:

@@ -27,6 +27,7 @@ spec:
     causes:
       - components: ["${store.name}"]
         kinds: [service-port-wrong]
+        peers: ["${front.name}"]
     evidence:
       - tool: get_resources
         arguments: {kind: services, name: "${store.name}", output: yaml}
