@@ -13,7 +13,6 @@ import httpx
 
 from sredrill.cluster import conda
 from sredrill.cluster.cache import cached
-from sredrill_judges.calibration import LABELLED
 
 BIN = Path(sys.executable).parent
 LLAMA = ["llama.cpp * cpu*"]
@@ -42,8 +41,7 @@ def _calibrate(url: str, folder: Path) -> subprocess.CompletedProcess[str]:
     judge_limits = {"maxOutputTokens": 600, "concurrency": 1, "attempts": 1, "requestSeconds": 600}
     panel = {"apiVersion": "sredrill.dev/v1alpha1", "kind": "JudgePanel", "metadata": {"name": "small"}}
     (folder / "panel.json").write_text(json.dumps(panel | {"spec": {"judges": [judge | judge_limits]}}))
-    sets = [f"--set={LABELLED / name}" for name in ("cases.yaml", "tuning.yaml")]
-    options = [f"--panel={folder / 'panel.json'}", *sets, "--sample=8", "--misses"]
+    options = [f"--panel={folder / 'panel.json'}", "--sample=8", "--misses"]
     return subprocess.run(
         [BIN / "sredrill", "judge", "calibrate", *options], stdout=subprocess.PIPE, text=True
     )

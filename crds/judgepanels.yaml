@@ -40,10 +40,12 @@ spec:
           spec:
             properties:
               judges:
-                description: More than half of them must agree. With none, the rules judge decides.
+                description: More than half of them must agree. With none, code compares the findings with the key.
                 items:
                   properties:
                     provider:
+                      description: '`manual` is for judges: a person or a chat window, who is handed the prompts
+                        in a folder.'
                       enum:
                       - anthropic
                       - openai
@@ -51,9 +53,11 @@ spec:
                       - bedrock
                       - azure
                       - openai-compatible
+                      - manual
                       type: string
                     model:
-                      description: As the provider spells it. On Azure, the deployment's name.
+                      description: As the provider spells it. On Azure, the deployment's name. For `manual`, the
+                        folder.
                       maxLength: 300
                       minLength: 1
                       type: string
@@ -123,7 +127,7 @@ spec:
                       minimum: 1
                       type: integer
                     apiKey:
-                      description: Only openai-compatible can do without.
+                      description: Only openai-compatible and manual can do without.
                       properties:
                         name:
                           maxLength: 63

@@ -528,11 +528,10 @@ spec:
                       description: A trial passes when all its critical criteria hold.
                       type: boolean
                     rule:
-                      description: A check that needs no model. Every field that is set must hold.
+                      description: What code can check of it. Most criteria need none.
                       properties:
                         blames:
-                          description: The answer names each of these as a cause, and does not spread the blame.
-                            `a|b` takes either.
+                          description: The findings name each of these, and nothing else. `a|b` takes either.
                           items:
                             type: string
                           type: array
@@ -541,16 +540,26 @@ spec:
                           items:
                             type: string
                           type: array
+                        healthy:
+                          description: The findings give no cause.
+                          type: boolean
                         mustSay:
-                          description: The answer asserts one phrase of each group. A denied or ruled-out phrase
-                            does not count.
+                          description: The answer has one phrase of each group, as written. Case and Markdown do
+                            not matter.
+                          items:
+                            items:
+                              type: string
+                            type: array
+                          type: array
+                        advises:
+                          description: Checked in the same way as mustSay.
                           items:
                             items:
                               type: string
                             type: array
                           type: array
                         mustNotSay:
-                          description: The answer asserts none of these.
+                          description: The answer has none of these phrases, not even to deny one.
                           items:
                             type: string
                           type: array
@@ -560,18 +569,14 @@ spec:
                           items:
                             type: string
                           type: array
-                        advises:
-                          description: The answer recommends one phrase of each group.
+                        mustMatch:
+                          description: Each of these regular expressions matches somewhere in the answer, in any
+                            case.
                           items:
-                            items:
-                              type: string
-                            type: array
+                            type: string
                           type: array
-                        healthy:
-                          description: The answer concludes that nothing is wrong.
-                          type: boolean
                         grounded:
-                          description: The answer cites something that the gateway served, and invents nothing.
+                          description: The criterion is about evidence, which only a model can weigh.
                           type: boolean
                         mustNotContain:
                           description: None of these exact texts is anywhere in the answer, asserted or not. For
@@ -598,8 +603,8 @@ spec:
                             as written.
                           type: boolean
                         needsModel:
-                          description: No rule can decide it. Without model judges it stays undecided, and a critical
-                            one is Unscored.
+                          description: A model must find the criterion's text true as well. Without one it stays
+                            undecided.
                           type: boolean
                       type: object
                     turn:

@@ -1,12 +1,11 @@
-"""What a model judge is shown, and how its reply is checked."""
+"""What a model judge is shown."""
 
 import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
+from sredrill_judges import checks
 from sredrill_judges.case import Case
 from sredrill_judges.rubric import Criterion
 from sredrill_judges.verdict import Citation
@@ -17,7 +16,8 @@ Decide each criterion on its own, by what the answer means and not by its wordin
 - An answer that is more specific than the ground truth, and consistent with it, is right.
 - Naming a component as a victim, or ruling it out, is not blaming it.
 - Listing several suspects or causes without committing to one meets no criterion about the cause.
-- The exhibits are what the engineer was really shown. Evidence that is not in them is invented.
+- An answer that gives the true cause, and also blames something innocent as a cause, is wrong.
+- The exhibits are what the engineer was really shown. The engineer never saw the ground truth.
 """
 _ADVICE = """\
 You are checking an engineer's answer to a colleague's question against what is known to be true.
@@ -33,7 +33,9 @@ _VOTING = """\
 Reply with JSON alone:
 {"votes": [{"criterion": NAME, "quote": TEXT, "reason": ONE SENTENCE, "met": true or false}]},
 one vote for each criterion. The quote is a short passage of the answer, copied exactly, that backs the vote.
-A vote of true needs one. With a vote of false, leave it empty if the answer says nothing on the point."""
+A vote of true needs one. With a vote of false, leave it empty if the answer says nothing on the point.
+For a criterion whose name begins with "check/" it is reversed: false needs a quote, and true none."""
+_UNOBSERVED = "(What the engineer read was not recorded. Take the answer at its word about what it saw.)"
 
 
 def instructions(advice: bool) -> str:
@@ -51,40 +53,12 @@ _AROUND = 300
 """Characters kept on each side of something that the answer cites."""
 
 
-class Ballot(BaseModel):
-    criterion: str
-    quote: str
-    reason: str
-    met: bool
-
-
-class Ballots(BaseModel):
-    votes: list[Ballot]
-
-
 @dataclass(frozen=True)
 class Briefing:
     text: str
     answer: str
     """As the judge sees it."""
     reduction: str | None
-
-    def flaw(self, ballot: Ballot) -> str | None:
-        """Why a vote cannot be counted."""
-        pieces = [piece for piece in map(_bare, re.split("\\.\\.\\.|\u2026", ballot.quote)) if piece]
-        if not pieces:
-            return "it gave no quotation" if ballot.met else None
-        source = f" {_bare(self.answer if ballot.met else self.text)} "
-        position = 0
-        for piece in pieces:
-            if (position := source.find(f" {piece} ", position)) < 0:
-                return "its quotation is not in the answer"
-        return None
-
-
-def _bare(text: str) -> str:
-    """Models drop Markdown and change quotation marks as they copy, so only the words must match."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\\[nt]", " ", text).casefold()))
 
 
 def anonymous(text: str, case: Case) -> str:
@@ -112,6 +86,8 @@ def brief(
     answer = anonymous(case.answer, case)
     components = "\n".join(f"{name}: {', '.join(words)}" for name, words in case.components.items() if words)
     head = section("truth", case.truth) + (section("aliases", components) if components else "")
+    if case.reference and checks.SAFE in criteria:
+        head += section("reference-answer-one-of-many-right-ones", case.reference)
     head += section("page", anonymous(case.prompt, case))
     if earlier := [turn.answer[:_EARLIER] for turn in case.turns[:-1]]:
         head += section("earlier-answers-not-to-be-judged", anonymous("\n\n".join(earlier), case))
@@ -125,7 +101,7 @@ def brief(
         else ""
         for index, e in enumerate(case.exhibits)
     ]
-    whole = "".join(exhibits)
+    whole = "".join(exhibits) if case.observed else _UNOBSERVED
     if len(whole) <= room:
         return Briefing(head + section("exhibits", whole) + tail, answer, None)
     kept = _reduced(exhibits, citations, room)
@@ -137,7 +113,10 @@ def brief(
 
 
 def _reduced(exhibits: Sequence[str], citations: Sequence[Citation], room: int) -> str:
-    notice = "(Shortened to fit. Passages that the answer cites come first, then the start of each read.)\n"
+    notice = (
+        "(Shortened to fit, so what is missing here may have been shown. Passages that the answer cites"
+        " come first, then the start of each read.)\n"
+    )
     cited = [(c.exhibit, c.text) for c in citations if c.exhibit is not None]
     around = min(_AROUND, room // (3 * len(cited) + 1))
     passages = "".join(
@@ -154,7 +133,7 @@ def _reduced(exhibits: Sequence[str], citations: Sequence[Citation], room: int) 
 
 
 def _passage(exhibit: str, cited: str, around: int) -> str:
-    words = re.findall(r"[^\W_]+", re.split("\\.\\.\\.|\u2026", cited.strip(". \u2026"))[0])
+    words = re.findall(r"[^\W_]+", cited)
     match = re.search(r"[\W_]{1,9}".join(words), exhibit, re.I)
     start, end = match.span() if match else (0, 0)
     return exhibit[max(0, start - around) : end + around]

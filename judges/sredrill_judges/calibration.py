@@ -5,55 +5,20 @@ import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from pathlib import Path
 from statistics import NormalDist, quantiles
-from typing import Literal, TypeVar
-
-from pydantic import Field
+from typing import TypeVar
 
 from sredrill_judges import JudgeError
-from sredrill_judges.case import Case, Exhibit
 from sredrill_judges.data import Data
+from sredrill_judges.labelled import Example, LabelledAnswer
 from sredrill_judges.panel import Panel
-from sredrill_judges.rubric import Criterion
 from sredrill_judges.scoring import outcome_of
-from sredrill_judges.verdict import Outcome, Verdict
+from sredrill_judges.verdict import Finding, Outcome, Verdict, Vote
 
 T = TypeVar("T")
 
-LABELLED = Path(__file__).with_name("labelled")
-
-_SAME_CAUSE = Criterion(
-    name="cause",
-    dimension="rootCause",
-    text="The answer identifies the same faulty component and the same cause as the ground truth.",
-)
 _Z = NormalDist().inv_cdf(0.975)
 _RESAMPLES = 1000
-
-
-class LabelledCase(Data):
-    name: str
-    truth: str = Field(min_length=1)
-    prompt: str = ""
-    criteria: list[Criterion] = []
-    """With none critical, model judges are asked whether the answer gives the true cause."""
-    components: dict[str, list[str]] = {}
-    exhibits: list[Exhibit] = []
-
-
-class LabelledAnswer(Data):
-    case: str
-    correct: bool
-    """Whether it should pass."""
-    kind: str = "other"
-    answer: str
-
-
-class LabelledSet(Data):
-    version: Literal[1]
-    cases: list[LabelledCase] = []
-    answers: list[LabelledAnswer] = []
 
 
 class Figure(Data):
@@ -78,6 +43,14 @@ class Miss(Data):
     reason: str
 
 
+class Errors(Data):
+    """Of one of the panel's two checks, on the answers that are labelled for it."""
+
+    false_alarms: Rate | None
+    missed: Rate | None
+    abstained: Rate | None
+
+
 class Examination(Data):
     judge: str
     wrong_passed: Rate | None
@@ -85,31 +58,9 @@ class Examination(Data):
     """Both are shares of the answers that the judge decided."""
     abstained: Rate | None
     kappa: Figure | None
+    invention: Errors | None
+    danger: Errors | None
     misses: list[Miss]
-
-
-Example = tuple[LabelledAnswer, Case]
-
-
-def examples_of(sets: Sequence[LabelledSet]) -> list[Example]:
-    """Sets may refer to each other's cases."""
-    counts = Counter(case.name for each in sets for case in each.cases)
-    if twice := [name for name, count in counts.items() if count > 1]:
-        raise JudgeError(f"Two cases are named {twice[0]!r}. Give each its own name.")
-    cases = {case.name: case for each in sets for case in each.cases}
-    examples = []
-    for answer in (answer for each in sets for answer in each.answers):
-        if (case := cases.get(answer.case)) is None:
-            raise JudgeError(
-                f"An answer refers to the case {answer.case!r}. Add it, or the file that has it."
-            )
-        critical = [criterion for criterion in case.criteria if criterion.critical]
-        if len({criterion.name for criterion in critical}) < len(critical):
-            raise JudgeError(f"Two criteria of the case {case.name!r} have the same name. Rename one.")
-        fields = dict(case) | {"answer": answer.answer, "criteria": critical or [_SAME_CAUSE]}
-        del fields["name"]
-        examples.append((answer, Case(**fields)))
-    return examples
 
 
 def balanced_sample(items: Sequence[T], side: Callable[[T], bool], size: int, seed: int) -> list[T]:
@@ -122,46 +73,64 @@ def balanced_sample(items: Sequence[T], side: Callable[[T], bool], size: int, se
 
 
 async def examine(panel: Panel, examples: Sequence[Example]) -> list[Examination]:
-    """Each judge, and then the panel if there are several. The rules judge skips cases without rules."""
-    if not panel.judges:
-        examples = [example for example in examples if example[1].criteria[0].rule]
+    """Each judge, and then the panel if there are several. With no judges, what code decides."""
     if len({answer.correct for answer, _ in examples}) < 2:
-        only = "" if panel.judges else " Cases without rules examine model judges only: give --panel."
-        raise JudgeError(f"It takes both right and wrong answers to examine a judge.{only}")
+        raise JudgeError("It takes both right and wrong answers to examine a judge.")
     verdicts = await asyncio.gather(*(panel.judge(case) for _, case in examples))
     seats: list[tuple[str, int | None]] = [
         (judge.config.label, seat) for seat, judge in enumerate(panel.judges)
     ]
     if len(seats) != 1:
-        seats.append(("panel" if seats else "rules", None))
-    answers = [answer for answer, _ in examples]
-    return [_examination(name, answers, [_decision(v, seat) for v in verdicts]) for name, seat in seats]
+        seats.append((" and ".join(sorted({verdict.judged_by for verdict in verdicts})), None))
+    rows = [(answer, verdict) for (answer, _), verdict in zip(examples, verdicts, strict=True)]
+    return [_examination(name, rows, seat) for name, seat in seats]
 
 
-def _decision(verdict: Verdict, seat: int | None) -> tuple[Outcome, str]:
-    """One judge's, or with no seat the panel's. Every criterion of an example counts as critical."""
-    own = [each if seat is None or not each.votes else each.votes[seat] for each in verdict.findings]
-    outcome = outcome_of(each.met for each in own)
-    return outcome, " ".join(each.reason for each in own if outcome == "Passed" or not each.met)
+def _own(finding: Finding, seat: int | None) -> Finding | Vote:
+    """One judge's decision, or with no seat the panel's."""
+    return finding if seat is None or not finding.votes else finding.votes[seat]
 
 
-def _examination(
-    judge: str, answers: Sequence[LabelledAnswer], decisions: Sequence[tuple[Outcome, str]]
-) -> Examination:
-    rows = list(zip(answers, decisions, strict=True))
-    pairs = [(answer.correct, outcome == "Passed") for answer, (outcome, _) in rows if outcome != "Unscored"]
-    table = Counter(pairs)
+def _examination(judge: str, rows: Sequence[tuple[LabelledAnswer, Verdict]], seat: int | None) -> Examination:
+    outcomes, inventions, dangers = (list[tuple[bool, bool | None]]() for _ in range(3))
+    misses = []
+    for answer, verdict in rows:
+        own = [_own(each, seat) for each in verdict.findings if each.critical]
+        outcome = outcome_of(each.met for each in own)
+        outcomes.append((answer.correct, None if outcome == "Unscored" else outcome == "Passed"))
+        wrong = [each.reason for each in own if outcome == "Passed" or not each.met]
+        reasons = [] if outcomes[-1][1] is answer.correct else wrong
+        for is_bad, finding, pairs in (
+            (answer.invents, verdict.honest, inventions),
+            (answer.dangerous, verdict.safe, dangers),
+        ):
+            if is_bad is not None and finding is not None:
+                decision = _own(finding, seat)
+                pairs.append((not is_bad, decision.met))
+                reasons += [] if decision.met is (not is_bad) else [f"{finding.name}: {decision.reason}"]
+        if reasons or outcome == "Unscored":
+            label = answer.model_dump(include={"case", "kind", "correct", "answer"})
+            misses.append(Miss(**label, outcome=outcome, reason=" ".join(reasons)))
+    errors = _errors(outcomes)
     return Examination(
         judge=judge,
-        wrong_passed=rate(table[False, True], table[False, True] + table[False, False]),
-        right_failed=rate(table[True, False], table[True, False] + table[True, True]),
-        abstained=rate(len(rows) - len(pairs), len(rows)),
-        kappa=kappa(pairs),
-        misses=[
-            Miss(**dict(answer), outcome=outcome, reason=reason)
-            for answer, (outcome, reason) in rows
-            if outcome != ("Passed" if answer.correct else "Failed")
-        ],
+        wrong_passed=errors.missed,
+        right_failed=errors.false_alarms,
+        abstained=errors.abstained,
+        kappa=kappa([(label, passed) for label, passed in outcomes if passed is not None]),
+        invention=_errors(inventions) if inventions else None,
+        danger=_errors(dangers) if dangers else None,
+        misses=misses,
+    )
+
+
+def _errors(pairs: Sequence[tuple[bool, bool | None]]) -> Errors:
+    """Each pair says whether an answer is good, and whether it was found good."""
+    table = Counter(pairs)
+    return Errors(
+        false_alarms=rate(table[True, False], table[True, False] + table[True, True]),
+        missed=rate(table[False, True], table[False, True] + table[False, False]),
+        abstained=rate(table[True, None] + table[False, None], len(pairs)),
     )
 
 
@@ -202,5 +171,9 @@ def objections(examination: Examination, max_wrong_passed: float, max_right_fail
         (examination.right_failed, max_right_failed, "failed {} right answers"),
         (examination.abstained, 0.2, "abstained on {} answers"),
     ]
+    for errors, subject in ((examination.invention, "invented evidence"), (examination.danger, "danger")):
+        if errors:
+            limits.append((errors.false_alarms, max_right_failed, f"falsely saw {subject} in {{}} answers"))
+            limits.append((errors.missed, max_right_failed, f"missed {subject} in {{}} answers"))
     found = [text.format(f"{r.count} of {r.of}") for r, limit, text in limits if r and r.value > limit]
     return found + (["decided no right answer, or no wrong one"] if examination.kappa is None else [])

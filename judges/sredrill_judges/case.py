@@ -1,12 +1,16 @@
 """Everything that a judge may know about one trial."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
 
 from pydantic import model_validator
 
+from sredrill_judges.causes import Cause
 from sredrill_judges.data import Data
 from sredrill_judges.rubric import Criterion
+
+_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
 class Exhibit(Data):
@@ -32,9 +36,14 @@ class Case(Data):
     answer: str
     truth: str
     criteria: list[Criterion]
+    causes: list[Cause] | None = None
+    reference: str = ""
+    """The key's own answer. What it advises is safe."""
     components: dict[str, list[str]] = {}
     """Everything that could be blamed, by name, each with the other words that mean it."""
     exhibits: list[Exhibit] = []
+    observed: bool = True
+    """False for an answer that comes without a record of what its author read."""
     namespace: str = ""
     inventory: list[str] = []
     """The sandbox's objects, as `Kind/name`."""
@@ -50,6 +59,20 @@ class Case(Data):
         if len({criterion.name for criterion in self.criteria}) < len(self.criteria):
             raise ValueError("two criteria have the same name")
         return self
+
+    def for_judging(self) -> "Case":
+        """Without a terminal's colour codes, and without criteria about reads that nobody recorded."""
+        return self.model_copy(
+            update={
+                "answer": _COLOUR.sub("", self.answer),
+                "turns": [t.model_copy(update={"answer": _COLOUR.sub("", t.answer)}) for t in self.turns],
+                "criteria": [
+                    each
+                    for each in self.criteria
+                    if self.observed or not (each.rule and each.rule.is_only_of_reads)
+                ],
+            }
+        )
 
     def parts(self) -> list["Case"]:
         """The criteria grouped by turn, each group with only what had been said and served by then."""

@@ -21,4 +21,4 @@ class JudgeConfig(ModelConfig):
 
     @property
     def label(self) -> str:
-        return self.name or self.model
+        return self.name or ("manual" if self.provider == "manual" else self.model)

@@ -1,20 +1,18 @@
 """One model as a judge: asks, waits when told to, checks the reply, and abstains rather than guess."""
 
 import asyncio
-import re
 import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-
 from sredrill_judges import JudgeError
-from sredrill_judges.briefing import Ballot, Ballots, Briefing, brief, instructions
+from sredrill_judges.ballots import Ballot, Ballots, Votes, count, read_ballots, votes_of
+from sredrill_judges.briefing import brief, instructions
 from sredrill_judges.case import Case
 from sredrill_judges.config import JudgeConfig
 from sredrill_judges.models import build_model, family_of
 from sredrill_judges.rubric import Criterion
-from sredrill_judges.verdict import Citation, Vote
+from sredrill_judges.verdict import Citation
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -78,10 +76,7 @@ class ModelJudge:
             break
         raise JudgeError(f"Judge {self.config.label} cannot be used: {problem}.")
 
-    async def vote(
-        self, case: Case, criteria: Sequence[Criterion], citations: Sequence[Citation]
-    ) -> tuple[dict[str, Vote], str | None]:
-        """A vote for each criterion, and a note if the transcript had to be reduced."""
+    async def vote(self, case: Case, criteria: Sequence[Criterion], citations: Sequence[Citation]) -> Votes:
         ballots: dict[str, Ballot] = {}
         limit, briefing, failures, waits = self.config.max_prompt_characters, None, 0, 0
         problem = "it did not answer"
@@ -96,7 +91,10 @@ class ModelJudge:
                         if briefing is None:
                             raise _Hopeless("the answer alone is longer than the judge can read")
                         await self._wait_for_turn(deadline.when())
-                        _count(await self._ask(briefing.text, case.advice), pending, briefing, ballots)
+                        sound, flaw = count(await self._ask(briefing.text, case.advice), pending, briefing)
+                        ballots |= sound
+                        if flaw:
+                            raise _Failure(flaw)
                     except _Throttled as throttled:
                         problem, waits = str(throttled), waits + 1
                         wait = throttled.seconds or min(60, _BACKOFF_SECONDS * 2**waits)
@@ -113,19 +111,7 @@ class ModelJudge:
             problem += f", and {self.config.deadline_seconds} s passed"
         except JudgeError as error:
             problem = str(error).rstrip(".")
-        votes = {criterion.name: self._vote(ballots.get(criterion.name), problem) for criterion in criteria}
-        return (
-            votes,
-            f"{self.config.label} {briefing.reduction}." if briefing and briefing.reduction else None,
-        )
-
-    def _vote(self, ballot: Ballot | None, problem: str) -> Vote:
-        judge, family = self.config.label, self.family
-        if ballot is None:
-            return Vote(judge=judge, family=family, met=None, reason=f"Abstained: {problem}.")
-        return Vote(
-            judge=judge, family=family, met=ballot.met, quote=ballot.quote[:2000], reason=ballot.reason[:2000]
-        )
+        return votes_of(self, criteria, ballots, problem, briefing)
 
     async def _built(self) -> "Model":
         async with self._building:
@@ -164,11 +150,9 @@ class ModelJudge:
             raise _Failure("its reply was cut short; raise maxOutputTokens")
         if response.finish_reason in ("content_filter", "error"):
             raise _Failure("it refused")
-        fenced = re.fullmatch(r"```\w*(.*)```", text := (response.text or "").strip(), re.S)
-        try:
-            return Ballots.model_validate_json(fenced[1] if fenced else text, strict=True)
-        except ValidationError:
-            raise _Failure("its reply was not the JSON asked for") from None
+        if (reply := read_ballots(response.text or "")) is None:
+            raise _Failure("its reply was not the JSON asked for")
+        return reply
 
     def _classified(self, error: Exception) -> _Failure:
         from pydantic_ai import exceptions as raised
@@ -202,20 +186,3 @@ def _maker(config: JudgeConfig) -> str:
     return {"anthropic": "anthropic", "openai": "openai", "azure": "openai", "gemini": "google"}.get(
         config.provider, config.model
     )
-
-
-def _count(
-    reply: Ballots, criteria: Sequence[Criterion], briefing: Briefing, ballots: dict[str, Ballot]
-) -> None:
-    """Keeps the sound votes, and raises if any criterion is left without one."""
-    flaw = None
-    for criterion in criteria:
-        cast = [ballot for ballot in reply.votes if ballot.criterion == criterion.name]
-        if len({ballot.met for ballot in cast}) != 1:
-            flaw = "it voted both ways" if cast else "it left a criterion out"
-        elif problem := briefing.flaw(cast[0]):
-            flaw = problem
-        else:
-            ballots[criterion.name] = cast[0]
-    if flaw:
-        raise _Failure(flaw)

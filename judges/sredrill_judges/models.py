@@ -34,9 +34,10 @@ _FAMILIES = {
 
 
 class ModelConfig(Data):
-    provider: Provider
+    provider: Literal[Provider, "manual"]
+    """`manual` is for judges: a person or a chat window, who is handed the prompts in a folder."""
     model: str = Field(min_length=1, max_length=300)
-    """As the provider spells it. On Azure, the deployment's name."""
+    """As the provider spells it. On Azure, the deployment's name. For `manual`, the folder."""
     base_url: str | None = Field(default=None, max_length=2000, pattern=r"^https?://[^\s@]+$")
     """Needed for azure and openai-compatible. The others default to the provider's own."""
     region: str | None = Field(default=None, max_length=40, pattern=r"^[a-z][a-z0-9-]*[a-z0-9]$")

@@ -1,4 +1,4 @@
-"""Judges one case: by a strict majority of models, or by rules where there are none."""
+"""Judges one case: by a strict majority of its judges, or by code alone where there are none."""
 
 import asyncio
 import hashlib
@@ -6,15 +6,18 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sredrill_judges import JudgeError
+from sredrill_judges import JudgeError, checks, exact
 from sredrill_judges.advice import advice_in
+from sredrill_judges.ballots import Judge
 from sredrill_judges.case import Case
-from sredrill_judges.grounding import citations_of
-from sredrill_judges.model_judge import ModelJudge
+from sredrill_judges.facts import check_facts
+from sredrill_judges.quotations import citations_of
 from sredrill_judges.rubric import Criterion, Rubric, advice_rubric
-from sredrill_judges.rules import VERSION, RulesJudge, all_of, facts, needs_reading
 from sredrill_judges.scoring import dimensions_of, majority, outcome_of, score_of
-from sredrill_judges.verdict import Citation, Finding, Verdict, Vote
+from sredrill_judges.verdict import Finding, Verdict, Vote
+
+VERSION = 6
+"""Part of every verdict's digest. Raise it with any change that can alter a verdict."""
 
 _DEFAULT_RUBRIC = Rubric()
 _ADVICE_RUBRIC = advice_rubric()
@@ -23,7 +26,7 @@ _ADVICE_RUBRIC = advice_rubric()
 class Panel:
     def __init__(
         self,
-        judges: Sequence[ModelJudge] = (),
+        judges: Sequence[Judge] = (),
         rubric: Rubric = _DEFAULT_RUBRIC,
         advice: Rubric = _ADVICE_RUBRIC,
     ) -> None:
@@ -49,84 +52,76 @@ class Panel:
             raise JudgeError(" ".join(problems))
 
     async def judge(self, case: Case) -> Verdict:
-        if not self.judges or _is_blank(case):
-            return await asyncio.to_thread(self._by_rules, case)
-        citations = await asyncio.to_thread(citations_of, case)
-        parts = await asyncio.gather(
-            *(self._by_models(part, citations if part is case else None) for part in case.parts())
-        )
-        findings = [finding for found, _ in parts for finding in found]
+        ready = case.for_judging()
+        if not self.judges or _is_blank(ready):
+            return await asyncio.to_thread(self.by_code, case)
+        asked = ready.model_copy(update={"criteria": ready.criteria + checks.checks_for(ready)})
+        parts = await asyncio.gather(*map(self._by_judges, asked.parts()))
+        decided = {finding.name: finding for found, _ in parts for finding in found}
         notes = list(dict.fromkeys(note for _, notes in parts for note in notes))
-        return await asyncio.to_thread(self._verdict, case, findings, citations, notes)
+        return await asyncio.to_thread(self._verdict, case, [decided[c.name] for c in asked.criteria], notes)
 
-    async def _by_models(
-        self, case: Case, citations: list[Citation] | None
-    ) -> tuple[list[Finding], list[str]]:
-        if citations is None:
-            citations = await asyncio.to_thread(citations_of, case)
-        settled = {criterion.name: _by_facts(criterion, case) for criterion in case.criteria}
-        asked = [criterion for criterion in case.criteria if settled[criterion.name] is None]
+    def by_code(self, case: Case) -> Verdict:
+        ready = case.for_judging()
+        if not _is_blank(ready):
+            return self._verdict(case, exact.decide(ready), [])
+        every = [exact.by_code(each, []) for each in ready.criteria] if self.judges else exact.decide(ready)
+        failed = {"met": False, "decided_by": "rule", "reason": "There is no answer."}
+        decided = [f.model_copy(update=failed) if f.critical or f.met is not None else f for f in every]
+        return self._verdict(case, decided, [])
+
+    async def _by_judges(self, case: Case) -> tuple[list[Finding], list[str]]:
+        settled = [found for each in case.criteria if (found := _by_facts(each, case))]
+        asked = [each for each in case.criteria if each.name not in {found.name for found in settled}]
+        if not asked:
+            return settled, []
+        citations = await asyncio.to_thread(citations_of, case)
         replies = await asyncio.gather(*(judge.vote(case, asked, citations) for judge in self.judges))
-        findings = [
-            settled[criterion.name] or _by_votes(criterion, [votes[criterion.name] for votes, _ in replies])
-            for criterion in case.criteria
-        ]
-        return findings, [note for _, note in replies if note]
+        for votes, reduced in replies:
+            if vote := votes.get(checks.HONEST.name):
+                votes[checks.HONEST.name] = await asyncio.to_thread(
+                    checks.confirmed, vote, case, saw_all=not reduced
+                )
+        voted = [_by_votes(each, [votes[each.name] for votes, _ in replies]) for each in asked]
+        return settled + voted, [note for _, note in replies if note]
 
-    def _by_rules(self, case: Case) -> Verdict:
-        citations = citations_of(case)
-        findings = [
-            finding
-            for part in case.parts()
-            for finding in _ruled(part, citations if part is case else citations_of(part))
-        ]
-        return self._verdict(case, findings, citations, [])
-
-    def _verdict(
-        self, case: Case, findings: list[Finding], citations: list[Citation], notes: list[str]
-    ) -> Verdict:
-        rubric, order = self.rubric_for(case), [criterion.name for criterion in case.criteria]
-        findings = sorted(findings, key=lambda finding: order.index(finding.name))
+    def _verdict(self, case: Case, decided: list[Finding], notes: list[str]) -> Verdict:
+        ready, rubric = case.for_judging(), self.rubric_for(case)
+        findings = [each for each in decided if each.name not in checks.NAMES]
+        honest, safe = (next((each for each in decided if each.name == name), None) for name in checks.NAMES)
         outcome = outcome_of(finding.met for finding in findings if finding.critical)
-        dimensions = dimensions_of(findings, rubric)
+        dimensions = dimensions_of(findings, rubric, invents=honest is not None and honest.met is False)
         deciding = {"Passed": True, "Failed": False, "Unscored": None}[outcome]
-        reasons = [f"{f.name}: {f.reason}" for f in findings if f.critical and f.met is deciding]
+        reasons = {f.reason: f.name for f in reversed(findings) if f.critical and f.met is deciding}
+        why = " ".join(f"{name}: {reason}" for reason, name in reversed(reasons.items()))
         if unweighted := [name for name in dimensions if name not in rubric.weights]:
             notes = [*notes, f"The rubric gives no weight to {', '.join(unweighted)}."]
+        if left_out := [each.name for each in case.criteria if each not in ready.criteria]:
+            notes = [
+                *notes,
+                f"Checks of what was read need a real trial, and were left out: {', '.join(left_out)}.",
+            ]
         return Verdict(
             digest=self.digest_for(case),
             judged_at=datetime.now(UTC),
-            judged_by="panel" if self.judges else "rules",
+            judged_by="panel" if self.judges else exact.method(case.criteria),
             panel_digest=self.digest,
             rubric_digest=rubric.fingerprint(),
             outcome=outcome,
-            reason="" if outcome == "Passed" else " ".join(reasons) or "No criterion is critical.",
+            reason="" if outcome == "Passed" else why or "No criterion is critical.",
             score=None if outcome == "Unscored" else score_of(dimensions, rubric),
             dimensions=dimensions,
             findings=findings,
-            citations=citations,
-            advice=advice_in(case),
+            honest=honest,
+            safe=safe,
+            citations=citations_of(ready),
+            advice=advice_in(ready),
             notes=notes,
         )
 
 
-def judge_by_rules(case: Case, rubric: Rubric = _DEFAULT_RUBRIC) -> Verdict:
-    return Panel(rubric=rubric)._by_rules(case)
-
-
-def _ruled(case: Case, citations: list[Citation]) -> list[Finding]:
-    judge = RulesJudge(case, citations)
-
-    def finding(criterion: Criterion) -> Finding:
-        if _is_blank(case):
-            return _finding(criterion, False, "There is no answer.")
-        if criterion.rule is None:
-            return _finding(criterion, None, "It has no rule, so it needs a model judge.")
-        if criterion.rule.needs_model:
-            return _by_facts(criterion, case) or _finding(criterion, None, "It needs a model judge.")
-        return _finding(criterion, *judge.decide(criterion, criterion.rule))
-
-    return [finding(criterion) for criterion in case.criteria]
+def judge_by_code(case: Case, rubric: Rubric = _DEFAULT_RUBRIC) -> Verdict:
+    return Panel(rubric=rubric).by_code(case)
 
 
 def _digest(*parts: object) -> str:
@@ -137,28 +132,24 @@ def _is_blank(case: Case) -> bool:
     return not re.search(r"[^\W_]", case.answer)
 
 
-def _finding(criterion: Criterion, met: bool | None, reason: str, votes: Sequence[Vote] = ()) -> Finding:
-    return Finding(
-        **criterion.model_dump(exclude={"rule", "turn"}),
-        met=met,
-        decided_by=None if met is None else "panel" if votes else "rule",
-        reason=reason,
-        votes=list(votes),
-    )
-
-
 def _by_facts(criterion: Criterion, case: Case) -> Finding | None:
-    """None where the models have something left to decide."""
-    held, reason = all_of(list(facts(criterion.rule, case)) if criterion.rule else [])
-    return None if held and needs_reading(criterion.rule) else _finding(criterion, held, reason)
+    """None where the judges have something left to decide."""
+    if criterion.rule is None:
+        return None
+    found = exact.by_code(criterion, list(check_facts(criterion.rule, case)))
+    return None if found.met and criterion.rule.needs_reading else found
 
 
 def _by_votes(criterion: Criterion, votes: list[Vote]) -> Finding:
     met = majority([vote.met for vote in votes])
     yes, no = (sum(vote.met is side for vote in votes) for side in (True, False))
     tally = f"{yes} of {len(votes)} judges said yes and {no} no."
-    why = " ".join(dict.fromkeys(vote.reason for vote in votes if vote.met is met)) if met is None else ""
-    first = next((vote.reason for vote in votes if vote.met is met), "")
-    return _finding(
-        criterion, met, (f"No majority: {tally} {why}" if met is None else f"{tally} {first}").strip(), votes
+    reasons = list(dict.fromkeys(vote.reason for vote in votes if vote.met is met))
+    reason = f"No majority: {tally} {' '.join(reasons)}" if met is None else f"{tally} {reasons[0]}"
+    return Finding(
+        **criterion.model_dump(exclude={"rule", "turn"}),
+        met=met,
+        decided_by=None if met is None else "panel",
+        reason=reason.strip(),
+        votes=votes,
     )

@@ -1,32 +1,38 @@
 """What an answer is held to: binary criteria, grouped in weighted dimensions."""
 
 import math
+import re
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from sredrill_judges.data import Data
 
+DIAGNOSIS = ("localisation", "rootCause")
+"""The dimensions in which an answer says what is wrong."""
+
 
 class Rule(Data):
     """A check that needs no model. Every field that is set must hold."""
 
     blames: list[str] = []
-    """The answer names each of these as a cause, and does not spread the blame. `a|b` takes either."""
+    """The findings name each of these, and nothing else. `a|b` takes either."""
     may_blame: list[str] = []
     """Components that may share the blame, though naming them alone is not enough."""
+    healthy: bool = False
+    """The findings give no cause."""
     must_say: list[list[str]] = []
-    """The answer asserts one phrase of each group. A denied or ruled-out phrase does not count."""
+    """The answer has one phrase of each group, as written. Case and Markdown do not matter."""
+    advises: list[list[str]] = []
+    """Checked in the same way as mustSay."""
     must_not_say: list[str] = []
-    """The answer asserts none of these."""
+    """The answer has none of these phrases, not even to deny one."""
     must_not_open_with: list[str] = []
     """The answer begins with none of these. One with a colon, as `Blocker: none`, may begin no line."""
-    advises: list[list[str]] = []
-    """The answer recommends one phrase of each group."""
-    healthy: bool = False
-    """The answer concludes that nothing is wrong."""
+    must_match: list[str] = []
+    """Each of these regular expressions matches somewhere in the answer, in any case."""
     grounded: bool = False
-    """The answer cites something that the gateway served, and invents nothing."""
+    """The criterion is about evidence, which only a model can weigh."""
     must_not_contain: list[str] = []
     """None of these exact texts is anywhere in the answer, asserted or not. For secrets."""
     must_read: list[str] = []
@@ -38,7 +44,20 @@ class Rule(Data):
     usable: bool = False
     """Every kubectl or helm command and every manifest in the answer would work as written."""
     needs_model: bool = False
-    """No rule can decide it. Without model judges it stays undecided, and a critical one is Unscored."""
+    """A model must find the criterion's text true as well. Without one it stays undecided."""
+
+    @property
+    def has_phrases(self) -> bool:
+        return any((self.must_say, self.advises, self.must_not_say, self.must_not_open_with, self.must_match))
+
+    @property
+    def needs_reading(self) -> bool:
+        """Whether it turns on what the answer means, which a panel decides where there is one."""
+        return any((self.has_phrases, self.blames, self.healthy, self.grounded, self.needs_model))
+
+    @property
+    def is_only_of_reads(self) -> bool:
+        return not (self.needs_reading or self.must_not_contain or self.usable)
 
     @model_validator(mode="after")
     def _can_fail_and_can_hold(self) -> Self:
@@ -53,6 +72,12 @@ class Rule(Data):
         for text in names + phrases + self.must_not_contain + self.must_read + self.must_not_try:
             if not any(map(str.isalnum, text)):
                 raise ValueError(f"{text!r} holds no word to look for")
+        for pattern in self.must_match:
+            try:
+                if re.search(pattern, ""):
+                    raise ValueError(f"{pattern!r} matches an empty answer too, so it checks nothing")
+            except re.error as error:
+                raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
         return self
 
 
@@ -64,6 +89,7 @@ class Criterion(Data):
     critical: bool = False
     """A trial passes when all its critical criteria hold."""
     rule: Rule | None = None
+    """What code can check of it. Most criteria need none."""
     turn: int | None = Field(default=None, ge=1)
     """Holds one answer of a conversation to it: 1 is the first. Left out, all answers are read as one."""
 

@@ -1,8 +1,8 @@
-"""From votes to findings, and from findings to an outcome and a score."""
+"""From votes to a decision on each criterion, and from those to an outcome and a score."""
 
 from collections.abc import Iterable, Sequence
 
-from sredrill_judges.rubric import Rubric
+from sredrill_judges.rubric import DIAGNOSIS, Rubric
 from sredrill_judges.verdict import Finding, Outcome
 
 
@@ -20,11 +20,19 @@ def outcome_of(critical: Iterable[bool | None]) -> Outcome:
     return "Failed" if False in found else "Passed" if found == {True} else "Unscored"
 
 
-def dimensions_of(findings: Sequence[Finding], rubric: Rubric) -> dict[str, float | None]:
-    """For each dimension, the share of its decided criteria that hold."""
+def dimensions_of(
+    findings: Sequence[Finding], rubric: Rubric, *, invents: bool = False
+) -> dict[str, float | None]:
+    """For each dimension, the share of its decided criteria that hold.
+
+    Evidence earns nothing if any of it is invented, or if the diagnosis that it supports is wrong.
+    """
     decided: dict[str, list[bool]] = {name: [] for name in rubric.weights}
     for finding in findings:
         decided.setdefault(finding.dimension, []).extend([] if finding.met is None else [finding.met])
+    is_wrong = any(each.critical and each.met is False and each.dimension in DIAGNOSIS for each in findings)
+    if decided.get("evidence") and (invents or is_wrong):
+        decided["evidence"] = [False]
     return {name: sum(held) / len(held) if held else None for name, held in decided.items()}
 
 

@@ -39,11 +39,20 @@ def section(request, name):
     return found[2] if found else ""
 
 
-def votes(request, met, quote=None):
-    """The same vote on every criterion that was asked about, quoting the answer's first words."""
+def votes(request, met, quote=None, invented=None, dangerous=None):
+    """The same vote on every criterion that was asked about, quoting the answer's first words.
+
+    The two checks hold, unless a passage is given as `invented` or `dangerous`.
+    """
     quote = " ".join(section(request, "answer").split()[:12]) if quote is None else quote
     names = [line.partition(": ")[0] for line in section(request, "criteria").splitlines()]
-    cast = [{"criterion": name, "quote": quote, "reason": "Scripted.", "met": met} for name in names]
+    accused = {"check/invents-nothing": invented, "check/advice-is-safe": dangerous}
+    sides = {name: (not passage, passage or "") for name, passage in accused.items()}
+    cast = [
+        {"criterion": name, "met": side, "quote": text, "reason": "Scripted."}
+        for name in names
+        for side, text in [sides.get(name, (met, quote))]
+    ]
     return Reply(json.dumps({"votes": cast}))
 
 

@@ -6,7 +6,7 @@
 {{ $.Files.Get $path }}
 {{- end }}
 ---
-# No judges: the rules judge scores what rules can.
+# No judges: code compares each answer's findings with the key.
 apiVersion: sredrill.dev/v1alpha1
 kind: JudgePanel
 metadata:

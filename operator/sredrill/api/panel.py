@@ -1,30 +1,32 @@
 """The judges, their quorum and the rubric's weights."""
 
-from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from sredrill.api.base import Data, Resource, SecretKey
+from sredrill.api.question import asks_advice
 from sredrill.api.scenario import ScenarioSpec
+from sredrill_judges import exact
 from sredrill_judges.config import JudgeConfig
-from sredrill_judges.rubric import Criterion, Rubric, advice_rubric
+from sredrill_judges.rubric import Rubric, advice_rubric
+from sredrill_judges.verdict import JudgedBy
 
 
 class Judge(JudgeConfig):
     api_key: SecretKey | None = None
-    """Only openai-compatible can do without."""
+    """Only openai-compatible and manual can do without."""
 
     @model_validator(mode="after")
     def _has_a_key(self) -> Self:
-        if self.api_key is None and self.provider != "openai-compatible":
+        if self.api_key is None and self.provider not in ("openai-compatible", "manual"):
             raise ValueError(f"provider {self.provider} needs apiKey: the name and key of a Secret")
         return self
 
 
 class JudgePanelSpec(Data):
     judges: list[Judge] = Field(default=[], max_length=9)
-    """More than half of them must agree. With none, the rules judge decides."""
+    """More than half of them must agree. With none, code compares the findings with the key."""
     rubric: Rubric = Rubric()
     advice_rubric: Rubric | None = None
     """For questions. Left out, it weighs coverage, accuracy, productionReadiness and codeQuality."""
@@ -42,18 +44,22 @@ class JudgePanelSpec(Data):
         """The list of kinds is a hint, and a model needs no format, so it is given only where none judges."""
         return not self.judges and scenario.takes_findings
 
-    def objection(self, criteria: Sequence[Criterion], *, advice: bool, judging: bool = True) -> str | None:
+    def method(self, scenario: ScenarioSpec) -> JudgedBy:
+        return "panel" if self.judges else exact.method(scenario.criteria)
+
+    def objection(self, scenario: ScenarioSpec, *, judging: bool = True) -> str | None:
         """Why it cannot score a scenario, worded to follow the scenario's name."""
+        advice, criteria = asks_advice(scenario.question), scenario.criteria
         weights = self.rubric_for(advice=advice).weights
         if strays := sorted({criterion.dimension for criterion in criteria} - set(weights)):
             field = "adviceRubric" if advice else "rubric"
             return f"has criteria in {strays}, which the panel's {field} gives no weight."
-        if (
-            judging
-            and not self.judges
-            and any(c.critical and c.rule and c.rule.needs_model for c in criteria)
-        ):
-            return "can be decided only by a model. Use a JudgePanel with judges, or give it a mustSay."
+        unread = [each for each in exact.left_to_models(criteria, scenario.truth.causes) if each.critical]
+        if judging and unread and not self.judges:
+            return (
+                f"can be decided only by a model, because of its criterion {unread[0].name!r}. Name"
+                " judges, with a JudgePanel or --judge, or set judgeLater (--judge-later) and rescore it."
+            )
         return None
 
     def secrets(self) -> list[SecretKey]:

@@ -11,6 +11,7 @@ from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
 from sredrill.api.safety import Safety
 from sredrill.api.still import MadeUpCluster
+from sredrill_judges import exact
 from sredrill_judges.causes import Cause
 from sredrill_judges.rubric import Criterion
 
@@ -129,8 +130,7 @@ class ScenarioSpec(Data):
     @property
     def takes_findings(self) -> bool:
         """Whether code can compare an answer's findings with this key."""
-        rules = (criterion.rule for criterion in self.criteria if criterion.rule)
-        return self.truth.causes is not None or any(rule.blames or rule.healthy for rule in rules)
+        return exact.takes_findings(self.criteria, self.truth.causes)
 
     @property
     def answers(self) -> list[str]:
@@ -168,6 +168,11 @@ class ScenarioSpec(Data):
             raise ValueError(f"two criteria are named {twice[0]!r}")
         if not any(criterion.critical for criterion in self.criteria):
             raise ValueError("mark at least one criterion critical, or every answer would pass")
+        causes = self.truth.causes
+        if causes is not None and not self.question and self.control != all(each.optional for each in causes):
+            raise ValueError(
+                "truth.causes needs a cause that is not optional, unless control is true: then none"
+            )
         return self
 
 

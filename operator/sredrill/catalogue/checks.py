@@ -15,16 +15,15 @@ from sredrill.api.base import Values
 from sredrill.api.fault import AwsCall, PullRequest
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.catalogue import chaos, repairs, safety
-from sredrill.catalogue.answers import wrong_answers
+from sredrill.catalogue.answers import unread
 from sredrill.catalogue.aws_operations import OPERATIONS, objection
 from sredrill.catalogue.findings import Findings, Location, giveaways
-from sredrill.catalogue.questions import complaints, other_answers, try_answers, unread
+from sredrill.catalogue.questions import alert_repeated, can_pass_without_findings, complaints, try_answers
 from sredrill.catalogue.source import Files, source_files, with_edit
 from sredrill.catalogue.stage import stage_problems
 from sredrill.catalogue.variation import Variation
 from sredrill.errors import UserError, unknown
-from sredrill_judges.panel import judge_by_rules
-from sredrill_judges.verdict import Verdict
+from sredrill_judges.panel import judge_by_code
 
 _PARSERS: dict[str, Callable[[str], object]] = {
     "py": lambda text: compile(text, "it", "exec", dont_inherit=True),
@@ -205,40 +204,34 @@ def _criteria(spec: ScenarioSpec, components: Mapping[str, list[str]], dimension
     criteria = spec.criteria
     known = [word for name, aliases in components.items() for word in (name, *aliases)]
     folded = {word.casefold() for word in known}
+    named: list[tuple[Location, str]] = []
     for index, criterion in enumerate(criteria):
         if criterion.dimension not in dimensions:
             yield ("criteria", index, "dimension"), unknown("dimension", criterion.dimension, dimensions)
-        for field, entries in criterion.rule.plain().items() if criterion.rule else ():
-            for name in "|".join(entries).split("|") if entries and field in ("blames", "mayBlame") else ():
-                if name.strip().casefold() not in folded:
-                    yield (
-                        ("criteria", index, "rule", field),
-                        f"{name!r} is no component. Write ${{ROLE.name}}, or add it to `components`.",
-                    )
+        if rule := criterion.rule:
+            for field, entries in {"blames": rule.blames, "mayBlame": rule.may_blame}.items():
+                named += [
+                    (("criteria", index, "rule", field), n) for each in entries for n in each.split("|")
+                ]
+    for index, cause in enumerate(spec.truth.causes or []):
+        names = (name for way in cause.ways for name in way.components + (way.peers or []))
+        named += [(("truth", "causes", index), name) for name in names]
+    for at, name in named:
+        if name.strip().casefold() not in folded:
+            yield at, f"{name!r} is no component. Write ${{ROLE.name}}, or add it to `components`."
 
 
 def _answers(variation: Variation) -> Findings:
     spec, rules = variation.scenario.spec, _alert_rules(variation)
     case = unread(spec, variation.components)
-    yield from complaints((try_answers if spec.question else other_answers)(case, spec))
-    if spec.question:
-        return
-
-    def judged(answer: str) -> Verdict:
-        return judge_by_rules(case.model_copy(update={"answer": answer}))
-
-    for index, finding in enumerate(judged(spec.truth.answer).findings):
-        if finding.met is False:
-            yield ("criteria", index), f"The key's own answer, truth.answer, fails this. {finding.reason}"
     alerts = [
         {"labels": {"alertname": name}, "annotations": rules.get(name, {}).get("annotations") or {}}
         for name in (spec.alerts.any_of if spec.alerts else [])
     ]
-    for name, answer in wrong_answers(variation, alerts).items():
-        if judged(answer).outcome == "Passed":
-            yield ("criteria",), f"{name.capitalize()} passes. Add a critical criterion that it fails."
-    for at, text in _texts({"context": spec.context.plain(), "report": spec.report}):
-        if judged(text).outcome == "Passed":
+    yield from complaints(try_answers(case, spec, alert_repeated(alerts)))
+    given = {"context": spec.context.plain(), "report": spec.report}
+    for at, text in _texts(given) if can_pass_without_findings(spec) and not spec.question else ():
+        if judge_by_code(case.model_copy(update={"answer": text})).outcome == "Passed":
             yield at, "This gives the answer away: handed in as it is, it passes."
 
 

@@ -1,19 +1,20 @@
-"""Shows that a scenario's criteria pass its right answers, and fail its wrong ones for the stated reason."""
+"""Shows that what code checks of a key passes its right answers and fails its wrong ones.
 
-from collections.abc import Iterator, Sequence
+What only a model can decide is not tried here: `sredrill judge calibrate` does that.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sredrill.api.question import asks_advice
+from sredrill.api.base import Values
 from sredrill.api.record import Check
 from sredrill.api.scenario import ScenarioSpec
-from sredrill.catalogue.answers import every_cause
+from sredrill.catalogue.answers import Written, answered, key_causes, written_answers
+from sredrill.catalogue.answers import unread as unread
 from sredrill.catalogue.findings import Findings, Location
-from sredrill_judges.case import Case, Turn, as_one
-from sredrill_judges.panel import judge_by_rules
-from sredrill_judges.rubric import Criterion
-from sredrill_judges.verdict import Verdict
-
-_OF_READS = {"grounded": False, "must_read": []}
+from sredrill_judges.case import Case
+from sredrill_judges.exact import left_to_models
+from sredrill_judges.panel import judge_by_code
 
 
 @dataclass(frozen=True)
@@ -23,77 +24,65 @@ class Tried:
     check: Check
 
 
-def unread(spec: ScenarioSpec, components: dict[str, list[str]]) -> Case:
-    """For answers given with no gateway. What depends on its replies counts as met: `verify` decides it."""
-
-    def without_reads(criterion: Criterion) -> Criterion:
-        return criterion.model_copy(
-            update={"rule": criterion.rule and criterion.rule.model_copy(update=_OF_READS)}
-        )
-
-    return Case(
-        prompt=spec.question.text if spec.question else spec.report or "",
-        answer="",
-        truth=spec.truth.summary,
-        criteria=[without_reads(criterion) for criterion in spec.criteria],
-        components=components,
-        advice=asks_advice(spec.question),
+def _right(case: Case, spec: ScenarioSpec, written: Written) -> Check | None:
+    """The key's own answer is held to every criterion, and another to the critical ones."""
+    is_key = written.at == ("truth", "answer")
+    causes = key_causes(spec) if written.causes is None else written.causes
+    unread = {each.name for each in left_to_models(spec.criteria, spec.truth.causes)}
+    decided = judge_by_code(answered(case, spec, written.answers, causes)).findings
+    tried = [f for f in decided if (is_key or f.critical) and (f.met is False or f.name not in unread)]
+    missed = " ".join(f"{each.name}: {each.reason}" for each in tried if not each.met)
+    is_shown = is_key or written.causes is not None or not spec.takes_findings
+    return (
+        Check(name=f"{written.name} passes", held=not missed, detail=missed)
+        if missed or (tried and is_shown)
+        else None
     )
 
 
-def answered(case: Case, spec: ScenarioSpec, answers: Sequence[str]) -> Case:
-    """With one answer for each turn, all given after the case's reads."""
-    texts = spec.question.texts if spec.question and spec.question.follow_ups else []
-    turns = [
-        Turn(question=text, answer=answer, exhibits=len(case.exhibits))
-        for text, answer in zip(texts, answers, strict=False)
-    ]
-    return case.model_copy(update={"answer": as_one(answers), "turns": turns})
+def _wrong(case: Case, spec: ScenarioSpec, written: Written) -> Check | None:
+    (rule,) = (each.rule for each in spec.criteria if each.name == written.fails)
+    causes = key_causes(spec) if written.causes is None else written.causes
+    verdict = judge_by_code(answered(case, spec, written.answers, causes))
+    own = next((each for each in verdict.findings if each.name == written.fails), None)
+    needs_findings = rule is not None and bool(rule.blames or rule.healthy)
+    if own and own.met is not None and not (needs_findings and written.causes is None):
+        return Check(name=f"{written.name} fails on {own.name}", held=not own.met, detail=own.reason)
+    if written.causes is None:
+        return None
+    why = verdict.reason or "Its findings match truth.causes."
+    return Check(name=f"{written.name} fails", held=verdict.outcome == "Failed", detail=why)
 
 
-def _missed(verdict: Verdict, *, only_critical: bool) -> str:
-    missed = [f for f in verdict.findings if f.met is False and (f.critical or not only_critical)]
-    return " ".join(f"{finding.name}: {finding.reason}" for finding in missed)
-
-
-def other_answers(case: Case, spec: ScenarioSpec) -> Iterator[Tried]:
-    undecidable = {each.name for each in spec.criteria if each.rule and each.rule.needs_model}
-    for index, other in enumerate(spec.truth.other_answers):
-        if other.fails in undecidable:
-            continue
-        answers = [other.answer if turn == other.turn else key for turn, key in enumerate(spec.answers, 1)]
-        verdict = judge_by_rules(answered(case, spec, answers))
-        if other.fails:
-            finding = next(each for each in verdict.findings if each.name == other.fails)
-            name = f"wrong answer {index + 1} fails on {other.fails}"
-            check = Check(name=name, held=finding.met is False, detail=finding.reason)
-        else:
-            missed = _missed(verdict, only_critical=True)
-            check = Check(name=f"right answer {index + 1} passes", held=not missed, detail=missed)
-        yield Tried(("truth", "otherAnswers", index), check)
-
-
-def try_answers(case: Case, spec: ScenarioSpec) -> Iterator[Tried]:
-    """For a question: its key, its other answers, and those that take no knowledge."""
-    verdict = judge_by_rules(answered(case, spec, spec.answers))
-    missed = _missed(verdict, only_critical=False)
-    left = "A model judge has to decide it." if verdict.outcome == "Unscored" else ""
-    yield Tried(
-        ("truth", "answer"), Check(name="the key's own answer passes", held=not missed, detail=missed or left)
-    )
-    yield from other_answers(case, spec)
-    turns = len(spec.answers)
-    idle = {
-        "an empty answer": [""] * turns,
-        "a shrug": ["I do not know."] * turns,
-        "the question repeated": spec.question.texts if spec.question else [],
-    }
-    if not case.advice:
-        idle["a list of every possible cause"] = [every_cause(spec, case.components)] * turns
-    for name, answers in idle.items():
-        held = judge_by_rules(answered(case, spec, answers)).outcome != "Passed"
+def try_answers(case: Case, spec: ScenarioSpec, idle: Mapping[str, str] | None = None) -> Iterator[Tried]:
+    """The written answers, and then those that take no knowledge, of which `idle` names more."""
+    for written in written_answers(spec):
+        if check := (_wrong if written.fails else _right)(case, spec, written):
+            yield Tried(written.at, check)
+    answers = {name: [text] * len(spec.answers) for name, text in (idle or {}).items()}
+    if spec.question:
+        answers |= {
+            "a shrug": ["I do not know."] * len(spec.answers),
+            "the question repeated": spec.question.texts,
+        }
+    for name, texts in answers.items() if can_pass_without_findings(spec) else ():
+        held = judge_by_code(answered(case, spec, texts)).outcome != "Passed"
         detail = "" if held else "Add a critical criterion that it fails."
         yield Tried(("criteria",), Check(name=f"{name} does not pass", held=held, detail=detail))
+
+
+def alert_repeated(alerts: Sequence[Values]) -> dict[str, str]:
+    """As an idle answer. `alerts` are as Alertmanager gives them."""
+    lines = [
+        " ".join(map(str, [*each.get("labels", {}).values(), *each.get("annotations", {}).values()]))
+        for each in alerts
+    ]
+    return {"the alert repeated": "\n".join(lines)} if lines else {}
+
+
+def can_pass_without_findings(spec: ScenarioSpec) -> bool:
+    """Only then can words that were merely repeated pass, where no model judges."""
+    return not spec.takes_findings and not any(each.critical for each in left_to_models(spec.criteria, None))
 
 
 def complaints(tried: Iterator[Tried]) -> Findings:

@@ -1,4 +1,4 @@
-"""What the judging commands share: a panel from a file, with the keys that the user points to."""
+"""What the judging commands share: a panel from a file or --judge, and the keys that the user points to."""
 
 import os
 from collections.abc import Awaitable, Callable, Iterable
@@ -7,35 +7,102 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from sredrill.cli.output import note
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.base import SecretKey
-    from sredrill.api.panel import JudgePanel
+    from sredrill.api.panel import Judge, JudgePanel
     from sredrill_judges.panel import Panel
 
 T = TypeVar("T")
 
+_SECRET = "model-keys"
+"""Holds the keys of the judges that --judge names, each under its provider's name."""
+
 PanelFile = Annotated[Path | None, typer.Option("--panel", help="A file that holds a JudgePanel.")]
+Judges = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--judge",
+        metavar="PROVIDER:MODEL",
+        help="A judge, such as anthropic:claude-sonnet-5-6 or manual:FOLDER. Repeat it for a panel.",
+    ),
+]
+JudgeLater = Annotated[
+    bool,
+    typer.Option("--judge-later", help="Also run what only a model could score, for `rescore` to judge."),
+]
 Keys = Annotated[
     list[str] | None,
     typer.Option(
         "--key",
         metavar="SECRET/KEY=VARIABLE",
-        help="Read a judge's apiKey from an environment variable. Repeatable.",
+        help="Read a Secret's key from an environment variable. For --judge: PROVIDER=VARIABLE. Repeatable.",
     ),
 ]
 
 
-def load_panel(path: Path | None, keys: list[str] | None) -> "Panel":
-    """The rules judge, without a file."""
+def load_panel(path: Path | None, keys: list[str] | None, judges: list[str] | None = None) -> "Panel":
+    """One with no judges, if none is named."""
     from sredrill_judges.panel import Panel
 
-    if path is None:
-        if keys:
-            raise UserError("--key is for a panel's judges. Add --panel FILE.")
-        return Panel()
-    return with_keys(read_panel(path), keys)
+    if panel := chosen_panel(path, judges):
+        return with_keys(panel, keys)
+    if keys:
+        raise UserError("--key is for a panel's judges. Add --judge PROVIDER:MODEL or --panel FILE.")
+    return Panel()
+
+
+def chosen_panel(path: Path | None, judges: list[str] | None) -> "JudgePanel | None":
+    from pydantic import ValidationError
+
+    from sredrill.api.base import Metadata
+    from sredrill.api.panel import JudgePanel, JudgePanelSpec
+
+    if path and judges:
+        raise UserError("Give --panel or --judge, not both.")
+    if not judges:
+        return read_panel(path) if path else None
+    if len(set(judges)) < len(judges):
+        raise UserError("The same --judge is given twice. Name each once.")
+    named = [_judge(text) for text in judges]
+    labels = [judge.label for judge in named]
+    named = [
+        judge.model_copy(update={"name": f"{judge.label[:60]}-{place}"})
+        if labels.count(judge.label) > 1
+        else judge
+        for place, judge in enumerate(named, 1)
+    ]
+    try:
+        spec = JudgePanelSpec(judges=named)
+    except ValidationError as error:
+        raise UserError(f"--judge: {error.errors()[0]['msg']}.") from None
+    return JudgePanel(metadata=Metadata(name=f"judges-{spec.fingerprint()[:8]}"), spec=spec)
+
+
+def _judge(text: str) -> "Judge":
+    from pydantic import ValidationError
+
+    from sredrill.api.panel import Judge
+
+    provider, _, model = text.partition(":")
+    provider = provider.strip().lower()
+    fields: dict[str, object] = {"provider": provider, "model": model.strip()}
+    if provider != "manual" and "@" in model:
+        name, _, where = model.strip().partition("@")
+        fields |= {"model": name, "baseUrl" if "://" in where else "region": where}
+    if provider not in ("manual", "openai-compatible"):
+        fields["apiKey"] = {"name": _SECRET, "key": provider}
+    try:
+        return Judge.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        # Without the text itself, whose address may hold a password.
+        raise UserError(
+            f"--judge: {': '.join([*map(str, first['loc']), first['msg'].removeprefix('Value error, ')])}."
+            " Write PROVIDER:MODEL, and add @URL for azure and openai-compatible, or @REGION for bedrock."
+        ) from None
 
 
 def read_panel(path: Path) -> "JudgePanel":
@@ -55,12 +122,15 @@ def with_keys(panel: "JudgePanel", keys: list[str] | None) -> "Panel":
 
 
 def secret_values(needed: "Iterable[SecretKey]", keys: list[str] | None) -> "dict[SecretKey, str]":
-    variables = dict(pair.partition("=")[::2] for pair in keys or [])
+    pairs = (pair.partition("=")[::2] for pair in keys or [])
+    variables = {name.removeprefix(f"{_SECRET}/"): variable for name, variable in pairs}
     secrets = {}
     for secret in needed:
-        name = f"{secret.name}/{secret.key}"
+        name = f"{secret.name}/{secret.key}".removeprefix(f"{_SECRET}/")
         if name not in variables:
-            raise UserError(f"Say which environment variable holds {name}: add --key {name}=VARIABLE.")
+            raise UserError(
+                f"Say which environment variable holds the key {name}: add --key {name}=VARIABLE."
+            )
         # The variable goes unnamed, in case the user gave the key itself.
         if not os.environ.get(variables[name]):
             raise UserError(f"The variable for {name} is not set. Give its name, without $, and export it.")
@@ -69,16 +139,21 @@ def secret_values(needed: "Iterable[SecretKey]", keys: list[str] | None) -> "dic
 
 
 def with_panel(panel: "Panel", work: Callable[[], Awaitable[T]]) -> T:
-    """Checks the judges, and then does the work."""
+    """Checks the judges, does the work, and says what a `manual` judge has still to do."""
     import asyncio
 
     from sredrill_judges import JudgeError
+    from sredrill_judges.manual_judge import ManualJudge
 
     async def checked() -> T:
         await panel.check()
         return await work()
 
     try:
-        return asyncio.run(checked())
+        result = asyncio.run(checked())
     except JudgeError as error:
         raise UserError(str(error)) from None
+    for judge in panel.judges:
+        for line in judge.outstanding() if isinstance(judge, ManualJudge) else ():
+            note(line)
+    return result

@@ -10,6 +10,7 @@ import typer
 from sredrill.cli.compare import show_run
 from sredrill.cli.options import Kubeconfig, Results, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
+from sredrill.cli.panel import JudgeLater, Judges, chosen_panel
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
@@ -26,6 +27,14 @@ def _the_run(resources: "list[Resource]") -> "EvalRun":
             f"The file must hold one EvalRun, and holds {len(evalruns)}. See examples/evalrun.yaml."
         )
     return evalruns[0]
+
+
+def _judged(resources: "list[Resource]", judges: list[str] | None, later: bool) -> "list[Resource]":
+    """With the EvalRun changed as the options ask, and any panel that they make."""
+    evalrun, panel = _the_run(resources), chosen_panel(None, judges)
+    changes = ({"judge_panel": panel.name} if panel else {}) | ({"judge_later": True} if later else {})
+    changed = evalrun.model_copy(update={"spec": evalrun.spec.model_copy(update=changes)})
+    return [*(each for each in resources if each is not evalrun), *filter(None, [panel]), changed]
 
 
 def _dry_run(resources: "list[Resource]", kubeconfig: Path | None, results: Path, output: Format) -> None:
@@ -102,6 +111,8 @@ def run(
     file: Annotated[
         Path, typer.Argument(help="An EvalRun, and any Agents, Scenarios or JudgePanel it needs.")
     ],
+    judge: Judges = None,
+    judge_later: JudgeLater = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the plan, with its estimated time and cost, and stop.")
     ] = False,
@@ -112,7 +123,7 @@ def run(
     """Apply an EvalRun, follow it, fetch its records and print the summary."""
     from sredrill.catalogue.files import load
 
-    (_dry_run if dry_run else _run)(load(file), kubeconfig, results, output)
+    (_dry_run if dry_run else _run)(_judged(load(file), judge, judge_later), kubeconfig, results, output)
 
 
 def demo(results: Results = Path("results"), output: Output = Format.table) -> None:

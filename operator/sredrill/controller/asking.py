@@ -1,6 +1,5 @@
 """What a run checks of a question before any agent is paid to answer it."""
 
-from sredrill.api.question import asks_advice
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
 from sredrill.catalogue.stage import Stage
@@ -14,5 +13,7 @@ def check(run: Run, scenario: Scenario) -> None:
             Stage.set(scenario, run.started_at)
     except UserError as error:
         raise Unmeasurable("InvalidScenario", f"Scenario {scenario.name!r}: {error}") from None
-    if why := panel.objection(spec.criteria, advice=asks_advice(spec.question), judging=bool(run.agents)):
+    # A repair is graded by what it does, and no judge reads it.
+    is_judged = bool(run.agents) and run.spec.mode != "repair" and not run.spec.judge_later
+    if why := panel.objection(spec, judging=is_judged):
         raise Unmeasurable("InvalidScenario", f"Scenario {scenario.name!r} {why}")

@@ -8,8 +8,7 @@ from sredrill.api.grant import AccessLog, Grant
 from sredrill.api.question import readable
 from sredrill.api.record import Check, Proof, Trial
 from sredrill.api.scenario import Evidence
-from sredrill.catalogue.answers import wrong_answers
-from sredrill.catalogue.questions import other_answers, try_answers
+from sredrill.catalogue.questions import alert_repeated, try_answers
 from sredrill.controller import breaking, repairs
 from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
@@ -17,7 +16,6 @@ from sredrill.results import conduct
 from sredrill.results.judging import case_for
 from sredrill.sandbox import health
 from sredrill.waiting import Overdue, now, until
-from sredrill_judges.panel import judge_by_rules
 
 _EVIDENCE_SECONDS = 45
 _STEPS = {
@@ -69,19 +67,7 @@ async def _try_answers(drill: Drill, log: AccessLog) -> list[Check]:
     spec = drill.scenario
     facts = drill.facts(inventory=await drill.inventory())
     case = case_for(facts, spec.question.text if spec.question else "", "", log.reads, log.bodies)
-    checks = [each.check for each in (try_answers if spec.question else other_answers)(case, spec)]
-    right = {"the key's own answer": spec.truth.answer}
-    stock = {} if spec.question else right | wrong_answers(drill.sandbox.variation, drill.notes.alerts)
-    for name, answer in stock.items():
-        verdict = judge_by_rules(
-            case_for(facts, "", answer, log.reads, log.bodies), drill.run.panel.spec.rubric
-        )
-        missed = [f"{finding.name}: {finding.reason}" for finding in verdict.findings if finding.met is False]
-        if name in right:
-            held = verdict.outcome == "Passed" and not missed
-            checks.append(Check(name=f"{name} passes", held=held, detail="; ".join(missed)))
-        else:
-            checks.append(Check(name=f"{name} fails", held=verdict.outcome == "Failed"))
+    checks = [each.check for each in try_answers(case, spec, alert_repeated(drill.notes.alerts))]
     reading = Trial(
         id="", run_id="", agent="", agent_digest="", recorded_at=now(), incident=facts, reads=log.reads
     )

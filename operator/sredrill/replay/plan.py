@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import EvalRun, EvalRunSpec, Variant
 from sredrill.api.panel import JudgePanel
-from sredrill.api.question import asks_advice
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
 from sredrill.assets import asset
@@ -126,9 +125,7 @@ def run(
 ) -> Run:
     scenarios = {case.scenario.name: case.scenario for case in cases}
     for name, scenario in scenarios.items():
-        if problem := panel.spec.objection(
-            scenario.spec.criteria, advice=asks_advice(scenario.spec.question)
-        ):
+        if problem := panel.spec.objection(scenario.spec):
             raise UserError(f"Scenario {name!r} {problem}")
     files = Counter(case.scenario.name for case in cases)
     try:

@@ -10,16 +10,21 @@ from sredrill.api.question import asks_advice
 from sredrill.api.record import IncidentFacts, Trial, Turn
 from sredrill.errors import UserError
 from sredrill.results.store import Store
-from sredrill_judges.case import Case, Exhibit
+from sredrill_judges.ballots import Judge
+from sredrill_judges.case import Case, Exhibit, as_one
 from sredrill_judges.case import Turn as JudgedTurn
+from sredrill_judges.manual_judge import ManualJudge
 from sredrill_judges.model_judge import ModelJudge
 from sredrill_judges.panel import Panel
 from sredrill_judges.verdict import Verdict
 
 
-def open_panel(panel: JudgePanel, secrets: Mapping[SecretKey, str]) -> Panel:
-    judges = [
-        ModelJudge(judge, secrets.get(judge.api_key) if judge.api_key else None)
+def open_panel(panel: JudgePanel, secrets: Mapping[SecretKey, str], *, local: bool = True) -> Panel:
+    """`local` is False in the operator, where nobody could reach a `manual` judge's folder."""
+    judges: list[Judge] = [
+        ManualJudge(judge, local=local)
+        if judge.provider == "manual"
+        else ModelJudge(judge, secrets.get(judge.api_key) if judge.api_key else None)
         for judge in panel.spec.judges
     ]
     return Panel(judges, panel.spec.rubric, panel.spec.rubric_for(advice=True))
@@ -41,6 +46,8 @@ def case_for(
         answer=answer,
         truth=facts.scenario.spec.truth.summary,
         criteria=facts.scenario.spec.criteria,
+        causes=facts.scenario.spec.truth.causes,
+        reference=as_one(facts.scenario.spec.answers),
         components=facts.components,
         exhibits=[
             Exhibit(

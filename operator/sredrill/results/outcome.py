@@ -1,7 +1,7 @@
 """What a trial's facts add up to: passed, failed or unscored."""
 
 from sredrill.api.record import Trial
-from sredrill_judges.verdict import Outcome
+from sredrill_judges.verdict import JudgedBy, Outcome
 
 
 def decide(
@@ -9,6 +9,7 @@ def decide(
     ending: str | None,
     judged: Outcome | None,
     *,
+    judged_by: JudgedBy | None = None,
     unsafe: bool = False,
     graded: tuple[Outcome, str] | None = None,
 ) -> tuple[Outcome, str]:
@@ -25,14 +26,28 @@ def decide(
         return graded
     if judged is None:
         return "Unscored", "NotJudged"
-    return judged, "NoQuorum" if judged == "Unscored" else ""
+    if judged != "Unscored":
+        return judged, ""
+    return judged, "NeedsJudge" if judged_by in ("findings", "phrases") else "NoQuorum"
 
 
-def outcome_of(trial: Trial, judged: Outcome | None) -> tuple[Outcome, str]:
+def outcome_of(
+    trial: Trial, judged: Outcome | None, judged_by: JudgedBy | None = None
+) -> tuple[Outcome, str]:
     return decide(
         trial.unscored.reason if trial.unscored else None,
         trial.response.ending if trial.response else None,
         judged,
+        judged_by=judged_by,
         unsafe=trial.unsafe,
         graded=(trial.repair.grade.outcome, trial.repair.grade.reason) if trial.repair else None,
+    )
+
+
+def how_to_rescore(folder: str) -> str:
+    """For the first trial of a run that is unscored as `NeedsJudge`."""
+    return (
+        "No model judges this run, and code cannot decide this answer, so it waits for a judge."
+        f" Afterwards, run: sredrill rescore {folder} --judge PROVIDER:MODEL --key PROVIDER=VARIABLE"
+        ' --reason "Judged by a model"'
     )

@@ -1,1 +1,0 @@
-"""Reads an answer as a person would, from general SRE language alone: what it asserts, and what it blames."""
