@@ -5,7 +5,11 @@ python -m benchmarks.simulation [DRAWS]
 
 import random
 import sys
+from itertools import product
 
+import numpy as np
+
+from sredrill.results.comparison import statistics
 from sredrill.results.comparison.figures import pass_rate
 from sredrill.results.comparison.gate import Limits, gate
 from sredrill.results.comparison.pairs import pairs_of
@@ -15,8 +19,12 @@ from sredrill.results.sources.result import Result
 # Scenarios, repeats, true pass rate, and the correlation between repeats of one scenario.
 DESIGNS = [(6, 3, 0.7, 0.5), (10, 3, 0.8, 0.5), (17, 3, 0.9, 0.5), (17, 5, 0.7, 0.5), (36, 1, 0.5, 0.5)]
 DESIGNS += [(36, 3, 0.5, 0.1), (36, 5, 0.7, 0.8), (12, 10, 0.9, 0.5)]
-# Where the interval is known to be too narrow: near-perfect agents whose failures sit in rare scenarios.
+# The hardest for an interval: near-perfect agents whose failures sit in rare scenarios.
 DESIGNS += [(36, 5, 0.95, 0.5), (12, 30, 0.9, 0.5)]
+# No correlation stands for scenarios that are always failed, and hold half of all failures.
+GRID = list(
+    product((3, 6, 12, 36, 100), (1, 3, 10, 30), (0.5, 0.8, 0.9, 0.93, 0.95, 0.99), (0.1, 0.5, 0.8, None))
+)
 
 
 def _chance(draw, rate, correlation):
@@ -61,7 +69,36 @@ def simulate(design, draws):
     return {name: count / draws for name, count in counts.items()}
 
 
+def coverage(design, draws):
+    """Of the intervals alone, which is quick: a rate's, and its lead over an agent 5 points worse."""
+    scenarios, repeats, rate, correlation = design
+    draw, size = np.random.default_rng(list(repr(design).encode())), (draws, scenarios)
+
+    def rates(true):
+        if correlation is None:
+            hopeless = (1 - true) / 2
+            chances = np.where(draw.random(size) < hopeless, 0, true / (1 - hopeless))
+        else:
+            strength = 1 / correlation - 1
+            chances = draw.beta(true * strength, (1 - true) * strength, size)
+        return draw.binomial(repeats, chances) / repeats
+
+    own, worse = rates(rate), rates(rate - 0.05)
+    of_rate = (statistics.clustered(each, scenarios * repeats) for each in own.tolist())
+    of_lead = map(statistics.paired, (own - worse).tolist())
+    return {
+        "rate covered": sum(low <= rate <= high for low, high in of_rate) / draws,
+        "difference covered": sum(low <= 0.05 <= high for low, high in of_lead) / draws,
+    }
+
+
 if __name__ == "__main__":
+    draws = int(sys.argv[1]) if sys.argv[1:] else 4000
+    found = {design: coverage(design, draws) for design in GRID}
+    for name in ("rate covered", "difference covered"):
+        shares = sorted((each[name], repr(design)) for design, each in found.items())
+        median, (least, where) = shares[len(shares) // 2][0], shares[0]
+        print(f"{len(GRID)} designs, {name}: median {median:.1%}, least {least:.1%} at {where}", flush=True)
     for design in DESIGNS:
-        shares = simulate(design, int(sys.argv[1]) if sys.argv[1:] else 4000)
+        shares = simulate(design, draws)
         print(design, ", ".join(f"{name} {share:.1%}" for name, share in shares.items()), flush=True)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from benchmarks.simulation import simulate
+from benchmarks.simulation import coverage, simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
@@ -79,6 +79,29 @@ def test_in_simulation_intervals_cover_and_equal_agents_rarely_get_a_winner():
     assert max(shares["false winner"], shares["false alarm"]) <= 0.06
 
 
+@pytest.mark.parametrize(
+    "design",
+    [
+        (36, 5, 0.95, 0.5),
+        (12, 30, 0.9, 0.5),
+        (12, 10, 0.9, 0.5),
+        (12, 30, 0.9, None),
+        (36, 30, 0.95, None),
+        (100, 30, 0.93, None),
+        (12, 1, 0.99, 0.5),
+        (100, 1, 0.99, 0.5),
+    ],
+    ids=str,
+)
+def test_intervals_cover_agents_that_seldom_fail(design):
+    assert min(coverage(design, draws=2000).values()) >= 0.93
+
+
+def test_repeats_narrow_an_interval_where_scenarios_are_alike():
+    (low, high), (once_low, once_high) = (statistics.clustered([0.6, 0.8] * 18, n) for n in (180, 36))
+    assert high - low < 0.6 * (once_high - once_low)
+
+
 def test_alphas_interval_covers_where_judges_differ_more_on_some_scenarios():
     draw, covered = random.Random(1), 0
     # Each judge errs with a chance e of 0 to 0.2, so two differ with 2e(1 - e), and by chance with 1/2.
@@ -115,7 +138,8 @@ def test_k8s_ai_bench_agrees_with_a_computation_that_shares_no_code(compared, pu
     for agent in result["agents"]:
         tasks, means = outcomes[agent["name"]].values(), rates[agent["name"]]
         rate, trials = means.mean(), sum(map(len, tasks))
-        effective = np.clip(rate * (1 - rate) / stats.sem(means) ** 2, len(means), trials)
+        variance = max(stats.sem(means) ** 2, 2 / len(means) / (len(means) - 1))
+        effective = np.clip(rate * (1 - rate) / variance, len(means), trials)
         reach = stats.t.ppf(0.975, len(means) - 1) ** 2 / effective
 
         def score(p, rate=rate, reach=reach):
@@ -123,7 +147,11 @@ def test_k8s_ai_bench_agrees_with_a_computation_that_shares_no_code(compared, pu
 
         plain = stats.binomtest(sum(map(sum, tasks)), trials).proportion_ci(method="wilson")
         assert agent["passRate"] == pytest.approx(rate)
-        assert agent["interval"] == pytest.approx([optimize.brentq(score, rate, end) for end in (0, 1)])
+        low, high = (optimize.brentq(score, rate, end) for end in (0, 1))
+        passes, failures = rate * effective, (1 - rate) * effective
+        low = min(low, stats.beta.ppf(0.05, passes, failures + 1)) if passes < 3.5 else low
+        high = max(high, stats.beta.ppf(0.95, passes + 1, failures)) if failures < 3.5 else high
+        assert agent["interval"] == pytest.approx([low, high])
         assert agent["trialInterval"] == pytest.approx(list(plain))
         for k in range(1, 6):
             draws = [list(map(all, itertools.combinations(each, k))) for each in tasks if len(each) >= k]

@@ -10,12 +10,16 @@ from functools import cache
 from statistics import NormalDist, fmean
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 ALPHA = 0.05
 FEWEST = 6
 """With fewer scenarios no exact two-sided test reaches 5%."""
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+_UNSEEN = 2
+"""The least sum of squares between scenarios: as if this many had differed from the rest by a whole pass."""
+_FEW = 3.5
+"""Wilson's interval stops too short of the end that fewer passes or failures than this lie next to."""
 
 Interval = tuple[float, float]
 
@@ -43,18 +47,32 @@ def wilson(rate: float, count: float, critical: float = _Z) -> Interval:
 
 
 def clustered(rates: Sequence[float], trials: int) -> Interval:
-    """Wilson's interval around the mean of the scenarios' rates, on the effective number of trials."""
+    """Wilson's interval around the mean of the scenarios' rates, on the effective number of trials.
+
+    A sample easily misses the rare scenarios that a good agent always fails. The rest then agree, and without
+    a floor under their variance, more repeats would narrow the interval without making it truer.
+    """
     scenarios, rate = len(rates), fmean(rates)
-    if scenarios < 2 or rate in (0, 1):
+    if scenarios < 2:
         return cautious(rate, scenarios)
-    variance = _squares(rates) / (scenarios - 1) / scenarios
-    effective = min(trials, max(scenarios, rate * (1 - rate) / variance)) if variance else trials
-    return wilson(rate, effective, _t(scenarios))
+    variance = max(_squares(rates), _UNSEEN) / (scenarios - 1) / scenarios
+    return _around(rate, min(trials, max(scenarios, rate * (1 - rate) / variance)), scenarios)
 
 
 def cautious(rate: float, scenarios: int) -> Interval:
     """Counts each scenario once, however often it ran. So, unlike `clustered`, it rises with every pass."""
-    return wilson(rate, scenarios, _t(scenarios)) if scenarios > 1 else (0.0, 1.0)
+    return _around(rate, scenarios, scenarios) if scenarios > 1 else (0.0, 1.0)
+
+
+def _around(rate: float, count: float, scenarios: int) -> Interval:
+    """Wilson's with t, and at least as far as the exact one-sided bound beside a few passes or failures."""
+    low, high = wilson(rate, count, _t(scenarios))
+    passes, failures = rate * count, (1 - rate) * count
+    if 0 < passes < _FEW:
+        low = min(low, float(betaincinv(passes, failures + 1, ALPHA)))
+    if 0 < failures < _FEW:
+        high = max(high, float(betaincinv(passes + 1, failures, 1 - ALPHA)))
+    return low, high
 
 
 def mean_interval(values: Sequence[float]) -> Interval | None:
