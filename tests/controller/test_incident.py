@@ -17,6 +17,7 @@ from sredrill.controller.context import Context
 from sredrill.controller.notebook import Notebook
 from sredrill.controller.status import Status
 from sredrill.errors import Unmeasurable
+from sredrill.faults import stacked
 from sredrill.gateway.client import GatewayClient
 
 QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
@@ -124,7 +125,7 @@ async def test_our_own_grant_is_forgotten_and_a_gateway_that_is_down_hides_no_er
 async def test_a_fault_that_sticks_leaves_no_other_on_and_none_is_written_off(monkeypatch):
     reverts = [AsyncMock(), AsyncMock(side_effect=Unmeasurable("RevertFailed", "No")), AsyncMock()]
     faults = [Mock(transient=False, revert=revert) for revert in reverts]
-    monkeypatch.setattr(breaking, "injector", lambda fault: (fault, None))
+    monkeypatch.setattr(stacked, "injector", lambda fault: (fault, None))
     drill = Mock(repairing=False, note=AsyncMock(), scenario=Mock(faults=faults))
     drill.notes, drill.sandbox = Notebook(opened_at=factory.START, undo=[{}] * 3), AsyncMock()
     with pytest.raises(Unmeasurable, match="No"):

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sredrill.sandbox.helm import includes, merged
+from sredrill.sandbox.helm import includes, merged, without
 
 KEYS = st.sampled_from("abc")
 LEAVES = st.none() | st.integers(0, 2) | st.lists(st.integers(0, 2), max_size=2)
@@ -22,3 +22,9 @@ def test_dropping_a_chart_default_is_a_change():
 @given(VALUES, VALUES)
 def test_injecting_twice_changes_nothing_more(base, override):
     assert includes(merged(base, override), override)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(VALUES, VALUES)
+def test_an_override_can_be_taken_out_again(base, override):
+    assert without(merged(base, override), override, base) == base

@@ -9,6 +9,7 @@ from sredrill.controller import queueing, repairs
 from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector, missing_capabilities
+from sredrill.faults.stacked import take_off
 from sredrill.sandbox import health, namespaces
 from sredrill.sandbox.account import AwsError
 from sredrill.waiting import Overdue, now, until
@@ -97,7 +98,7 @@ async def await_alert(drill: Drill) -> str:
     try:
         await sandbox.make_harmless_changes("after")  # while the fault takes hold
     except (Overdue, AwsError) as error:
-        raise Unmeasurable("InjectionFailed", str(error)) from None
+        raise Unmeasurable("InjectionFailed", str(error)) from error
     if drill.scenario.control or not drill.scenario.faults:
         # A pod that is still starting looks like a fault, and an agent would be right to say so.
         await until("rollouts to finish", lambda: _settled(drill), seconds=_START_SECONDS)
@@ -180,14 +181,14 @@ async def check_premise(drill: Drill) -> None:
 async def _lift(drill: Drill, *, only_transient: bool) -> None:
     """Tries every fault, so that one which sticks leaves no other on."""
     errors = []
-    for index, undo in reversed(list(enumerate(drill.notes.undo))):
-        fault = drill.scenario.faults[index]
+    faults, undo = drill.scenario.faults, drill.notes.undo
+    for index in reversed(range(len(undo))):
+        fault = faults[index]
         if drill.repairing and drill.notes.written_to and not fault.chaos:
             continue  # there may be nothing left to put back, and it goes with the sandbox
         if index not in drill.notes.lifted and (fault.transient or not only_transient):
-            vector, details = injector(fault)
             try:
-                await vector.revert(drill.sandbox, details, undo)
+                await take_off(drill.sandbox, faults, undo, index, alone=only_transient)
             except Exception as error:
                 errors.append(error)
             # After one that stuck, the rest are taken off again later: its revert may put them back.

@@ -27,7 +27,8 @@ def _deploying(sandbox: Sandbox, fault: PullRequest, commit: str) -> Values:
     return reduce(merged, (_nested(path, commit) for path in _paths(sandbox, fault)), {})
 
 
-async def prepare(sandbox: Sandbox, fault: PullRequest, index: int) -> Values:
+async def running(sandbox: Sandbox, fault: PullRequest) -> Values:
+    """The commits that its roles run at present, as Helm values."""
     values = await sandbox.release.values()
     ran: Values = {}
     for path in _paths(sandbox, fault):
@@ -35,7 +36,11 @@ async def prepare(sandbox: Sandbox, fault: PullRequest, index: int) -> Values:
         for key in path:
             value = (value or {}).get(key)
         ran = merged(ran, _nested(path, value))
-    return {"ran": ran}
+    return ran
+
+
+async def prepare(sandbox: Sandbox, fault: PullRequest, index: int) -> Values:
+    return {"ran": await running(sandbox, fault), "revision": await sandbox.release.revision()}
 
 
 async def inject(sandbox: Sandbox, fault: PullRequest, undo: Values) -> None:

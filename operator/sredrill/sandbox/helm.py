@@ -32,6 +32,23 @@ def includes(values: Values, part: Values) -> bool:
     return merged(values, part) == values
 
 
+def without(values: Values, override: Values, before: Values) -> Values:
+    """Undoes `merged(before, override)` in values that may have been changed further."""
+    result = dict(values)
+    for key, value in override.items():
+        now, was = values.get(key), before.get(key)
+        if isinstance(value, dict) and isinstance(now, dict):
+            left = without(now, value, was if isinstance(was, dict) else {})
+            if left or isinstance(was, dict):
+                result[key] = left
+                continue
+        if key in before:
+            result[key] = was
+        else:
+            result.pop(key, None)
+    return result
+
+
 def _decoded(secret: Object) -> Values:
     """What `helm get` reads, without starting Helm before and after every trial."""
     return dict(json.loads(gzip.decompress(base64.b64decode(base64.b64decode(secret["data"]["release"])))))
@@ -69,6 +86,15 @@ class Release:
         current = await self.values()
         if not includes(current, values) or not await self._is_settled():
             await self.install(merged(current, values))
+
+    async def withdraw(self, override: Values, revision: int, keep: Values) -> None:
+        """Gives an override's keys the values that they had at `revision`, apart from those in `keep`."""
+        current = await self.values()
+        wanted = merged(without(current, override, await self.values(revision)), keep)
+        if wanted != current or not await self._is_settled():
+            await self.install(wanted)
+        if await self.values() != wanted:
+            raise HelmError(f"Release {self.name} does not have the values that it was upgraded to")
 
     async def rollback(self, revision: int) -> None:
         wanted = await self.values(revision)
