@@ -12,7 +12,7 @@ from sredrill.controller.drill import Drill
 from sredrill.errors import Unmeasurable
 from sredrill.frozen import capture, file
 from sredrill.frozen.git import GitError
-from sredrill.frozen.hiding import Hider
+from sredrill.frozen.hiding import Hider, private_values
 from sredrill.frozen.model import Frozen, Key, Scene
 from sredrill.gateway.exchange import BackendError, Refusal
 
@@ -57,14 +57,17 @@ async def _take(drill: Drill) -> Frozen:
 
 async def _private(drill: Drill, backends: Backends) -> list[str]:
     found = await drill.context.kube.find("Secret", drill.sandbox.namespace)
+    contents = [
+        {
+            key: base64.b64decode(value).decode(errors="replace")
+            for key, value in secret.get("data", {}).items()
+        }
+        for secret in found
+        if secret.get("type") != "helm.sh/release.v1"
+    ]
     aws = drill.sandbox.application.aws
     return [
-        *(
-            base64.b64decode(value).decode(errors="replace")
-            for secret in found
-            if secret.get("type") != "helm.sh/release.v1"
-            for value in secret.get("data", {}).values()
-        ),
+        *private_values(contents),
         *(secret.value for secret in (aws.secrets if aws else [])),
         *(str(fault.aws.parameters.get("SecretString", "")) for fault in drill.scenario.faults if fault.aws),
         backends.kubernetes_token,
