@@ -121,6 +121,9 @@ spec:
               sandbox:
                 type: string
                 description: The visible namespace.
+              attempt:
+                type: integer
+                description: From 2 up, where it was spoilt before any agent was paged and runs again.
               trials:
                 properties:
                   passed:

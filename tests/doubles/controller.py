@@ -19,6 +19,7 @@ from sredrill.controller.admission import Admission
 from sredrill.controller.context import Context
 from sredrill.kube import Kube, KubeError
 from sredrill.results.store import Store
+from sredrill.sandbox import namespaces
 from sredrill.settings import Settings
 
 SANDBOXES = 3
@@ -116,6 +117,11 @@ class Operator:
         if found["kind"] in ("EvalRun", "Incident") and not self.deaf:
             run.notice(self.context, found, deleted=deleted)
 
+    def restart(self, found):
+        """Kills an incident's task where it stands, and starts another from what was written."""
+        self._drivers[found.metadata.uid].cancel()
+        self._drivers[found.metadata.uid] = asyncio.create_task(incident.drive(self.context, found))
+
     def _stand_in(self, step):
         async def act(drill):
             if gate := self.gates.get(step.condition):
@@ -123,6 +129,11 @@ class Operator:
             if step.condition in self.real:
                 return await step.act(drill)
             match step.condition:
+                case "Provisioned":
+                    name = drill.sandbox.name
+                    metadata = {"name": name, "labels": {namespaces.LABEL: name}}
+                    made = {"kind": "Namespace", "metadata": metadata, "status": {"phase": "Active"}}
+                    self.kube.objects["Namespace", name] = made
                 case "Investigated":
                     await drill.status.update(spent_usd=0.01)
                 case "Removed":

@@ -23,6 +23,8 @@ class IncidentStatus(Conditions):
     message: str | None = None
     sandbox: str | None = None
     """The visible namespace."""
+    attempt: int | None = None
+    """From 2 up, where it was spoilt before any agent was paged and runs again."""
     trials: Counts = Counts()
     spent_usd: float | None = None
     """What agents have reported spending."""

@@ -135,6 +135,8 @@ class IncidentFacts(Data):
     customers: Customers | None = None
     """From the injection to the page."""
     replay: Replay | None = None
+    spoilt: list[Unscored] = []
+    """Why each earlier attempt at this incident was given up, before any agent was paged."""
 
 
 class Trial(Data):

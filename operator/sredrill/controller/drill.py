@@ -31,9 +31,10 @@ from sredrill.sandbox.sandbox import Sandbox
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 
 
-def _suffix(uid: str) -> str:
+def _suffix(uid: str, attempt: int) -> str:
     """Unseeded, so that two runs with one seed can share a cluster, yet the same after a restart."""
-    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.sha256(uid.encode()).digest()[:7])
+    key = uid if attempt == 1 else f"{uid}/{attempt}"
+    return "".join(_ALPHABET[byte % len(_ALPHABET)] for byte in hashlib.sha256(key.encode()).digest()[:7])
 
 
 class Drill(ABC):
@@ -58,10 +59,11 @@ class Drill(ABC):
             raise Unmeasurable("NoRun", "No run planned this Incident. Apply an EvalRun instead.")
         await pinning.unpack(context, run)
         notes = await notebook.read(context.kube, context.settings.namespace, incident.metadata.uid or "")
+        notes = (notes or notebook.begin(incident)).for_attempt(incident.status.attempt or 1)
         kind = _InSandbox if run.scenarios[incident.spec.scenario].spec.needs_sandbox else _OnStage
         try:
             # In a thread, because a large made-up cluster would hold up every other incident.
-            return await asyncio.to_thread(kind, context, run, incident, notes or notebook.begin(incident))
+            return await asyncio.to_thread(kind, context, run, incident, notes)
         except UserError:
             hint = "`sredrill scenario lint --seeds 100` shows why"
             raise Unmeasurable(
@@ -139,6 +141,7 @@ class _OnStage(Drill):
         return self._stage.backends
 
     def facts(self, **observed: Any) -> IncidentFacts:
+        observed |= {"spoilt": self.notes.spoilt}
         return self._stage.facts(self.spec.repeat, self.seed).model_copy(update=observed)
 
 
@@ -148,7 +151,7 @@ class _InSandbox(Drill):
     def __init__(self, context: Context, run: Run, incident: Incident, notes: Notebook) -> None:
         super().__init__(context, run, incident, notes)
         self._application = run.applications[self.written.spec.application]
-        variation = draw(self._application, self.written, self.seed, _suffix(self.uid))
+        variation = draw(self._application, self.written, self.seed, _suffix(self.uid, notes.attempt))
         self._sandbox = sandbox_for(context.kube, context.settings, variation, context.http)
         if self.writable:
             self._sandbox = self._sandbox.for_repair()
@@ -207,6 +210,7 @@ class _InSandbox(Drill):
             alerted_at=notes.alerted_at,
             alerts=notes.alerts,
             customers=notes.customers,
+            spoilt=notes.spoilt,
             **observed,
         )
 

@@ -13,6 +13,7 @@ from sredrill.api.incident import Incident, IncidentStatus
 from sredrill.api.record import Unscored
 from sredrill.controller import (
     abort,
+    again,
     breaking,
     hazards,
     judging,
@@ -57,6 +58,9 @@ async def drive(context: Context, incident: Incident) -> None:
         queueing.hold(drill)
     route = Route(drill.needs_sandbox, bool(drill.borrows), drill.verifying, drill.run.spec.freeze)
     while step := next_step(drill.status.resource.status, route):
+        if step.condition == "Stored" and again.is_due(drill.status.resource.status, drill.notes, route):
+            await drive(context, await _begin_again(drill))
+            return
         await _take(drill, step)
         if step.condition == "Investigated" and drill.status.resource.status.of(step.condition) == "False":
             with contextlib.suppress(Overdue, httpx.HTTPError):  # the Jobs have deadlines of their own
@@ -68,6 +72,14 @@ async def drive(context: Context, incident: Incident) -> None:
         with contextlib.suppress(httpx.HTTPError):  # without the label it is only looked at needlessly
             changes = {"metadata": {"uid": drill.uid, "labels": {_CLEARED: "true"}}}
             await context.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
+
+
+async def _begin_again(drill: Drill) -> Incident:
+    reason, attempt = drill.notes.unscored.reason if drill.notes.unscored else "", drill.notes.attempt + 1
+    message = f"Runs again after {reason}, before any agent was paged: attempt {attempt} of {again.ATTEMPTS}"
+    await drill.status.update(attempt=attempt, conditions=[], step="Admitted", sandbox="", message=message)
+    await drill.status.warn("RunningAgain", message)
+    return drill.status.resource
 
 
 def _left_something(status: IncidentStatus) -> bool:
@@ -115,7 +127,7 @@ async def _take(drill: Drill, step: Step) -> None:
             exc_info=broke.reason == "HarnessError",
         )
         if step.spoils:
-            await drill.note(unscored=drill.notes.unscored or broke)
+            await drill.note(unscored=drill.notes.unscored or broke, cause=again.cause_of(error))
         message = (
             f"{broke.reason}, while waiting for {step.waits_for}. The record has the details"
             if step.is_discreet
@@ -137,7 +149,9 @@ async def _retrying(step: Step, drill: Drill) -> str:
                 return await step.act(drill)
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
-        except (httpx.HTTPError, HelmError) as error:
+        except (httpx.HTTPError, HelmError, AwsError) as error:
+            if isinstance(error, AwsError) and not (error.is_outage and step.waits_for_aws):
+                raise
             log.info("Incident %s will try %s again: %r", drill.status.resource.name, step.condition, error)
             await asyncio.sleep(min(2**attempt / 2, 30))
     return await step.act(drill)

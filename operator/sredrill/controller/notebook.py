@@ -15,6 +15,9 @@ from sredrill.waiting import now, until
 
 _LABEL = f"{GROUP}/incident"
 
+Cause = Literal["outage", "chance"]
+"""A server that we rely on was away, or something went wrong that may not do so twice."""
+
 
 class Notebook(Data):
     model_config = ConfigDict(extra="ignore")  # another version must still be able to undo the faults
@@ -47,6 +50,22 @@ class Notebook(Data):
     """The one chance to watch what came of the repair has been taken."""
     unscored: Unscored | None = None
     """The first thing that broke."""
+    cause: Cause | None = None
+    """Of the step that broke, unless it would only break again."""
+    spoilt: list[Unscored] = []
+    """Why each earlier attempt at the incident was given up."""
+
+    @property
+    def attempt(self) -> int:
+        return len(self.spoilt) + 1
+
+    def for_attempt(self, attempt: int) -> "Notebook":
+        """The status begins an attempt, in one write. The notebook follows, whenever it is next written."""
+        if attempt <= self.attempt:
+            return self
+        lost = Unscored(reason="Interrupted", message="The notes on this attempt were lost")
+        spoilt = [*self.spoilt, self.unscored or lost, *[lost] * attempt][: attempt - 1]
+        return Notebook(opened_at=now(), incident=self.incident, spoilt=spoilt)
 
     def trial_ids(self) -> list[str]:
         """Of the latest attempts."""

@@ -24,6 +24,11 @@ class Step:
         return self.condition != "Frozen"
 
     @property
+    def waits_for_aws(self) -> bool:
+        """In other steps the application suffers the outage too, which would pass for the fault's harm."""
+        return self.condition in ("Provisioned", "Reverted", "Removed")
+
+    @property
     def is_discreet(self) -> bool:
         """Its errors may describe the fault, so the details go in the record and not in the status."""
         return self.condition in _DISCREET

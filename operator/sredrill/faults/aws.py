@@ -214,6 +214,8 @@ async def inject(sandbox: Sandbox, fault: AwsCall, undo: Values) -> None:
         try:
             return await asyncio.to_thread(_call, account, fault)
         except AwsError as error:
+            if error.is_outage:
+                raise
             if error.code == "BucketNotEmpty":
                 return None  # the application wrote to it again
             if "Delete" in fault.operation and await is_on():
@@ -238,6 +240,9 @@ async def revert(sandbox: Sandbox, fault: AwsCall, undo: Values) -> None:
     account = await _account(sandbox)
 
     async def restored() -> bool:
+        deleted_it = fault.operation in ("DeleteQueue", "DeleteBucket")
+        if not deleted_it and not await asyncio.to_thread(account.has, fault.service, _name(fault)):
+            return True  # the fault went with its resource, as when moto restarts
         if await _state(account, fault) == undo["state"]:
             return True
         try:

@@ -73,7 +73,7 @@ async def inject(sandbox: Sandbox, fault: Chaos, undo: Values) -> None:
     try:
         await until(f"the {fault.kind} to be injected", injected, seconds=_INJECT_SECONDS, every=0.2)
     except Overdue as overdue:
-        raise Unmeasurable(_REFUSED, f"{overdue}: {failure or 'no failure was reported'}") from None
+        raise Unmeasurable(_REFUSED, f"{overdue}: {failure or 'no failure was reported'}") from overdue
 
 
 async def confirm(sandbox: Sandbox, fault: Chaos, undo: Values) -> bool:

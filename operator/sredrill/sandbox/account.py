@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any, Self
 
 from botocore import xform_name
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError
+from botocore.exceptions import ConnectionError as Unreachable
 
 from sredrill.api.application import AwsResources
 from sredrill.api.base import SecretKey, Values
@@ -20,13 +21,17 @@ TARGETS = {"sqs": "QueueUrl", "secretsmanager": "SecretId", "s3": "Bucket"}
 """The parameter that says which resource a call is about."""
 
 _MISSING = ("NonExistentQueue", "QueueDoesNotExist", "ResourceNotFoundException")
+# Not 500, which moto answers to any parameter that it cannot read.
+_BUSY = (429, 502, 503, 504)
 _MOTO_ACCOUNT = "123456789012"
 
 
 class AwsError(Exception):
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, *, is_outage: bool = False) -> None:
         super().__init__(message)
         self.code = code
+        self.is_outage = is_outage
+        """AWS did not answer, or could not serve the call just then."""
 
 
 @lru_cache(maxsize=16)
@@ -83,9 +88,14 @@ class Account:
         try:
             return dict(getattr(client, xform_name(operation))(**parameters))
         except ClientError as error:
-            raise AwsError(error.response["Error"].get("Code", ""), str(error)) from None
+            code = error.response["Error"].get("Code", "")
+            status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+            raise AwsError(code, str(error), is_outage=status in _BUSY or "Throttl" in code) from None
         except BotoCoreError as error:
-            raise AwsError(type(error).__name__, f"{service} {operation}: {error}") from None
+            is_outage = isinstance(error, Unreachable | HTTPClientError)
+            raise AwsError(
+                type(error).__name__, f"{service} {operation}: {error}", is_outage=is_outage
+            ) from None
 
     def find(self, service: str, operation: str, **parameters: Any) -> Values | None:
         """None where the thing asked about does not exist."""
