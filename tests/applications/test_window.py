@@ -8,7 +8,7 @@ import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.gateway.support import NOW, Gateway
+from tests.gateway.support import NAMESPACE, NOW, Gateway
 
 from sredrill.api.running import SharedTelemetry
 from sredrill.gateway.exchange import Refusal
@@ -129,3 +129,38 @@ async def test_a_refused_credential_is_a_broken_measurement(tmp_path):
     gateway = Gateway(tmp_path, backend, shared=SHARED.model_copy(update={"prometheus_headers": {}}))
     await gateway.http.get("/prometheus/api/v1/query?query=up")
     assert gateway.reads[0].status == 502
+
+
+@pytest.mark.parametrize(
+    ("asked", "start"),
+    [
+        ("", "00:55:00"),
+        ("sinceSeconds=86400", "00:55:00"),
+        ("sinceTime=2026-03-01T00:00:00Z&previous=true", "00:55:00"),
+        ("sinceSeconds=60", "00:59:00"),
+        ("sinceTime=2026-03-02T00:58:00Z", "00:58:00"),
+    ],
+)
+async def test_a_log_begins_no_earlier_than_the_incident(tmp_path, asked, start):
+    gateway = Gateway(tmp_path, lambda _: httpx.Response(200, text="served\n"), shared=SHARED)
+    reply = await gateway.kubernetes.get(f"/api/v1/namespaces/{NAMESPACE}/pods/web/log?{asked}")
+    assert reply.text == "served\n"
+    sent = [pair for pair in gateway.asked[0].url.params.multi_items() if pair[0].startswith("since")]
+    assert sent == [("sinceTime", f"2026-03-02T{start}Z")]
+
+
+@pytest.mark.parametrize(("shared", "shown"), [(SHARED, "again series"), (None, "old again series")])
+async def test_events_of_a_running_release_that_ended_before_the_incident_are_hidden(tmp_path, shared, shown):
+    before, during = "2026-03-02T00:30:00Z", "2026-03-02T00:56:00.250000Z"
+    seen = {
+        "old": {"lastTimestamp": before, "eventTime": None},
+        "again": {"lastTimestamp": during},
+        "series": {"eventTime": before, "series": {"lastObservedTime": during}},
+    }
+    items = [
+        {"metadata": {"name": name, "creationTimestamp": before}, "involvedObject": {"kind": "Pod"}, **times}
+        for name, times in seen.items()
+    ]
+    gateway = Gateway(tmp_path, lambda _: httpx.Response(200, json={"items": items}), shared=shared)
+    listed = (await gateway.kubernetes.get(f"/api/v1/namespaces/{NAMESPACE}/events")).json()["items"]
+    assert [each["metadata"]["name"] for each in listed] == shown.split()

@@ -1,7 +1,7 @@
-"""Shows a team's long-lived Prometheus and Alertmanager as if they had started with the incident."""
+"""Shows a team's long-lived Prometheus, Alertmanager and logs as if they had started with the incident."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sredrill.api.base import Values
 from sredrill.api.running import SharedTelemetry
@@ -94,6 +94,17 @@ def within(endpoint: str, params: Params, since: datetime, now: datetime) -> Par
         return params
     kept = [(key, value) for key, value in params if key not in (*moved, "lookback_delta")]
     return kept + [(key, value if isinstance(value, str) else f"{value:.3f}") for key, value in moved.items()]
+
+
+def log_within(params: Params, since: datetime, now: datetime) -> Params:
+    """A request for a pod's log, moved into the incident's time."""
+    given, starts = dict(reversed(params)), [since.timestamp()]
+    if given.get("sinceTime"):
+        starts.append(min(_moment(given["sinceTime"]), now.timestamp()))
+    if re.fullmatch("[0-9]{1,18}", given.get("sinceSeconds", "")):
+        starts.append(now.timestamp() - int(given["sinceSeconds"]))
+    kept = [(key, value) for key, value in params if key not in ("sinceTime", "sinceSeconds")]
+    return [*kept, ("sinceTime", f"{datetime.fromtimestamp(max(starts), UTC):%Y-%m-%dT%H:%M:%SZ}")]
 
 
 def public(entries: dict[str, str] | None) -> dict[str, str]:

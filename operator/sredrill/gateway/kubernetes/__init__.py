@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from sredrill.api.base import Channel
-from sredrill.gateway import clock, limits, traces
+from sredrill.gateway import clock, limits, traces, window
 from sredrill.gateway.exchange import JSON, BackendError, Call, Params, Refusal, Reply, encode, json_reply
 from sredrill.gateway.kubernetes import discovery, reviews, selectors, still, writes
 from sredrill.gateway.kubernetes.objects import View
@@ -66,7 +66,9 @@ async def read(visit: Visit, call: Call) -> Reply:
         return await _log(visit, call, action)
     selector = selectors.parse("" if action.name else call.param("labelSelector"))
     # Another namespace gets this one's list, emptied: just what a namespace that does not exist looks like.
-    view = View(action.plural, own, (lambda _: False) if elsewhere else selector, call.param("includeObject"))
+    selector = (lambda _: False) if elsewhere else selector
+    since = visit.backends.since if visit.backends.shared else None
+    view = View(action.plural, own, selector, call.param("includeObject"), since)
     return await _objects(visit, call, action, view)
 
 
@@ -131,6 +133,8 @@ class _Watch:
 async def _log(visit: Visit, call: Call, action: Action) -> Reply:
     follow = enabled(call, "follow")
     params = call.only(_LOG) + ([("follow", "true")] if follow else [])
+    if visit.backends.shared:
+        params = window.log_within(params, visit.backends.since, visit.now())
     found = await _fetch(visit, action, params, "*/*", follow)
     if not found.ok:
         return _failure(found, call, action)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from sredrill.api.base import Values
 from sredrill.gateway import traces
@@ -21,6 +22,8 @@ class View:
     selector: Selector
     row_objects: str = "Metadata"
     """What the client wants with each row of a table: None, Metadata or Object."""
+    since: datetime | None = None
+    """In a running release, Events last seen before this may be of an earlier incident, and are hidden."""
 
     def document(self, found: Values) -> Values | None:
         """Filters an object, a list or a table. None if it is an object that is hidden."""
@@ -54,6 +57,8 @@ class View:
             return None
         if self.plural == "events" and not _is_ordinary_event(found):
             return None
+        if self.plural == "events" and self.since and _last_seen(found) < self.since.replace(microsecond=0):
+            return None
         if self.plural == "pods":
             _restore_images(found)
         if self.plural in ("namespaces", "nodes"):
@@ -72,6 +77,12 @@ def _is_ordinary_event(event: Values) -> bool:
     """Chaos Mesh reports on its own per-pod objects in the victim's namespace, under the pod's name."""
     about = event.get("involvedObject") or event.get("regarding") or {}
     return about.get("kind", "").lower() in _KINDS and not traces.find_in(event)
+
+
+def _last_seen(event: Values) -> datetime:
+    times = [event.get(field) for field in ("lastTimestamp", "deprecatedLastTimestamp", "eventTime")]
+    times += [(event.get("series") or {}).get("lastObservedTime"), event["metadata"]["creationTimestamp"]]
+    return max(map(datetime.fromisoformat, filter(None, times)))
 
 
 def _restore_images(pod: Values) -> None:
