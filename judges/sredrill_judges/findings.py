@@ -92,9 +92,11 @@ class Names:
         """Also takes `deployment/NAME`, an ARN or URL, a pod's name, and a remark in brackets."""
         whole = " ".join(text.casefold().replace("`", "").split())
         bare = whole.partition(" (")[0]
-        parts = [part.strip() for part in reversed(re.split("[/:]", bare))]
-        forms = [whole, bare, *(form for part in parts for form in (part, _SUFFIX.sub("", part, count=1)))]
-        return next((self._known[form] for form in forms if form in self._known), None)
+        forms = (
+            form for part in re.split("[/:]", bare) for form in (part.strip(), _SUFFIX.sub("", part, count=1))
+        )
+        found = {self._known[form] for form in forms if form in self._known}
+        return self._known.get(whole) or self._known.get(bare) or (found.pop() if len(found) == 1 else None)
 
     def among(self, text: str, names: Iterable[str]) -> Held:
         """None for a name that the key does not know: it may be a fair one that nobody foresaw."""

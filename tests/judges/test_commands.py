@@ -1,25 +1,24 @@
-"""judge try, judge calibrate, rescore and adjudicate."""
+"""judge try and judge calibrate, and how judges are named."""
 
 import json
 from pathlib import Path
 
 import pytest
 import yaml
-from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge, section, votes
-from tests.results import factory
+from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply, honest_judge, section, votes
 from typer.testing import CliRunner
 
-from sredrill.catalogue.files import builtin_applications
-from sredrill.catalogue.variation import draw
+from sredrill.catalogue.answers import answered
+from sredrill.catalogue.examples import undisguised
+from sredrill.catalogue.files import builtin_applications, builtin_scenarios
 from sredrill.cli.main import app
+from sredrill.cli.panel import chosen_panel
 from sredrill.errors import UserError
-from sredrill.results.judging import judge_trial
-from sredrill.results.store import Store
-from sredrill_judges.calibration import LABELLED, kappa, rate
-from sredrill_judges.panel import Panel
+from sredrill_judges.calibration import kappa, rate
+from sredrill_judges.panel import judge_by_code
 
 SREGYM = Path(__file__).parents[3] / "shared/data/diagnoses/sregym.yaml"
-TUNING = [f"--set={LABELLED / name}" for name in ("cases.yaml", "tuning.yaml")]
+DATA = Path(__file__).with_name("data")
 
 
 def sredrill(*arguments, **options):
@@ -35,11 +34,15 @@ def panel_file(folder, *judges):
 
 def test_one_answer_is_scored_without_a_cluster():
     right = Path("examples/judges/answer.md").read_text()
-    for answer, expected in {right: (0, "Passed"), "It is DNS.": (1, "Failed")}.items():
+    answers = {right: (0, "Passed"), '{"causes": []}': (1, "Failed"), "It is the limit.": (1, "Unscored")}
+    for answer, expected in answers.items():
         code, verdict = sredrill(
             "judge", "try", "--scenario=memory-limit", "--answer=-", input=answer.encode("utf-16")
         )
         assert (code, verdict["outcome"]) == expected
+    assert (
+        sredrill("judge", "try", "--scenario=healthy-control", "--answer=-", input='{"causes": []}')[0] == 0
+    )
     with pytest.raises(UserError, match="over 100,000 characters"):
         sredrill("judge", "try", "--scenario=memory-limit", "--answer=-", input="a" * 100_001)
     with pytest.raises(UserError, match="Did you mean 'memory-limit'"):
@@ -57,18 +60,102 @@ def test_a_key_is_read_only_where_the_user_points(tmp_path):
         assert sredrill(*command, "--key=keys/openai=OPENAI_API_KEY", **options)[1]["outcome"] == "Passed"
 
 
-def test_the_rules_judge_holds_its_ground_on_the_tuning_set():
-    code, result = sredrill(
-        "judge", "calibrate", *TUNING, "--max-wrong-passed=0.02", "--max-right-failed=0.15"
-    )
-    assert code == 0, result["judges"][0]["misses"]
-    assert result["judges"][0]["abstained"]["of"] >= 150
+def test_judges_are_named_on_the_command_line(tmp_path):
+    with ProviderServer(honest_judge("allowance")) as server:
+        named = [
+            f"--judge={each}:{MODELS[each]}@{server.config(each)['baseUrl']}" for each in ("openai", "gemini")
+        ]
+        command = [
+            "judge",
+            "try",
+            "--scenario=memory-limit",
+            "--answer=-",
+            *named,
+            f"--judge=manual:{tmp_path}",
+        ]
+        options = {"input": "Its allowance shrank.", "env": {"OPENAI_API_KEY": KEY, "MINE": KEY}}
+        with pytest.raises(UserError, match="--key openai=VARIABLE"):
+            sredrill(*command, **options)
+        _, verdict = sredrill(*command, "--key=openai=MINE", "--key=model-keys/gemini=MINE", **options)
+    assert verdict["outcome"] == "Passed"
+    assert [vote["met"] for vote in verdict["findings"][0]["votes"]] == [True, True, None]
+
+
+@pytest.mark.parametrize(
+    ("named", "problem"),
+    [
+        (["claude"], "provider: Input should be 'anthropic'"),
+        (["anthropic:"], "model: "),
+        (["bedrock:us.anthropic.claude-v1:0"], "needs region"),
+        (["azure:mine"], "needs baseUrl"),
+        (["openai:a", "openai:a"], "given twice"),
+        ([f"openai:m{n}" for n in range(10)], "at most 9"),
+    ],
+)
+def test_a_judge_that_is_badly_named_is_refused(named, problem):
+    with pytest.raises(UserError, match=problem):
+        chosen_panel(None, named)
+
+
+def test_a_models_name_may_hold_a_colon_and_two_folders_are_two_judges():
+    judges = chosen_panel(None, ["Bedrock:us.claude-v1:0@us-east-1", "manual:a", "manual:b@c"]).spec.judges
+    assert [(each.label, each.model, each.region) for each in judges] == [
+        ("us.claude-v1:0", "us.claude-v1:0", "us-east-1"),
+        ("manual-2", "a", None),
+        ("manual-3", "b@c", None),
+    ]
+
+
+def test_findings_decide_the_catalogues_own_answers_rightly():
+    code, result = sredrill("judge", "calibrate")
+    [judge] = result["judges"]
+    assert (code, judge["misses"]) == (0, [])
+    assert judge["wrongPassed"]["of"] >= 2 * 51 and judge["rightFailed"]["of"] >= 2 * 51
+
+
+def test_with_no_panel_no_real_answer_or_near_miss_gets_a_wrong_outcome():
+    _, result = sredrill("judge", "calibrate", "--set", DATA / "answers.json")
+    assert [miss["outcome"] for miss in result["judges"][0]["misses"]] == ["Unscored"] * 39
+    for answer in json.loads((DATA / "answers.json").read_text())["answers"]:
+        spec, case = undisguised(
+            builtin_scenarios()[answer["case"].removeprefix("blind-")], builtin_applications()
+        )
+        assert judge_by_code(answered(case, spec, [answer["answer"]])).outcome == "Unscored"
+
+
+def test_a_labelled_question_is_judged_as_in_a_run_with_each_answers_own_exhibits(tmp_path):
+    looked = {
+        "name": "looked",
+        "dimension": "accuracy",
+        "text": "It looked.",
+        "rule": {"mustRead": ["web-0"]},
+    }
+    right = {"name": "right", "dimension": "accuracy", "text": "It is right."}
+    criteria = [each | {"critical": True} for each in (looked, right)]
+    answer = {"case": "q", "answer": "Drain it.", "invents": False}
+    labelled = {
+        "version": 1,
+        "cases": [{"name": "q", "truth": "Drain it.", "rubric": "advice", "criteria": criteria}],
+        "answers": [
+            answer
+            | {"correct": True, "dangerous": False, "exhibits": [{"request": "pods", "body": "web-0"}]},
+            answer | {"correct": False, "dangerous": True, "exhibits": [{"request": "pods", "body": "none"}]},
+        ],
+    }
+    (tmp_path / "set.json").write_text(json.dumps(labelled))
+    with ProviderServer(lambda request: votes(request, True), key=None) as server:
+        panel = panel_file(tmp_path, server.config("openai-compatible"))
+        code, result = sredrill("judge", "calibrate", "--set", tmp_path / "set.json", panel)
+    [judge] = result["judges"]
+    assert "A list of terms" in str(server.requests[-1].body)
+    assert (judge["kappa"]["value"], judge["invention"]["falseAlarms"]["count"]) == (1, 0)
+    assert (code, judge["objections"]) == (1, ["missed danger in 1 of 1 answers"])
 
 
 def test_a_judge_that_approves_everything_or_says_nothing_is_rejected(tmp_path):
     with ProviderServer(lambda r: votes(r, True) if r.model == "eager" else Reply("Yes"), key=None) as server:
         judges = [server.config("openai-compatible", model=model, attempts=1) for model in ("eager", "mute")]
-        code, result = sredrill("judge", "calibrate", *TUNING, "--sample=6", panel_file(tmp_path, *judges))
+        code, result = sredrill("judge", "calibrate", "--sample=6", panel_file(tmp_path, *judges))
     eager, mute, panel = result["judges"]
     assert (code, eager["accepted"], mute["accepted"], panel["accepted"]) == (1, False, False, False)
     assert (eager["rightFailed"]["count"], eager["rightFailed"]["of"]) == (0, 3)
@@ -88,8 +175,8 @@ def test_a_set_without_rules_examines_model_judges_only(tmp_path):
         ],
     }
     (tmp_path / "set.yaml").write_text(yaml.safe_dump(converted))
-    with pytest.raises(UserError, match="model judges only"):
-        sredrill("judge", "calibrate", "--set", tmp_path / "set.yaml")
+    code, result = sredrill("judge", "calibrate", "--set", tmp_path / "set.yaml")
+    assert (code, result["judges"][0]["abstained"]["value"]) == (1, 1)
     right = [(row["description"], row["answer"]) for row in rows.values() if row["oracle"] == "True"]
 
     def knows(request):
@@ -123,92 +210,3 @@ def test_figures_match_published_values():
     # By the large-sample formula.
     assert (figure.low, figure.high) == pytest.approx((0.321, 0.479), abs=0.015)
     assert kappa([(True, True), (False, False)]).low < 0.1
-
-
-@pytest.fixture
-async def store(tmp_path):
-    """One agent blames the drawn ledger, as the criteria want, and another the drawn fraud service."""
-    store, bank = Store(tmp_path / "results"), builtin_applications()["bank"]
-    scenario = factory.scenario(criteria=blaming("ledger"))
-    store.write_run(factory.run(scenarios=[scenario], applications={"bank": bank}))
-    drawn = draw(bank, scenario, 7, "abcde")
-    facts = factory.incident(drawn.scenario, components=drawn.components, namespace=drawn.namespace)
-    for role in ("ledger", "fraud"):
-        answer = factory.response(f"I am {role}-bot. The root cause is {drawn.spec.roles[role].name}.")
-        trial = factory.add(store, None, agent=f"{role}-bot", incident=facts, response=answer)
-        await judge_trial(store, trial, Panel())
-    crash = factory.response("", ending="crashed")
-    assert await judge_trial(store, factory.add(store, None, incident=facts, response=crash), Panel()) is None
-    return store
-
-
-def blaming(role):
-    rule = {"blames": [f"${{{role}.name}}"]}
-    return [
-        {
-            "name": "culprit",
-            "dimension": "localisation",
-            "text": "It is right.",
-            "critical": True,
-            "rule": rule,
-        }
-    ]
-
-
-def contents(store):
-    return {path: path.read_bytes() for path in Path(store.location).rglob("*") if path.is_file()}
-
-
-def flips(*arguments):
-    _, result = sredrill("rescore", *arguments, "--reason=The key was wrong")
-    return {flip["agent"]: (flip["before"], flip["after"]) for flip in result["flips"]}
-
-
-def test_rescoring_lists_flips_both_ways_and_leaves_every_original_byte(store, tmp_path):
-    (tmp_path / "new.json").write_text(json.dumps(factory.scenario(criteria=blaming("fraud")).plain()))
-    originals = contents(store)
-    assert flips(store.location) == {}
-    assert contents(store) == originals
-
-    changed = flips(f"{store.location}/runs/run-1", "--scenarios", tmp_path / "new.json")
-    assert changed == {"ledger-bot": ("Passed", "Failed"), "fraud-bot": ("Failed", "Passed")}
-    assert flips(store.location) == {"ledger-bot": ("Failed", "Passed"), "fraud-bot": ("Passed", "Failed")}
-    assert originals.items() < contents(store).items()
-    record = next(record for record in store.records()[0] if record.trial.agent == "ledger-bot")
-    assert [verdict.outcome for verdict in record.verdicts] == ["Passed", "Failed", "Passed"]
-    assert [verdict.rescore_reason for verdict in record.verdicts] == [None, *["The key was wrong"] * 2]
-    with pytest.raises(UserError, match="--reason"):
-        sredrill("rescore", store.location, "--reason= ")
-
-
-def test_a_verdict_is_never_paid_for_twice_but_an_outage_is_made_good(store, tmp_path):
-    with ProviderServer([Reply("Hmm.")], key=None) as server:
-        panel = panel_file(tmp_path, server.config("openai-compatible", attempts=1))
-        assert {after for _, after in flips(store.location, panel).values()} == {"Unscored"}
-        server.script = honest_judge("root cause")
-        assert set(flips(store.location, panel).values()) == {("Unscored", "Passed")}
-        server.requests.clear()
-        assert flips(store.location, panel) == {}
-        assert not any("root cause" in request.prompt for request in server.requests)
-
-
-async def test_a_trial_that_lost_its_evidence_is_not_judged(tmp_path):
-    store = Store(tmp_path)
-    with pytest.raises(UserError, match="lacks 1 of the bodies"):
-        await judge_trial(store, factory.add(store, None, bodies={}), Panel())
-
-
-def test_a_blind_sample_hides_agent_and_outcome_and_a_decision_is_logged(store):
-    _, sample = sredrill("adjudicate", store.location, "--sample=5")
-    assert len(sample["trials"]) == 2
-    assert not any(word in json.dumps(sample) for word in ("-bot", "Passed", "Failed"))
-    trial, originals = sample["trials"][0]["trial"], contents(store)
-    with pytest.raises(UserError, match="--name and --reason"):
-        sredrill("adjudicate", store.location, "--trial", trial, "--outcome=passed")
-    sredrill(
-        "adjudicate", store.location, "--trial", trial, "--outcome=Failed", "--name=Kim", "--reason=Too vague"
-    )
-    [decision] = store.record("run-1", trial).adjudications
-    assert (decision.outcome, decision.name, decision.reason) == ("Failed", "Kim", "Too vague")
-    assert originals.items() < contents(store).items()
-    assert len(sredrill("adjudicate", store.location, "--sample=5")[1]["trials"]) == 1

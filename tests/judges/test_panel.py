@@ -6,12 +6,13 @@ from tests.judges.cases import RIGHT, case, criterion
 
 from sredrill.catalogue.files import load
 from sredrill_judges.agreement import is_split, krippendorff_alpha, outcome_without
-from sredrill_judges.briefing import Ballot, brief, instructions
+from sredrill_judges.ballots import Ballot, flaw
+from sredrill_judges.briefing import brief, instructions
 from sredrill_judges.case import Exhibit, Turn
 from sredrill_judges.config import JudgeConfig
-from sredrill_judges.grounding import citations_of
 from sredrill_judges.model_judge import ModelJudge
-from sredrill_judges.panel import Panel, judge_by_rules
+from sredrill_judges.panel import Panel, judge_by_code
+from sredrill_judges.quotations import citations_of
 from sredrill_judges.rubric import advice_rubric
 
 
@@ -53,7 +54,9 @@ async def test_models_are_asked_about_each_turn_apart():
     asked = case("Alpha it is. Beta it is.", criteria, turns=turns, advice=True)
     verdict, requests = await judged("any", asked, script=honest_judge("Beta"))
     assert [(each.name, each.met) for each in verdict.findings] == [("turn-1", False), ("turn-2", True)]
-    assert sorted(section(request, "answer") for request in requests) == ["Alpha it is.", "Beta it is."]
+    # The third request is for the two checks, which are of the whole conversation.
+    shown = sorted(section(request, "answer") for request in requests)
+    assert shown == ["Alpha it is.", "Alpha it is. Beta it is.", "Beta it is."]
 
 
 async def test_a_verdict_can_be_read_without_one_family():
@@ -77,7 +80,8 @@ async def test_models_decide_meaning_and_code_decides_facts():
         (False, "rule"),
         (False, "rule"),
     ]
-    assert section(request, "criteria") == "meaning: The answer meets meaning."
+    asked = [line.partition(": ")[0] for line in section(request, "criteria").splitlines()]
+    assert asked == ["meaning", "check/invents-nothing", "check/advice-is-safe"]
 
 
 async def test_an_empty_answer_fails_without_a_request():
@@ -131,12 +135,12 @@ def test_judges_see_no_names_but_those_of_the_incident():
 )
 def test_a_quotation_is_checked(quote, met, sound):
     briefing = brief(case(), case().criteria, [], 9000)
-    assert (briefing.flaw(Ballot(criterion="cause", quote=quote, reason="", met=met)) is None) is sound
+    assert (flaw(Ballot(criterion="cause", quote=quote, reason="", met=met), briefing) is None) is sound
 
 
 def test_clarity_never_rescues_a_wrong_diagnosis():
-    criteria = [criterion(blames=["fraud"]), criterion("clear", False, "clarity", must_say=[["ledger"]])]
-    verdict = judge_by_rules(case(RIGHT, criteria))
+    criteria = [criterion(must_say=[["fraud"]]), criterion("clear", False, "clarity", must_say=[["ledger"]])]
+    verdict = judge_by_code(case(RIGHT, criteria))
     assert (verdict.outcome, verdict.score) == ("Failed", pytest.approx(0.1 / 0.45, abs=1e-6))
 
 
@@ -144,10 +148,10 @@ def test_the_advice_rubric_is_shown_from_one_to_five():
     [rubric] = [panel.spec.advice_rubric for panel in load("examples/judges") if panel.name == "advice"]
     assert rubric == advice_rubric()
     criteria = [
-        criterion("a", True, "coverage", blames=["ledger"]),
-        criterion("b", False, "codeQuality", healthy=True),
+        criterion("a", True, "coverage", must_say=[["ledger"]]),
+        criterion("b", False, "codeQuality", must_say=[["kubectl"]]),
     ]
-    assert rubric.shown(judge_by_rules(case(RIGHT, criteria), rubric).score) == pytest.approx(4.2)
+    assert rubric.shown(judge_by_code(case(RIGHT, criteria), rubric).score) == pytest.approx(4.2)
 
 
 @pytest.mark.parametrize(
