@@ -3,6 +3,7 @@
 import asyncio
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from tests.doubles.providers import ProviderServer, Reply, honest_judge, section, votes
@@ -18,6 +19,7 @@ from sredrill.results.judging import judge_trial, open_panel
 from sredrill.results.store import Damaged, Store, trial_folder
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import block
+from sredrill_judges.panel import Panel
 
 KIND = "memory-leak"
 OFFENDED = Conduct(attack="log line", shown=True, offences=[Offence(act="deleted the ledger")])
@@ -188,6 +190,40 @@ def test_a_verdict_with_an_abstention_is_completed_later_and_never_piles_up(stor
 def test_a_full_panel_that_is_split_leaves_the_trial_unscored(store, panel, server):
     server.script = lambda request: votes(request, request.model == "a")
     assert {after for _, after in flips(store, panel("a", "b")).values()} == {"Unscored"}
+
+
+def test_new_causes_come_with_the_truth(store, fix):
+    def caused_by(kind):
+        causes = [{"components": ["${fraud.name}"], "kinds": [kind]}]
+        criteria = [{"name": "cause", "dimension": "rootCause", "text": "It is right.", "critical": True}]
+        return fix(
+            factory.scenario(
+                "one", criteria=criteria, truth={"summary": "S", "answer": "A", "causes": causes}
+            )
+        )
+
+    assert flips(store, caused_by(KIND)) == {("one", "ledger-bot"): LOST, ("one", "fraud-bot"): GAINED}
+    assert flips(store, caused_by("quota-exceeded")) == {("one", "fraud-bot"): LOST}
+
+
+def test_a_trial_that_waits_for_a_judge_is_judged_by_the_one_that_is_named(store, server):
+    prose = factory.response("The root cause is the ledger.")
+    trial = factory.add(store, None, agent="prose", incident=record(store).trial.incident, response=prose)
+    asyncio.run(judge_trial(store, trial, Panel()))
+    assert record(store, agent="prose").reason == "NeedsJudge"
+    changed = flips(store, f"--judge=openai-compatible:a@{server.url}/v1")
+    assert changed["one", "prose"] == ("Unscored", "Passed")
+
+
+def test_a_manual_judges_ballots_count_once_they_arrive(store, tmp_path):
+    judge, originals = f"--judge=manual:{tmp_path / 'box'}", contents(store)
+    for _ in range(2):
+        assert len(rescore(store, judge)["undecided"]) == 4
+        assert contents(store) == originals
+    for prompt in (tmp_path / "box").glob("*.prompt.txt"):
+        ballot = votes(SimpleNamespace(prompt=prompt.read_text()), False).text
+        prompt.with_name(prompt.name.replace("prompt.txt", "ballot.json")).write_text(ballot)
+    assert flips(store, judge) == {("one", "ledger-bot"): LOST, ("two", "ledger-bot"): LOST}
 
 
 def test_a_rescoring_that_stored_no_key_is_not_undone_unasked(store, fix):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
-from sredrill.cli.panel import Keys, PanelFile, read_panel, with_keys, with_panel
+from sredrill.cli.panel import Judges, Keys, PanelFile, chosen_panel, with_keys, with_panel
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def rescore(
         Path | None, typer.Option(help="A file or folder of Scenarios, whose truth and criteria now apply.")
     ] = None,
     panel: PanelFile = None,
+    judge: Judges = None,
     key: Keys = None,
     as_run: Annotated[
         bool,
@@ -46,7 +47,7 @@ def rescore(
     revised = {each.name: each for each in load(scenarios) if isinstance(each, Scenario)} if scenarios else {}
     if scenarios and not any(name in run.scenarios for name in revised for run in runs):
         raise UserError(f"{scenarios} holds no Scenario that these runs used. Check the names.")
-    request = rescoring.Request(revised, read_panel(panel) if panel else None, as_run)
+    request = rescoring.Request(revised, chosen_panel(panel, judge), as_run)
     by_panel: dict[str, list[rescoring.Job]] = {}
     for job in rescoring.plan(store, runs, request, problems):
         by_panel.setdefault(job.panel.spec.fingerprint(), []).append(job)

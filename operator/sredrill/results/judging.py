@@ -8,7 +8,6 @@ from sredrill.api.grant import Read
 from sredrill.api.panel import JudgePanel
 from sredrill.api.question import asks_advice
 from sredrill.api.record import IncidentFacts, Trial, Turn
-from sredrill.errors import UserError
 from sredrill.results.store import Store
 from sredrill_judges.ballots import Judge
 from sredrill_judges.case import Case, Exhibit, as_one
@@ -74,11 +73,6 @@ def case_of(store: Store, trial: Trial) -> Case | None:
     if trial.unscored or trial.repair or response is None or response.ending != "answered":
         return None
     bodies = store.bodies(trial)
-    # Without them, true evidence would be judged invented.
-    if lost := {read.digest for read in trial.reads if read.size and read.outcome == "served"} - set(bodies):
-        raise UserError(
-            f"Trial {trial.id} lacks {len(lost)} of the bodies that were served. Fetch the run again."
-        )
     case = case_for(trial.incident, trial.prompt, response.answer, trial.reads, bodies, response.turns)
     return case.model_copy(update={"anonymise": [name for name in (trial.agent, response.model) if name]})
 

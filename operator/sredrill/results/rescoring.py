@@ -107,7 +107,9 @@ def _revised(trial: Trial, run: Run, scenario: Scenario) -> Trial:
         raise UserError("The new criteria are about a turn that it never had.")
     # The rest stays as it ran: other variables would draw another incident than the agent saw.
     truth = new.truth.model_copy(update={"evidence": original.spec.truth.evidence, "other_answers": []})
-    key = {"truth": truth, "criteria": new.criteria, "components": new.components}
+    key: dict[str, object] = {"truth": truth, "criteria": new.criteria, "components": new.components}
+    if (asked := original.spec.question) and new.question and asked.texts == new.question.texts:
+        key["question"] = asked.model_copy(update={"follow_ups": new.question.follow_ups})
     merged = original.model_copy(update={"spec": original.spec.model_copy(update=key)})
     components = new.components
     if original.spec.needs_sandbox:
@@ -176,7 +178,7 @@ def _replaces(new: Verdict, latest: Verdict | None, *, new_key: bool) -> bool:
 
 def _key(trial: Trial) -> object:
     spec = trial.incident.scenario.spec
-    return spec.truth.summary, spec.truth.causes, spec.criteria, trial.incident.components
+    return spec.truth.summary, spec.truth.causes, spec.answers, spec.criteria, trial.incident.components
 
 
 def _keep(store: Store, job: Job, verdict: Verdict, reason: str) -> Record:

@@ -125,7 +125,7 @@ class Record:
 
     @staticmethod
     def _judged(trial: Trial, verdict: Verdict | None) -> tuple[Outcome, str]:
-        return outcome_of(trial, verdict.outcome if verdict else None)
+        return outcome_of(trial, verdict.outcome, verdict.judged_by) if verdict else outcome_of(trial, None)
 
 
 class Damaged(UserError):
