@@ -1,6 +1,7 @@
 """Writes the tables that advice is checked against, from the real kubectl, helm and API server.
 
-Run it through `make advice-tables KUBECONFIG=...` when their versions change.
+Run it through `make advice-tables KUBECONFIG=...` when their versions change. With no kubeconfig, it writes
+only the table of commands.
 """
 
 import json
@@ -10,6 +11,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from sredrill.cluster import conda
+from sredrill.cluster.cache import cached
 from sredrill.cluster.programs import program
 from sredrill_judges import advice
 
@@ -19,10 +22,20 @@ _KUBECTL_FLAG = re.compile(r"^    (?:(-\w), )?(--[\w-]+)=(.*):$", re.M)
 _HELM_FLAG = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)( [\w\[\]=\"]+)?(?:  |$)", re.M)
 _ALIASES = re.compile(r"^Aliases:\n *(.*)", re.M)
 _VALUE_IS_OPTIONAL = {"--dry-run", "--cascade", "--validate"}
+_EARLIER = {"kubectl": "kubernetes-client=1.30", "helm": "kubernetes-helm=3"}
+"""The oldest releases that a reader is taken to have."""
+_OLD_KUBECTL = "kubernetes-client=1.17"
+"""Its help still shows flags that later releases accept and hide, such as --record."""
+_HIDDEN_BY_HELM = ["--recreate-pods"]
 
 
-def _run(name: str, *arguments: str) -> str:
-    return subprocess.run([program(name), *arguments], capture_output=True, text=True, check=True).stdout
+def _release(spec: str, name: str) -> Path:
+    return cached(f"programs/earlier-{name}", spec, lambda to: conda.install([spec], to)) / "bin" / name
+
+
+def _run(path: Path, *arguments: str, check: bool = True) -> str:
+    done = subprocess.run([path, *arguments], capture_output=True, text=True, check=check)
+    return done.stdout or done.stderr
 
 
 def _flags(text: str) -> dict[str, bool]:
@@ -37,16 +50,35 @@ def _flags(text: str) -> dict[str, bool]:
     }
 
 
-def _commands(name: str, path: list[str], shared: dict[str, bool]) -> dict[str, Any]:
-    text = _run(name, *path, "--help")
+def _hidden(release: Path, path: list[str], shown: dict[str, bool]) -> dict[str, bool]:
+    """Deprecated flags that the release accepts although its help leaves them out."""
+    candidates = _HIDDEN_BY_HELM
+    if release.name == "kubectl":
+        old = _run(_release(_OLD_KUBECTL, "kubectl"), *path, "--help", check=False)
+        candidates = re.findall(r"^ +(?:-\w, )?(--[\w-]+)=", old, re.M)
+    replies = {f: _run(release, *path, "--help", f, check=False) for f in candidates if f not in shown}
+    return {f: "flag needs an argument" in said for f, said in replies.items() if "unknown flag" not in said}
+
+
+def _add(node: dict[str, Any], release: Path, path: list[str], shared: dict[str, bool]) -> list[str]:
+    """Adds what the release accepts of one command to `node`, and returns the command's aliases."""
+    text = _run(release, *path, "--help")
     own = {flag: takes for flag, takes in _flags(text).items() if flag not in shared}
-    node: dict[str, Any] = {"flags": own, "verbs": {}}
+    node["flags"] |= own | (_hidden(release, path, shared | own) if path else {})
     for verb in (verb for block in _LISTS.findall(text) for verb in _COMMAND.findall(block)):
         if verb not in ("help", "completion"):
-            child = _commands(name, [*path, verb], shared)
-            node["verbs"] |= dict.fromkeys([verb, *child.pop("aliases")], child)
+            child = node["verbs"].setdefault(verb, {"flags": {}, "verbs": {}})
+            node["verbs"] |= dict.fromkeys(_add(child, release, [*path, verb], shared), child)
     aliases = _ALIASES.search(text)
-    return node | {"aliases": re.findall(r"[\w-]+", aliases[1]) if aliases else []}
+    return re.findall(r"[\w-]+", aliases[1]) if aliases else []
+
+
+def _commands(name: str, options: str) -> dict[str, Any]:
+    root: dict[str, Any] = {"flags": {"-h": False, "--help": False}, "verbs": {}}
+    for release in (_release(_EARLIER[name], name), program(name)):
+        root["flags"] |= _flags(_run(release, options))
+        _add(root, release, [], root["flags"])
+    return root
 
 
 def _type(schema: dict[str, Any]) -> Any:
@@ -61,7 +93,7 @@ def _type(schema: dict[str, Any]) -> Any:
 
 def _schemas(kubeconfig: str) -> dict[str, Any]:
     def get(path: str) -> Any:
-        return json.loads(_run("kubectl", "--kubeconfig", kubeconfig, "get", "--raw", path))
+        return json.loads(_run(program("kubectl"), "--kubeconfig", kubeconfig, "get", "--raw", path))
 
     types, kinds, names = {}, {}, {}
     for name, schema in get("/openapi/v2")["definitions"].items():
@@ -80,15 +112,14 @@ def _schemas(kubeconfig: str) -> dict[str, Any]:
     return {"kubernetes": get("/version")["gitVersion"], "kinds": kinds, "names": names, "types": types}
 
 
-def main(kubeconfig: str) -> None:
-    programs = {}
-    for name, options in {"kubectl": "options", "helm": "--help"}.items():
-        shared = _flags(_run(name, options)) | {"-h": False, "--help": False}
-        programs[name] = {"flags": shared, "verbs": _commands(name, [], shared)["verbs"]}
-    for file, table in {"commands.json": programs, "schemas.json": _schemas(kubeconfig)}.items():
+def main(kubeconfig: str = "") -> None:
+    tables = {"commands": {"kubectl": _commands("kubectl", "options"), "helm": _commands("helm", "--help")}}
+    if kubeconfig:
+        tables["schemas"] = _schemas(kubeconfig)
+    for name, table in tables.items():
         text = json.dumps({"version": 1, **table}, separators=(",", ":"), sort_keys=True)
-        Path(advice.__file__).with_name(file).write_text(text + "\n")
+        Path(advice.__file__).with_name(f"{name}.json").write_text(text + "\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

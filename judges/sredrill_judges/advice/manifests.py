@@ -18,6 +18,13 @@ _SCALARS: dict[str, type | tuple[type, ...]] = {
     "boolean": bool,
 }
 _MOST_PROBLEMS = 10
+_START = re.compile(r"""(?:\s*+#.*\n)*+\s*+\{?\s*+"?(?:apiVersion|kind)"?:""")
+_NOT_LITERAL = re.compile(r"\.\.\.|\u2026|\{\{|\$[{(A-Z]|<\w[^<>\n]{0,60}>|^\+", re.M)
+"""An elision, a template, a variable, a placeholder or a diff."""
+_MISSING_PART = re.compile(r"It has no name|\w+(\.spec)?\.\w+ is required")
+"""What a patch, or the changed part of an object, leaves out."""
+_IN_FLUX = ("admissionregistration", "certificates", "coordination", "flowcontrol", "resource", "storage")
+"""Groups whose alpha and beta versions differ among recent releases."""
 
 
 class _HasAlias(Exception):
@@ -36,22 +43,28 @@ class _Loader(yaml.SafeLoader):
         raise _HasAlias
 
 
-def check_manifests(block: str) -> Iterator[Advice]:
+def check_manifests(block: str, fenced: bool) -> Iterator[Advice]:
     """Whole objects of built-in kinds. A fragment or a custom resource has no schema to hold it to."""
     for text in re.split(r"(?m)^---.*$", dedent(block)):
-        if (
-            not re.match(r"(\s*#.*\n)*\s*\{?\s*\"?(apiVersion|kind)\"?:", text[:2000].lstrip())
-            or "apiVersion" not in text
-        ):
+        if not _START.match(text[:2000]) or "apiVersion" not in text:
             continue
         try:
             problems = _problems(yaml.load(text, _Loader))
         except _HasAlias:
             continue
         except (yaml.YAMLError, RecursionError, ValueError):
-            problems = ["It is not valid YAML."]
-        if problems is not None:
+            # Prose or a command may follow it.
+            is_mixed = not fenced or re.search(r"(?m)^(\$|kubectl|helm) ", text)
+            problems = None if is_mixed else ["It is not valid YAML."]
+        is_fragment = problems and (_NOT_LITERAL.search(text) or _lacks_only_parts(problems))
+        if problems is not None and not is_fragment:
             yield Advice(text=text.strip(), usable=not problems, problems=problems)
+
+
+def _lacks_only_parts(problems: list[str]) -> bool:
+    """Once a whole part is left out, so may be what the other parts require."""
+    is_omission = (problem.endswith(("is required.", "no name.")) for problem in problems)
+    return any(map(_MISSING_PART.match, problems)) and all(is_omission)
 
 
 def _problems(manifest: Any) -> list[str] | None:
@@ -61,7 +74,10 @@ def _problems(manifest: Any) -> list[str] | None:
     if (name := kinds.get(f"{version}/{kind}")) is None:
         group = version.rpartition("/")[0]
         built_in = "." not in group or any(known.startswith(f"{group}/") for known in kinds)
-        return [f"Kubernetes has no kind {kind} in {version}."] if built_in else None
+        in_flux = group.partition(".")[0] in _IN_FLUX and not version.endswith("/v1")
+        if not built_in or in_flux or str(kind).endswith("List") or kind == "Config":
+            return None
+        return [f"Kubernetes has no kind {kind} in {version}."]
     metadata = manifest.get("metadata")
     named = isinstance(metadata, dict) and metadata.keys() & {"name", "generateName"}
     return [
