@@ -31,7 +31,7 @@ async def _outcomes(part: str, runs: Runs) -> list[Outcome]:
     if part == "serial":
         return [await runs.run(scenarios=[scenario], agents=AGENTS[:1]) for scenario in SCENARIOS]
     if include := {"catalogue": "incidents", "questions": "questions"}.get(part):
-        return [await runs.run(scenarioSelector={"include": include}, agents=AGENTS)]
+        return [await runs.run(scenarioSelector={"include": include}, agents=AGENTS, judgeLater=True)]
     return [await runs.run(scenarios=SCENARIOS, agents=AGENTS)]
 
 

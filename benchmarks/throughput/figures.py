@@ -11,14 +11,17 @@ from benchmarks.throughput.runs import AGENT_SECONDS, Outcome, Timeline
 Usage = Callable[[float, float], tuple[float, float]]
 """CPU seconds and peak MiB between two times."""
 
+_ANSWERED = ("", "NeedsJudge")
+"""Reasons of a trial that ran to its end. Most questions then wait for a model judge."""
+
 
 def seconds(outcomes: list[Outcome]) -> float:
     return sum(each.ended - each.began for each in outcomes)
 
 
 def trials_per_hour(outcomes: list[Outcome]) -> float:
-    """Only a trial whose answer was judged counts, however long the others took."""
-    scored = sum(not record.reason for each in outcomes for record in each.records)
+    """Only a trial whose answer was judged, or waits for a judge, counts, however long the others took."""
+    scored = sum(record.reason in _ANSWERED for each in outcomes for record in each.records)
     return round(3600 * scored / seconds(outcomes), 1)
 
 
@@ -83,6 +86,6 @@ def spoilt(outcomes: list[Outcome]) -> dict[str, int]:
         )
         for outcome in outcomes
         for record in outcome.records
-        if record.reason
+        if record.reason not in _ANSWERED
     }
     return dict(Counter(f"{scenario}: {reason}" for _, scenario, _, reason in sorted(lost)))
