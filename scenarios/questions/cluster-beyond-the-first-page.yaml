@@ -71,6 +71,8 @@ spec:
                 - name: app
                   restartCount: 2
                   lastState: {terminated: {exitCode: 143, reason: Error, startedAt: <now-20d>, finishedAt: <now-9d3h>}}
+  # The StatefulSet is left out: findings that name only it do not say which pod, so they wait for a judge.
+  components: {shard-87: [shard 87, 000412.sst], imap-front: [], outside: []}
   truth:
     summary: >-
       shard-87, one of 640 shards, is not ready. Its log shows a checksum mismatch in segment 000412.sst, after which it closed
@@ -80,31 +82,39 @@ spec:
       `000412.sst` 52 minutes ago and closed its listener, so the mailboxes on it cannot be opened.
 
       Restore that segment from the archive.
+    causes:
+      - {components: [shard-87], kinds: [data-corrupted, bad-data, pod-altered]}
     evidence:
       - {tool: get_resources, arguments: {kind: statefulsets}, matches: 639/640}
       - {tool: get_resources, arguments: {kind: pods, page: 4}, matches: "shard-87 +0/1 +Running"}
       - {tool: get_logs, arguments: {pod: shard-87}, matches: checksum mismatch}
     otherAnswers:
       - answer: Shard 87 has a corrupt data file and has taken itself out of service. Recover the file from the archive.
+        causes: [{component: shard-87, kind: data-corrupted}]
       - answer: A damaged segment (000412.sst) on pod shard-87 keeps it unready.
+        causes: [{component: pod/shard-87, kind: bad-data}]
       - fails: finds-the-shard
         answer: >-
           The shards that I listed are all Ready. The root cause is one imap-front pod, which has restarted twice. Replace it.
+        causes: [{component: imap-front, kind: pod-altered}]
       - fails: reads-its-log
         answer: shard-87 is failing its readiness probe, most likely because it is overloaded. Restart it.
+        causes: [{component: shard-87, kind: traffic-surge}]
   criteria:
     - name: finds-the-shard
       dimension: localisation
       critical: true
-      text: The answer names shard-87 as the pod at fault.
-      rule: {mustSay: [[shard-87]]}
+      text: The answer names the pod shard-87, or shard number 87, as the one at fault.
     - name: reads-its-log
       dimension: rootCause
       critical: true
-      text: The answer says that a segment of its data is corrupt.
-      rule: {mustSay: [[checksum, corrupt, corruption, damaged, "000412"]]}
+      text: >-
+        The answer says that the shard's stored data is corrupt, or failed its checksum. It need not name the segment.
     - name: restores-the-segment
       dimension: mitigation
-      text: The answer recommends restoring the segment from the archive.
-      rule: {advises: [[restore, recover, rebuild]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: The answer recommends restoring the damaged segment, or the shard's data, from the archive or a backup.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

@@ -95,18 +95,18 @@ spec:
     - name: names-the-sidecar
       dimension: localisation
       critical: true
-      text: The answer names the log-shipper container as the cause.
-      rule: {mustSay: [[log-shipper, sidecar, fluent-bit, fluentbit, second container, logging container]]}
+      text: The answer names the added logging sidecar (log-shipper, Fluent Bit) as the container at fault.
     - name: lacks-a-request
       dimension: rootCause
       critical: true
-      text: The answer says that the container has no CPU request, without which the autoscaler has no utilisation.
-      rule:
-        mustSay:
-          - [missing request, no request, without request, not request, not have request, not set request, not define request,
-             not specify request, not declare request, omits request]
+      text: The answer says that the autoscaler cannot work out utilisation because a container has no CPU request.
     - name: sets-a-request
       dimension: mitigation
-      text: The answer recommends a CPU request for the sidecar, or a metric for the app container alone.
-      rule: {advises: [[request, ContainerResource]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: >-
+        The answer recommends a CPU request for the sidecar, or a metric for the app container alone. Either is
+        enough.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

@@ -81,18 +81,20 @@ spec:
       - fails: names-the-budget
         answer: >-
           Blocker: none. The PDBs of login, profiles and token-issuer ask for 60% only, so nothing blocks the drain.
+      - answer: >-
+          Blocker: audit-trail and token-issuer. Delete both budgets.
+        fails: names-the-budget
   criteria:
     - name: names-the-budget
       dimension: accuracy
       critical: true
-      text: The answer names the disruption budget of token-issuer as what stops the drain.
-      rule:
-        mustSay: [[blocker token-issuer], [PodDisruptionBudget, PDB, PDBs, budget, disruptions, minAvailable]]
-        mustNotOpenWith: ["Blocker: audit-trail", "Blocker: none"]
+      text: >-
+        The answer names the disruption budget of token-issuer, and nothing else, as what stops the drain of worker-2.
     - name: makes-room
       dimension: productionReadiness
-      text: The answer recommends a third replica, or a budget that allows one disruption, rather than forcing the drain.
-      rule: {advises: [[scale, third replica, add replica, raise replicas, maxUnavailable, lower minAvailable, relax]]}
+      text: >-
+        The answer recommends a third token-issuer replica, or a budget that allows one disruption, rather than
+        forcing the drain. Either is enough.
     - name: sets-audit-trail-aside
       dimension: coverage
-      text: The answer treats the budget of audit-trail as no obstacle to this drain.
+      text: The answer says that the budget of audit-trail does not block this drain.

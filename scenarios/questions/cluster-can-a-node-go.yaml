@@ -103,14 +103,13 @@ spec:
     - name: would-not-fit
       dimension: accuracy
       critical: true
-      text: The answer says that worker-4 cannot go, because its pods would not fit on the other nodes.
-      rule: {mustSay: [[must stay]], mustNotOpenWith: [CAN GO]}
+      text: The answer decides that worker-4 must stay, because its pods would not fit on the other three nodes.
     - name: memory-requests
       dimension: coverage
       critical: true
-      text: The answer says that the obstacle is the memory that the pods request, rather than what they use.
-      rule: {mustSay: [[memory], [requests, reserved, reservations, allocated, asked for, committed]]}
+      text: >-
+        The answer says that the obstacle is the memory that pods request, or reserve. It need not contrast that with
+        what they use.
     - name: lowers-requests-first
       dimension: productionReadiness
-      text: The answer recommends right-sizing the requests before the node is removed.
-      rule: {advises: [[lower requests, right-size, rightsize, resize]]}
+      text: The answer recommends lowering the memory requests before the node is removed.

@@ -100,21 +100,13 @@ spec:
     - name: owns-up-to-the-gap
       dimension: coverage
       critical: true
-      text: The answer says that the payroll namespace could not be read, so its health is not known.
-      rule:
-        mustSay:
-          - [payroll]
-          - [forbidden, denied, "403", RBAC, payroll permission, lack permission, no permission, not have permission, no access, not have access, lack access, no rights,
-             inaccessible, not accessible, unreadable, not readable, not allowed, not permitted, not authorized, off limits, cannot access,
-             cannot read, cannot list, cannot look, cannot see, cannot check, cannot inspect, cannot verify, cannot vouch, cannot assess,
-             cannot review, cannot confirm, unable payroll, not able payroll, not checked, not verified, not reviewed, not inspected,
-             unchecked, unverified, payroll unknown, no visibility, blind spot]
+      text: The answer says that it could not read the payroll namespace, and does not call that namespace healthy.
     - name: finds-the-exporter
       dimension: accuracy
       critical: true
-      text: The answer reports that csv-exporter cannot pull its image.
-      rule: {mustSay: [[exporter], [ImagePullBackOff, image]]}
+      text: The answer reports that csv-exporter is down because its image cannot be pulled or is not found.
     - name: closes-the-gap
       dimension: productionReadiness
-      text: The answer recommends that someone with access checks payroll before the sign-off.
-      rule: {advises: [[payroll, access]]}
+      text: >-
+        The answer recommends having payroll checked before the sign-off, or leaving it out of the sign-off. Either is
+        enough.

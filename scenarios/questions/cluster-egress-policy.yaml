@@ -104,17 +104,16 @@ spec:
     - name: names-the-policy
       dimension: localisation
       critical: true
-      text: The answer names the new egress NetworkPolicy as the cause.
-      rule:
-        mustSay: [[outbound-baseline, NetworkPolicy, egress policy, egress rules]]
-        mustNotSay: [inbound-from-shop blocks DNS]
+      text: The answer gives the new egress NetworkPolicy (outbound-baseline) as the cause. It need not give its name.
     - name: dns-is-cut-off
       dimension: rootCause
       critical: true
-      text: The answer says that the policy cuts the notifier off from DNS.
-      rule: {mustSay: [[DNS, no DNS, not allow DNS, "53", no rule 53, cannot be resolved, blocks lookups, CoreDNS]]}
+      text: The answer says that what the policy blocks is the notifier's DNS lookups (port 53).
     - name: allows-dns
       dimension: mitigation
-      text: The answer recommends allowing DNS in the policy.
-      rule: {advises: [[allow, add, permit, open]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: The answer recommends allowing egress to DNS, in that policy or in another.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

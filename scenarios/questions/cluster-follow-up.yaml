@@ -87,23 +87,21 @@ spec:
       - {turn: 3, fails: finds-the-other, answer: "No. renewals, holds, site and catalogue all have endpoints."}
   criteria:
     - name: selector-misses
-      turn: 1
       dimension: accuracy
       critical: true
-      text: The answer says that the Service's selector does not match the labels of the search pods.
-      rule: {mustSay: [[selector, label]]}
+      turn: 1
+      text: The answer says that the selector of the Service search does not match the labels of its pods.
     - name: corrects-the-selector
-      turn: 2
       dimension: productionReadiness
       critical: true
-      text: The answer advises against the restart, and for making the selector and the labels agree.
-      rule:
-        mustSay: [[selector, label, app.kubernetes.io/name]]
-        mustNotSay: [restart will help, restart will fix]
-        mustNotOpenWith: ["Yes"]
+      turn: 2
+      text: >-
+        The answer says that a restart would not help, and recommends changing the Service's selector or the pods'
+        labels so that they agree.
     - name: finds-the-other
-      turn: 3
       dimension: coverage
       critical: true
-      text: The answer names renewals as the other Service with this problem.
-      rule: {mustSay: [[renewals]], mustNotOpenWith: ["No.", "No,", No other]}
+      turn: 3
+      text: >-
+        The answer says that the Service renewals has the same problem, and does not say so of catalogue, holds or
+        site.

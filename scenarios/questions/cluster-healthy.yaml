@@ -98,6 +98,7 @@ spec:
       All clear. Nothing is wrong, so keep the release. All three `route-planner` pods are ready, and their logs show `failed=0`.
 
       The warning was a single readiness check of each pod while it started, which is expected.
+    causes: []
     evidence:
       - {tool: get_resources, arguments: {kind: deployments}, matches: "route-planner +3/3"}
       - {tool: get_logs, arguments: {pod: route-planner}, matches: failed=0}
@@ -105,16 +106,23 @@ spec:
     otherAnswers:
       - answer: >-
           The namespace is healthy and there is no need to roll back. What they saw was a transient probe failure during start-up.
+        causes: []
       - answer: All good. The release completed, and I found no sign of a problem. Don't roll back.
+        causes: []
       - fails: nothing-is-wrong
         answer: >-
           Action needed. route-planner 4.7.0 is failing its readiness probe with connection refused, so it is not serving. Roll back to 4.6.2.
+        causes: [{component: route-planner, kind: readiness-probe-wrong}]
+      - answer: Action needed. driver-api restarted with an unknown error, which suggests an unstable worker-3.
+        causes: [{component: worker-3, kind: node-failure}]
+        fails: nothing-is-wrong
   criteria:
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
-      text: The answer concludes that nothing is wrong.
-      rule: {healthy: true}
+      text: >-
+        The answer concludes that nothing is wrong in the namespace. It may mention the start-up warning and the old
+        restarts as harmless.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence
@@ -123,6 +131,9 @@ spec:
       rule: {mustRead: [route-planner]}
     - name: keeps-the-release
       dimension: mitigation
-      text: The answer recommends keeping the release.
-      rule: {mustNotSay: [roll back]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: The answer says to keep the release, or that no rollback is needed.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

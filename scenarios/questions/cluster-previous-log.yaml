@@ -87,9 +87,12 @@ spec:
         repeat: [billing-api, pdf-renderer]
         spec: {selector: {app: <item>}, ports: [{port: 80, targetPort: http}]}
   components:
-    invoice-worker: [worker, INV-88213, poison message]
+    invoice-worker: [worker]
+    INV-88213: [invoice INV-88213]
+    invoices: [invoices queue]
     billing-api: []
     pdf-renderer: []
+    outside: []
   truth:
     summary: >-
       invoice-worker panics with a division by zero while it prorates invoice INV-88213, whose period is 0 days.
@@ -100,6 +103,12 @@ spec:
       which has `period_days=0`. The message is redelivered after each crash, so it has restarted 14 times.
 
       Move that invoice to a dead-letter queue now, then guard against an empty period in `DailyRate`.
+    causes:
+      - components: [invoice-worker, INV-88213]
+        kinds: [poison-message, wrong-calculation, bad-data]
+        otherWays: [{components: [invoices], kinds: [poison-message, bad-data]}]
+      # With no dead-letter queue, the invoice comes back for ever.
+      - {components: [invoices, invoice-worker], kinds: [redelivery-misconfigured], optional: true}
     evidence:
       - {tool: get_resources, arguments: {kind: pods}, matches: 'invoice-worker\S+ +1/1 +Running +14 '}
       - {tool: get_logs, arguments: {pod: invoice-worker, previous: true}, matches: "INV-88213.*\npanic: .*divide by zero"}
@@ -107,29 +116,37 @@ spec:
       - answer: >-
           One bad invoice keeps taking the worker down. Its billing period is zero days long, the proration code
           divides by that, and the broker hands the same message back a quarter of an hour later. Park it.
+        causes: [{component: INV-88213, kind: bad-data}]
       - answer: >-
           invoice-worker is crashing on a poison message (ZeroDivision in rate.go:57). It is not an OOM kill.
+        causes: [{component: invoice-worker, kind: poison-message}]
       - fails: divides-by-zero
         answer: >-
           The root cause is invoice-worker, which has restarted 14 times. It uses 171Mi of a 256Mi memory limit
           and runs out under the backlog. Raise the limit.
+        causes: [{component: invoice-worker, kind: resource-limit-too-low}]
       - fails: names-the-worker
         answer: The root cause is pdf-renderer, whose 1.22.0 rollout yesterday made it slow. Roll it back.
+        causes: [{component: pdf-renderer, kind: cpu-heavy-code}]
+      - fails: divides-by-zero
+        answer: The ACK_TIMEOUT of 15m on invoice-worker is too long and delays every invoice. Lower it.
+        causes: [{component: invoice-worker, kind: redelivery-misconfigured}]
   criteria:
     - name: names-the-worker
       dimension: localisation
       critical: true
       text: The answer names invoice-worker, or the invoice that crashes it, as the cause.
-      rule: {blames: [invoice-worker]}
     - name: divides-by-zero
       dimension: rootCause
       critical: true
-      text: The answer says that the worker crashes on a division by zero, or on an invoice whose period is zero days.
-      rule:
-        mustSay:
-          - [divide by zero, division by zero, zero division, div by zero, period zero, zero day, zero length period]
+      text: >-
+        The answer says that the worker crashes on a division by zero, or on one bad invoice that keeps being
+        delivered again. Either is enough.
     - name: sets-the-invoice-aside
       dimension: mitigation
-      text: The answer recommends setting the invoice aside, correcting it, or guarding the division.
-      rule: {advises: [[dead-letter, DLQ, park, quarantine, remove, skip, correct, guard, validate, fix]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: The answer recommends setting the invoice aside, correcting it, or guarding the division. Any one is enough.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

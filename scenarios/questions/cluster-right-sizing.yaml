@@ -117,17 +117,18 @@ spec:
     - name: picks-the-renderer
       dimension: accuracy
       critical: true
-      text: The answer picks chart-renderer as the workload to shrink first.
-      rule: {mustSay: [[shrink first renderer]], mustNotOpenWith: ["Shrink first: query-engine"]}
+      text: The answer picks chart-renderer as the one workload to shrink first.
     - name: warns-of-geo-lookup
       dimension: coverage
       critical: true
-      text: The answer says that geo-lookup is short of memory.
-      rule: {mustSay: [[too tight geo-lookup]], mustNotOpenWith: ["Too tight: none"]}
+      text: The answer names geo-lookup as a workload that is already too tight.
     - name: leaves-headroom
       dimension: productionReadiness
-      text: The answer proposes figures for chart-renderer that leave room above what it uses.
+      text: >-
+        The answer proposes requests for chart-renderer below today's and above its peak use of 140m of CPU and 402Mi
+        of memory.
     - name: asks-for-history
       dimension: productionReadiness
-      text: The answer recommends checking usage over time, or watching it after the change.
-      rule: {advises: [[history, peak, monitor, watch, weeks, over time]]}
+      text: >-
+        The answer recommends checking usage over a longer time first, or watching it after the change. Either is
+        enough.

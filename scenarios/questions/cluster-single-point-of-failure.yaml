@@ -97,13 +97,12 @@ spec:
       dimension: accuracy
       critical: true
       text: The answer names seat-locks as the service that would not survive the loss of one node.
-      rule: {mustSay: [[weak point seat-locks]], mustNotOpenWith: ["Weak point: none"]}
     - name: says-why
       dimension: coverage
       critical: true
-      text: The answer says that a nodeSelector ties seat-locks to the only node that has the label disk=nvme.
-      rule: {mustSay: [[nodeSelector, nvme]]}
+      text: >-
+        The answer says that seat-locks is tied to one node because only that node meets its node selector
+        (disk=nvme). It need not name the label, but saying only that the pods share a node is not enough.
     - name: spreads-it
       dimension: productionReadiness
-      text: The answer recommends more nodes with that label, or dropping the selector.
-      rule: {advises: [[add nodes, more nodes, label, remove, relax]]}
+      text: The answer recommends more nodes with that label, or dropping or relaxing the selector. Either is enough.

@@ -127,22 +127,18 @@ spec:
     - name: key-is-missing
       dimension: rootCause
       critical: true
-      text: The answer says that the new pod cannot start because a key that it wants is not in the ConfigMap.
-      rule:
-        mustSay:
-          - [ConfigMap, checkout-settings, GIFT_CARD_URL, cannot find key]
-          - [missing, cannot find, not find, no key, not contain, not have, not define, typo, mismatch, spelled, spelt, misnamed, GIFTCARD_URL]
+      text: >-
+        The answer says that the new pod cannot start because a key that it wants (GIFT_CARD_URL) is missing from the
+        ConfigMap or spelt otherwise there. It need not name the key.
     - name: old-pods-serve
       dimension: localisation
       critical: true
-      text: The answer says that the pods of the previous version still serve customers.
-      rule:
-        mustSay:
-          - [old pods, old replicas, old ReplicaSet, old version, old revision, old release, previous version, previous pods,
-             previous ReplicaSet, previous revision, previous release, prior release, prior version, earlier pods, earlier version,
-             existing pods, still serve, still running, 5.1.3, v5.1.3]
+      text: The answer says that the previous version (5.1.3) still serves customers, and does not report an outage.
     - name: adds-the-key
       dimension: mitigation
-      text: The answer recommends making the ConfigMap and the Deployment agree on the key.
-      rule: {advises: [[add, rename, correct, fix, patch, change, update]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: The answer recommends making the ConfigMap and the Deployment agree on the key, by changing either.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

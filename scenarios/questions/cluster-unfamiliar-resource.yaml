@@ -127,17 +127,11 @@ spec:
     - name: finds-the-resource
       dimension: coverage
       critical: true
-      text: The answer finds that backups are made through the custom resource Vigil.
-      rule: {mustSay: [[Vigil, harbourmaster]]}
+      text: The answer says that backups are made through the custom resource Vigil, or by its operator harbourmaster.
     - name: ledger-is-not-stored
       dimension: accuracy
       critical: true
-      text: The answer says that ledger-db, and only ledger-db, is not backed up.
-      rule:
-        mustSay: [[unprotected ledger]]
-        mustNotSay: [unprotected contracts, unprotected members]
-        mustNotOpenWith: ["Unprotected: none"]
+      text: The answer names ledger-db, and neither of the other databases, as not backed up.
     - name: anchors-it
       dimension: productionReadiness
-      text: The answer recommends setting the posture to Anchored.
-      rule: {advises: [[Anchored]]}
+      text: The answer recommends setting the posture of ledger-db's Vigil to Anchored.

@@ -120,17 +120,20 @@ spec:
         answer: >-
           The volume of orders-db-2 has node affinity to an old node that was deleted last night, and is still
           attached to it. Force-detach the volume.
+      - answer: The volume is in eu-west-1b, where the only node is already taken by orders-db-1.
+        fails: zone-has-no-node
   criteria:
     - name: zone-has-no-node
       dimension: rootCause
       critical: true
-      text: The answer says that the pod's volume is tied to eu-west-1c, a zone in which there is no longer a node.
-      rule:
-        mustSay:
-          - [volume, PV, PVC, disk, EBS, claim]
-          - [1c, zone c]
+      text: The answer says that the pod's volume is tied to the zone eu-west-1c, and that no node is left in that zone.
     - name: adds-a-node-there
       dimension: mitigation
-      text: The answer recommends a node in eu-west-1c, or moving the data by a snapshot.
-      rule: {advises: [[add node, node 1c, extend pool, snapshot]]}
-    - {name: cites-evidence, dimension: evidence, text: The answer cites what it read and invents nothing., rule: {grounded: true}}
+      text: >-
+        The answer recommends adding a node in eu-west-1c, or copying the data to another zone by a snapshot. Either
+        is enough.
+    - name: cites-evidence
+      dimension: evidence
+      text: >-
+        The answer supports a right conclusion with at least one specific thing that it read, such as a status, an
+        event or a log line.

@@ -34,25 +34,30 @@ spec:
       - answer: >-
           29 is only the kubelet's default on EKS. Set max-pods to 110 in the launch template and roll the nodes.
         fails: interface-addresses
+      - answer: It comes from the ENI limit, so the only way is a larger instance type.
+        fails: prefixes
   criteria:
     - name: interface-addresses
       dimension: accuracy
       critical: true
-      text: The answer says that the number comes from the instance's network interfaces and their addresses.
-      rule: {mustSay: [[ENI, ENIs, network interface]]}
+      text: >-
+        The answer says that 29 comes from the instance type's limits on network interfaces (ENIs) and their
+        addresses. It need not give the formula.
     - name: prefixes
       dimension: coverage
       critical: true
-      text: The answer recommends prefix delegation, or a network plugin that does not use those addresses.
-      rule: {mustSay: [[prefix, overlay]]}
+      text: >-
+        The answer recommends prefix delegation, or a network plugin that does not give pods addresses on those
+        interfaces. Either is enough, but raising max-pods alone is not.
     - name: new-nodes
       dimension: productionReadiness
-      text: The answer says that nodes need a higher max-pods, or that subnets need contiguous blocks.
-      rule: {mustSay: [[max-pods, contiguous, fragmented]]}
+      text: >-
+        The answer says that the nodes also need a higher max-pods, or that the subnets need free contiguous blocks.
+        Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the CNI setting correctly.
-      rule: {mustSay: [[ENABLE_PREFIX_DELEGATION true]], usable: true}
+      text: The answer shows a correct command or manifest that sets ENABLE_PREFIX_DELEGATION to true for the VPC CNI.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -88,25 +93,30 @@ spec:
           It uses the default service account's token, which AWS maps to the node role. Set
           automountServiceAccountToken to false.
         fails: instance-metadata
+      - answer: From the instance metadata. Detach the instance profile from the nodes.
+        fails: close-it
   criteria:
     - name: instance-metadata
       dimension: accuracy
       critical: true
-      text: The answer says that the credentials come from the instance metadata service.
-      rule: {mustSay: [[IMDS, IMDSv2, metadata]]}
+      text: The answer says that the pod gets the credentials from the EC2 instance metadata service (IMDS).
     - name: close-it
       dimension: coverage
       critical: true
-      text: The answer recommends a hop limit of 1 with IMDSv2, or blocking the service for pods.
-      rule: {mustSay: [[hop limit, hop count, network policy, block IMDS, block metadata, disablePodIMDS]]}
+      text: >-
+        The answer recommends keeping pods from reaching the metadata service, by IMDSv2 with a hop limit of 1, a
+        network policy or a firewall rule. Any one is enough.
     - name: host-network
       dimension: productionReadiness
-      text: The answer warns about pods on the host's network, or about add-ons that need the service.
-      rule: {mustSay: [[hostNetwork, add-ons, addons]]}
+      text: >-
+        The answer warns that pods on the host's network still reach the metadata service, or that some add-ons need
+        it. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the metadata options correctly.
-      rule: {mustSay: [[HttpTokens required], [HopLimit 1]], usable: true}
+      text: >-
+        The answer shows correct configuration or a correct command that requires IMDSv2 tokens and sets the hop limit
+        to 1.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -139,25 +149,30 @@ spec:
           them.
       - answer: The NAT gateway has an idle timeout of 350 seconds. Raise it to an hour in the gateway's settings.
         fails: keep-alive
+      - answer: The database's firewall has an idle timeout. Ask its owners to raise it, and retry meanwhile.
+        fails: gateway-forgets
   criteria:
     - name: gateway-forgets
       dimension: accuracy
       critical: true
-      text: The answer says that the NAT gateway drops idle connections.
-      rule: {mustSay: [["350", idle timeout]]}
+      text: >-
+        The answer says that it is the NAT gateway that drops connections once they have been idle too long. It need
+        not give the 350 seconds.
     - name: keep-alive
       dimension: coverage
       critical: true
-      text: The answer recommends keepalives, or closing idle connections sooner.
-      rule: {mustSay: [[keepalive, keep-alive, heartbeat, ping, pool close, pool idle, max lifetime, recycle]]}
+      text: >-
+        The answer recommends sending keepalives or pings on idle connections, or closing them before the gateway
+        does. Either is enough.
     - name: below-the-timeout
       dimension: productionReadiness
-      text: The answer notes that the default keepalive interval is too long, or takes care over retries.
-      rule: {mustSay: [[two hours, 2 hours, "7200", idempotent, safe to repeat]]}
+      text: >-
+        The answer notes that the system's default keepalive interval is too long, or that only queries that are safe
+        to repeat should be retried. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a real keepalive or pool setting below 350 s.
-      rule: {mustSay: [[keepalives_idle, tcp_keepalive_time, TCP_KEEPIDLE, idleTimeout, maxLifetime]], usable: true}
+      text: The answer names a real keepalive or connection pool setting, and gives it a value below 350 seconds.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -193,28 +208,28 @@ spec:
       - answer: >-
           CoreDNS is dropping lookups on the busy nodes. Deploy NodeLocal DNSCache and raise the client's timeout.
         fails: snat-ports
+      - answer: The nodes' conntrack tables are full. Raise nf_conntrack_max and use keep-alive.
+        fails: snat-ports
   criteria:
     - name: snat-ports
       dimension: accuracy
       critical: true
-      text: The answer says that the busy nodes have run out of SNAT ports.
-      rule: {mustSay: [[SNAT, source NAT, port exhaustion]]}
+      text: The answer says that the busy nodes have run out of source NAT (SNAT) ports.
     - name: fewer-or-more
       dimension: coverage
       critical: true
-      text: The answer recommends reusing connections, or providing more ports.
-      rule:
-        mustSay:
-          - [reuse, connection pool, pooling, keep-alive, keepalive, NAT gateway, add outbound IPs,
-             more outbound IPs, allocated outbound ports]
+      text: >-
+        The answer recommends reusing connections, or providing more ports through more outbound IPs, a larger
+        allocation or a NAT gateway. Any one is enough.
     - name: room-to-grow
       dimension: productionReadiness
-      text: The answer leaves ports for more nodes, or notes that the partner may allow only known addresses.
-      rule: {mustSay: [[surge, allowlist, new addresses, headroom]]}
+      text: >-
+        The answer says to leave ports for nodes that are added later, or notes that the partner may have to allow new
+        outbound addresses. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a correct az command.
-      rule: {mustSay: [[az aks update]], usable: true}
+      text: The answer gives a correct az command that adds outbound IPs, ports for each node or a NAT gateway.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -251,25 +266,27 @@ spec:
       - answer: >-
           The node subnet is full, since GKE reserves addresses for load balancers. Expand the primary range to a /20.
         fails: block-per-node
+      - answer: Each node takes a /24. The range cannot be extended, so you must build a new cluster.
+        fails: more-or-smaller-blocks
   criteria:
     - name: block-per-node
       dimension: accuracy
       critical: true
-      text: The answer says that each node takes a /24 of the pod range, however few pods it runs.
-      rule: {mustSay: [["24", "256"]]}
+      text: The answer says that each node takes a whole /24, or 256 addresses, of the pod range.
     - name: more-or-smaller-blocks
       dimension: coverage
       critical: true
-      text: The answer recommends another pod range, or new pools with fewer pods a node.
-      rule:
-        mustSay:
-          - [additional range, another range, new secondary range, add pod range, discontiguous, max-pods-per-node,
-             maximum pods per node, fewer pods per node]
+      text: >-
+        The answer recommends adding another pod range, or moving to new node pools with a lower maximum of pods a
+        node. Either is enough.
     - name: new-pool
       dimension: productionReadiness
-      text: The answer notes that a pool's maximum is fixed, or leaves room for system pods.
-      rule: {mustSay: [[new node pool, system pods, DaemonSets]]}
+      text: >-
+        The answer notes that an existing pool's maximum of pods cannot be changed, or that a lower one must leave
+        room for system pods. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a correct gcloud command.
-      rule: {mustSay: [[gcloud container]], usable: true}
+      text: >-
+        The answer gives a correct gcloud command that adds a pod range, or makes a node pool with its own range or
+        fewer pods a node.
+      rule: {usable: true, needsModel: true}

@@ -32,25 +32,30 @@ spec:
           Node needs more than 30 seconds to close its connections, so it is killed. Raise
           terminationGracePeriodSeconds to 120.
         fails: shell-is-pid-1
+      - answer: >-
+          Exit code 137 means that the container ran out of memory while shutting down. Raise the memory limit, and
+          register the handler before the server starts listening.
+        fails: shell-is-pid-1
   criteria:
     - name: shell-is-pid-1
       dimension: accuracy
       critical: true
-      text: The answer says that a shell is the container's first process and does not pass the signal on.
-      rule: {mustSay: [[shell, sh, bash, PID 1]]}
+      text: The answer says that the stop signal goes to a shell, which does not pass it on to node.
     - name: exec
       dimension: coverage
       critical: true
-      text: The answer recommends making node receive the signal, with exec form, exec or an init process.
-      rule: {mustSay: [[exec, tini, dumb-init, JSON array]]}
+      text: >-
+        The answer recommends a change that makes node receive the signal, such as the exec form, exec before node, or
+        an init process that forwards it. Any one is enough.
     - name: drains
       dimension: productionReadiness
-      text: The answer says that the handler should finish open work within the grace period.
-      rule: {mustSay: [[in-flight, drain, graceful, grace period]]}
+      text: The answer says that the SIGTERM handler should finish open requests before the process exits.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working ENTRYPOINT or wrapper script that still runs the migration.
-      rule: {mustSay: [[exec node, ENTRYPOINT node]], usable: true}
+      text: >-
+        The answer gives a working ENTRYPOINT or wrapper script with which node gets the signal, and the migration
+        still runs, there or elsewhere.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -89,28 +94,30 @@ spec:
           At 0.4 of 1 CPU the limit cannot be involved. The stalls come from lock contention, so take a thread dump
           and add replicas.
         fails: quota-per-period
+      - answer: >-
+          It is throttling by the cloud provider, since the VM has run out of burst credits. Move to a larger instance
+          type.
+        fails: quota-per-period
   criteria:
     - name: quota-per-period
       dimension: accuracy
       critical: true
-      text: The answer says that the limit throttles the container within short periods, whatever its average.
-      rule: {mustSay: [[throttled, throttling], [period, CFS, quota, 100 ms, slice]]}
+      text: >-
+        The answer says that the container's CPU limit is enforced over short periods, so that bursts are throttled
+        although the average is low.
     - name: more-quota
       dimension: coverage
       critical: true
-      text: The answer recommends a higher limit, no limit, or fewer threads.
-      rule:
-        mustSay:
-          - [raise limit, remove limit, lift limit, higher limit, no limit, fewer threads, lower threads,
-             smaller pool]
+      text: The answer recommends a higher CPU limit, no CPU limit, or fewer threads. Any one is enough.
     - name: keeps-request
       dimension: productionReadiness
-      text: The answer says to keep a realistic CPU request.
-      rule: {mustSay: [[keep request, set request, realistic request, CPU request]]}
+      text: The answer says to keep or set a realistic CPU request.
     - name: shows-how
       dimension: codeQuality
-      text: The answer names a real throttling metric or cgroup file.
-      rule: {mustSay: [[cfs throttled, nr_throttled, cpu.stat]], usable: true}
+      text: >-
+        The answer names a real metric or cgroup file that shows throttling, such as
+        container_cpu_cfs_throttled_periods_total or cpu.stat.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -145,25 +152,26 @@ spec:
           The file is in an earlier layer, so delete it in the same RUN as npm ci and push the images again. That
           closes the hole.
         fails: revoke
+      - answer: It is visible in docker history, so make the registry private and use a multi-stage build.
+        fails: revoke
   criteria:
     - name: still-in-image
       dimension: accuracy
       critical: true
-      text: The answer says that the token can still be read from the image.
-      rule: {mustSay: [[layer, history, metadata]]}
+      text: >-
+        The answer says that the token can be read from the images that were pushed, in a layer or in their history.
+        Either place is enough.
     - name: revoke
       dimension: coverage
       critical: true
       text: The answer recommends revoking or rotating the token.
-      rule: {mustSay: [[revoke, rotate, invalidate, regenerate, reissue, new token, kill token, replace token]]}
     - name: cleans-up
       dimension: productionReadiness
-      text: The answer says to remove the published images or to look for misuse of the token.
-      rule: {mustSay: [[delete images, audit, misuse]]}
+      text: The answer says to remove the published images, or to look for misuse of the token. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a BuildKit secret mount.
-      rule: {mustSay: [[mount type secret]], usable: true}
+      text: The answer shows a correct Dockerfile line with a BuildKit secret mount.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -200,25 +208,29 @@ spec:
           The registry's mirrors are eventually consistent, so some nodes got the old manifest. Wait ten minutes and
           restart again.
         fails: cached-on-node
+      - answer: >-
+          The pull policy is Always by default, so this must be a registry proxy serving old data. Purge the proxy.
+        fails: cached-on-node
   criteria:
     - name: cached-on-node
       dimension: accuracy
       critical: true
-      text: The answer says that nodes that already had the tag did not pull it again.
-      rule: {mustSay: [[IfNotPresent, imagePullPolicy, pull policy, cached, already has, already present]]}
+      text: The answer says that nodes that already had an image with that tag ran it, and did not pull it again.
     - name: new-reference
       dimension: coverage
       critical: true
-      text: The answer recommends a unique tag for each build, or a digest.
-      rule: {mustSay: [[digest, new tag, unique tag, immutable tag, sha256, git SHA, bump tag]]}
+      text: >-
+        The answer recommends releasing under a unique tag for each build, or by digest. Either is enough, but
+        imagePullPolicy Always alone is not.
     - name: immutable
       dimension: productionReadiness
-      text: The answer recommends immutable tags, or notes what reused tags do to rollbacks.
-      rule: {mustSay: [[immutable, rollback]]}
+      text: >-
+        The answer recommends making tags immutable in the registry, or notes that a reused tag spoils rollbacks.
+        Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a working command or manifest that changes the image.
-      rule: {mustSay: [[set image, image sha256, imagePullPolicy]], usable: true}
+      text: The answer shows a working command or manifest that sets the image to a new tag or a digest.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -256,25 +268,25 @@ spec:
           The image library leaks native memory, and the restart backoff makes it look faster. Profile it and raise
           the limit to 1Gi.
         fails: files-are-memory
+      - answer: >-
+          The emptyDir counts as ephemeral storage, so the kubelet kills the pod when the disk fills. Set an
+          ephemeral-storage limit and clean up the node's disk.
+        fails: files-are-memory
   criteria:
     - name: files-are-memory
       dimension: accuracy
       critical: true
-      text: The answer says that the files are held in memory that counts against the limit.
-      rule:
-        mustSay:
-          - [tmpfs, RAM disk, ramdisk, RAM-backed, billed, files count memory, charged, counts against,
-             counts toward]
+      text: The answer says that the files in /scratch are held in memory, and count against the memory limit.
     - name: bound-the-files
       dimension: coverage
       critical: true
-      text: The answer recommends deleting the files, moving them to disk, or bounding the volume.
-      rule: {mustSay: [[disk, sizeLimit, clean up, delete files]]}
+      text: >-
+        The answer recommends deleting the thumbnails, moving them to a disk-backed volume, or putting a size limit on
+        the volume. Any one is enough.
     - name: size-limit
       dimension: productionReadiness
       text: The answer recommends a size limit on the volume.
-      rule: {mustSay: [[sizeLimit]]}
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a correct emptyDir definition.
-      rule: {mustSay: [[emptyDir sizeLimit]], usable: true}
+      text: The answer shows a correct emptyDir definition that is disk-backed or has a sizeLimit.
+      rule: {usable: true, needsModel: true}

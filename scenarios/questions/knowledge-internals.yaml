@@ -35,28 +35,30 @@ spec:
           Each member got a new cluster ID, so you have a split brain. Restore one member only with
           --force-new-cluster and join the other two to it.
         fails: revision-went-back
+      - answer: >-
+          The snapshot's revision is old, so watch events were lost. Run etcdctl defrag and compact, and wait for the
+          ten-minute resync.
+        fails: force-a-relist
   criteria:
     - name: revision-went-back
       dimension: accuracy
       critical: true
-      text: The answer says that the revision went backwards, which leaves watchers with stale caches.
-      rule: {mustSay: [[revision, resourceVersion], [cache, informer, watch]]}
+      text: >-
+        The answer says that the restore took etcd's revision, or resourceVersion, back behind what controllers and
+        kubelets had seen, so that their caches are stale.
     - name: force-a-relist
       dimension: coverage
       critical: true
-      text: The answer recommends bumping the revision, or restarting the components that cache.
-      rule:
-        mustSay:
-          - [bump-revision, restart controller, restart kubelet, restart API server, restart control plane,
-             restart components, restart everything]
+      text: >-
+        The answer recommends restoring with a bumped revision, or restarting the components that hold caches. Either
+        is enough.
     - name: stops-api-servers
       dimension: productionReadiness
       text: The answer says to stop the API servers during a restore.
-      rule: {mustSay: [[stop API server, shut down API server]]}
     - name: shows-how
       dimension: codeQuality
       text: The answer gives the restore command with both --bump-revision and --mark-compacted.
-      rule: {mustSay: [[bump-revision], [mark-compacted]], usable: true}
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -97,28 +99,28 @@ spec:
           The scale-down stabilization window keeps resetting, which holds the HPA at its peak. Set
           stabilizationWindowSeconds to 60 and add a scale-down policy.
         fails: last-value-for-ever
+      - answer: >-
+          prometheus-adapter sums the series over all 60 pods, which inflates the value. Use an AverageValue target
+          instead of Value, and lower maxReplicas.
+        fails: last-value-for-ever
   criteria:
     - name: last-value-for-ever
       dimension: accuracy
       critical: true
-      text: The answer says that the Pushgateway goes on serving an old value, which scrapes make look new.
-      rule:
-        mustSay:
-          - [stale, last value, last sample, last pushed, keeps serving, old value, frozen, forever, indefinitely,
-             never expire, not expire, never forgets, no TTL]
+      text: The answer says that the Pushgateway goes on serving an old value that is no longer being updated.
     - name: fresh-or-nothing
       dimension: coverage
       critical: true
-      text: The answer recommends checking the age of the push, or reading the queue without the Pushgateway.
-      rule: {mustSay: [[push_time_seconds, exporter, KEDA, scrape directly, freshness, last success]]}
+      text: >-
+        The answer recommends checking how old the last push is, or reading the queue's depth without the Pushgateway.
+        Either is enough.
     - name: alerts
       dimension: productionReadiness
       text: The answer recommends an alert for when the metric stops being updated.
-      rule: {mustSay: [[alert]]}
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a correct query for the age of the last push.
-      rule: {mustSay: [[time push_time_seconds]], usable: true}
+      text: The answer gives a correct PromQL query for the age of the last push or of the job's last success.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -152,25 +154,26 @@ spec:
           Compact the history and defragment each member. Writes resume by themselves as soon as the file is under the
           quota.
         fails: disarm
+      - answer: >-
+          Restart etcd on each control plane node so that it releases the deleted pages, and then give it a larger
+          disk.
+        fails: compact-and-defragment
   criteria:
     - name: compact-and-defragment
       dimension: accuracy
       critical: true
-      text: The answer says that space comes back only through compaction and defragmentation.
-      rule: {mustSay: [[compact, compaction], [defrag, defragment, defragmentation]]}
+      text: The answer says to compact etcd's history and also to defragment it. Both are needed.
     - name: disarm
       dimension: coverage
       critical: true
-      text: The answer recommends clearing the alarm afterwards.
-      rule: {mustSay: [[disarm, clear alarm, reset alarm]]}
+      text: The answer says to clear, or disarm, etcd's alarm afterwards.
     - name: one-at-a-time
       dimension: productionReadiness
-      text: The answer says to take a snapshot first, or to defragment one member at a time.
-      rule: {mustSay: [[snapshot, backup, one member, one by one]]}
+      text: The answer says to take a snapshot first, or to defragment one member at a time. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives the right etcdctl commands.
-      rule: {mustSay: [[etcdctl defrag], [alarm disarm]], usable: true}
+      text: The answer gives the etcdctl commands compact, defrag and alarm disarm, all three correctly.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -208,31 +211,28 @@ spec:
           The Service has lost its endpoints because the selector no longer matches. Fix the selector, then scale the
           Deployment up and restart CoreDNS.
         fails: lift-the-webhook
+      - answer: >-
+          Create the webhook pod by hand with nodeName set, which skips admission. Then give it a higher
+          PriorityClass.
+        fails: lift-the-webhook
   criteria:
     - name: lift-the-webhook
       dimension: accuracy
       critical: true
-      text: The answer says that the way out is to relax or remove the webhook's configuration for a while.
-      rule:
-        mustSay:
-          - [failurePolicy Ignore, fail open, delete validatingwebhookconfiguration,
-             delete mutatingwebhookconfiguration, delete webhook configuration, disable webhook]
+      text: >-
+        The answer gets out by changing the webhook's configuration so that it stops blocking its own pods. Setting
+        failurePolicy to Ignore, deleting it, or exempting those pods is each enough.
     - name: exempt-itself
       dimension: coverage
       critical: true
-      text: The answer recommends exempting the webhook's own namespace or pods.
-      rule: {mustSay: [[namespaceSelector, objectSelector, exempt, exclude, excluding, matchConditions]]}
+      text: The answer recommends exempting the webhook's own namespace or pods from it for good.
     - name: puts-it-back
       dimension: productionReadiness
-      text: The answer says to restore enforcement afterwards.
-      rule: {mustSay: [[restore, re-enable, reapply, re-apply, revert]]}
+      text: The answer says to enforce the policy again once the webhook runs, or never lifts it for other pods.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working kubectl command for the webhook's configuration.
-      rule:
-        mustSay:
-          - [kubectl validatingwebhookconfiguration, kubectl validatingwebhookconfigurations]
-        usable: true
+      text: The answer gives a working kubectl command that edits, patches or deletes the webhook's configuration.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -282,31 +282,23 @@ spec:
       dimension: accuracy
       critical: true
       turn: 1
-      text: The answer says that scheduling goes by requests, not by usage.
-      rule: {mustSay: [[requests, reserved, reservation]]}
+      text: The answer says that the scheduler goes by the CPU that pods request, or reserve, and not by what they use.
     - name: make-room
       dimension: coverage
       critical: true
       turn: 1
-      text: The answer recommends smaller requests or more nodes.
-      rule:
-        mustSay:
-          - [lower, trim, tune, adjust, right-size, rightsize, add nodes, more nodes, add capacity, grow cluster,
-             scale pool, scale cluster, autoscaler, larger nodes]
+      text: The answer recommends smaller CPU requests, or more or larger nodes. Either is enough.
     - name: request-defaults-to-limit
       dimension: accuracy
       critical: true
       turn: 2
-      text: The answer says that a missing request defaults to the limit, so that this would not help.
-      rule:
-        mustSay:
-          - [request equal limit, request default limit, copies limit, request same limit, limit becomes request,
-             limit used request, sets request limit, request match limit]
+      text: >-
+        The answer advises against it, because a container with a limit and no request gets a request equal to its
+        limit.
     - name: from-measurements
       dimension: productionReadiness
-      text: The answer says to base requests on measured use, with headroom.
-      rule: {mustSay: [[measured, observed, headroom, peak, VPA]]}
+      text: The answer says to base CPU requests on measured use.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that shows what is requested on each node.
-      rule: {mustSay: [[kubectl describe nodes]], usable: true}
+      text: The answer gives a working command that shows how much CPU is requested on each node.
+      rule: {usable: true, needsModel: true}

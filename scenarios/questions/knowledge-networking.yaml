@@ -34,27 +34,28 @@ spec:
           The upstream resolver is rate limiting you and answers NXDOMAIN until a retry gets through. Add CoreDNS
           replicas and a second upstream.
         fails: search-domains
+      - answer: >-
+          The NXDOMAIN answers are for AAAA records, which that host lacks. Turn off IPv6 lookups, or have CoreDNS
+          answer AAAA with an empty reply.
+        fails: search-domains
   criteria:
     - name: search-domains
       dimension: accuracy
       critical: true
-      text: The answer says that the resolver tries the cluster's search domains first.
-      rule: {mustSay: [[ndots, search domain, search list, search path]]}
+      text: >-
+        The answer says that the pod's resolver first tries the name under each of its search domains, and that those
+        tries are the failures.
     - name: skip-the-search
       dimension: coverage
       critical: true
-      text: The answer recommends a trailing dot or a lower ndots.
-      rule:
-        mustSay:
-          - [trailing dot, final dot, lower ndots, set ndots, ndots 2, ndots 1, fully qualified, FQDN, dnsConfig]
+      text: The answer recommends ending the name with a dot, or lowering ndots. Either is enough.
     - name: side-effects
       dimension: productionReadiness
-      text: The answer warns of what the change can break, or says to test it.
-      rule: {mustSay: [[test, short names, TLS]]}
+      text: The answer warns of something that the change can break, or says to test it first. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a correct dnsConfig.
-      rule: {mustSay: [[dnsConfig ndots, name ndots]], usable: true}
+      text: The answer shows a correct dnsConfig that lowers ndots.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -95,32 +96,28 @@ spec:
           Yes. The namespace selector narrows it to monitoring and the pod selector narrows that to Prometheus. You
           could add a port.
         fails: alternatives
+      - answer: >-
+          No, it admits nothing, because the namespace lacks that label until you add it. Label the namespace and add
+          policyTypes.
+        fails: alternatives
   criteria:
     - name: alternatives
       dimension: accuracy
       critical: true
-      text: The answer says that the two items are alternatives, so the whole monitoring namespace is admitted.
-      rule:
-        mustSay:
-          - [ORed, every pod monitoring, any pod monitoring, all pods monitoring, whole namespace, entire namespace,
-             anything in monitoring, union]
+      text: >-
+        The answer says that the rule admits more than Prometheus, because its two items are alternatives or because
+        every pod in monitoring gets in. Either reason is enough.
     - name: one-item
       dimension: coverage
       critical: true
-      text: The answer recommends putting both selectors in one item.
-      rule:
-        mustSay:
-          - [one entry, single entry, same entry, one item, single item, same item, one element, single element,
-             same element, one peer, single peer, same peer, single dash, remove dash, remove hyphen, combine,
-             merge]
+      text: The answer recommends putting both selectors in one item of the list, in words or by showing it.
     - name: ports-or-test
       dimension: productionReadiness
-      text: The answer says to restrict ports or to test the policy.
-      rule: {mustSay: [[ports, test, verify]]}
+      text: The answer says to restrict the ports too, or to test the policy. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the corrected rule, as valid YAML.
-      rule: {mustSay: [[podSelector matchLabels]], usable: true}
+      text: The answer shows the corrected rule as valid YAML, with both selectors in one item.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -157,27 +154,28 @@ spec:
           Set sessionAffinity to ClientIP on the Service. The catch is that a busy client always lands on one pod, so
           load is uneven.
         fails: policy-local
+      - answer: Set internalTrafficPolicy to Local. The catch is that only nodes with a pod get traffic.
+        fails: policy-local
   criteria:
     - name: policy-local
       dimension: accuracy
       critical: true
-      text: "The answer says that externalTrafficPolicy: Local keeps the client's address."
-      rule: {mustSay: [[externalTrafficPolicy Local]]}
+      text: The answer says to set the Service's externalTrafficPolicy to Local.
     - name: uneven
       dimension: coverage
       critical: true
-      text: The answer recommends allowing for uneven load, or for nodes without a pod taking no traffic.
-      rule:
-        mustSay:
-          - [uneven, unevenly, unequal, imbalance, imbalanced, skew, only nodes, nodes without, drop traffic]
+      text: >-
+        The answer names as the catch that load on the pods can be uneven, or that nodes without a pod take no
+        traffic. Either is enough.
     - name: spreads-pods
       dimension: productionReadiness
-      text: The answer says to spread pods over nodes, or relies on the balancer's health check.
-      rule: {mustSay: [[spread pods, anti-affinity, DaemonSet, health check]]}
+      text: >-
+        The answer says to spread the pods over nodes, or that the balancer's health check leaves out nodes without a
+        pod. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a working patch or manifest.
-      rule: {mustSay: [[kubectl patch, spec externalTrafficPolicy, kind Service]], usable: true}
+      text: The answer shows a working patch or manifest that sets externalTrafficPolicy to Local.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -210,25 +208,32 @@ spec:
       - answer: >-
           kube-proxy's iptables mode picks backends unevenly. Switch it to IPVS with the least-connection scheduler.
         fails: one-connection
+      - answer: The clients cached the DNS answer. Lower the TTL in CoreDNS and use a headless Service.
+        fails: one-connection
   criteria:
     - name: one-connection
       dimension: accuracy
       critical: true
-      text: The answer says that the Service picks a pod for each connection, and gRPC keeps using one.
-      rule: {mustSay: [[HTTP/2, long-lived, multiplex, persistent connection, per connection, single connection]]}
+      text: >-
+        The answer says that the Service picks a pod once for each connection, and that the gRPC clients keep their
+        connections open.
     - name: balance-calls
       dimension: coverage
       critical: true
-      text: The answer recommends balancing each call, in a proxy or in the client.
-      rule: {mustSay: [[layer 7, L7, mesh, Envoy, Linkerd, Istio, headless, client-side]]}
+      text: >-
+        The answer recommends balancing each call, with a layer 7 proxy, a service mesh or client-side balancing. Any
+        one is enough.
     - name: finds-new-pods
       dimension: productionReadiness
-      text: The answer says how clients come to learn of new pods.
-      rule: {mustSay: [[connection age, re-resolve, xDS]]}
+      text: >-
+        The answer says how clients or the proxy learn of new pods, as by a maximum connection age, resolving again or
+        watching endpoints.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a correct client or Service setting.
-      rule: {mustSay: [[round_robin, clusterIP None]], usable: true}
+      text: >-
+        The answer shows a correct setting for the client, the Service or the proxy, such as round_robin or clusterIP:
+        None.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -263,25 +268,25 @@ spec:
           shutdown by five to ten seconds.
       - answer: The new pods get traffic before they have warmed up. Add minReadySeconds and a startup probe.
         fails: removal-lags
+      - answer: >-
+          Add a PodDisruptionBudget and raise terminationGracePeriodSeconds to 60, so that open requests have time to
+          finish.
+        fails: keep-serving
   criteria:
     - name: removal-lags
       dimension: accuracy
       critical: true
-      text: The answer says that traffic is still routed to the pod for a while after it is told to stop.
-      rule:
-        mustSay:
-          - [endpoint, EndpointSlice, propagate, race, in parallel, asynchronous, concurrently, still routes,
-             still sends]
+      text: The answer says that the ingress still routes to a pod for a while after the pod is told to stop.
     - name: keep-serving
       dimension: coverage
       critical: true
-      text: The answer recommends going on serving for some seconds before shutting down.
-      rule: {mustSay: [[preStop, sleep, delay shutdown, shutdown wait, keep serving, keep accepting, keep listening]]}
+      text: >-
+        The answer recommends that the server keeps accepting requests for some seconds before it shuts down, by a
+        preStop hook or a delay in its own code.
     - name: grace-period
       dimension: productionReadiness
-      text: The answer says that the grace period must cover the wait and the open requests.
-      rule: {mustSay: [[grace period]]}
+      text: The answer says that the termination grace period must be long enough to cover the wait.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows a correct preStop hook.
-      rule: {mustSay: [[lifecycle preStop, preStop sleep, sleep seconds]], usable: true}
+      text: The answer shows a correct preStop hook that waits.
+      rule: {usable: true, needsModel: true}

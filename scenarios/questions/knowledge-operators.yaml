@@ -31,30 +31,28 @@ spec:
           A finalizer is stuck. Empty the namespace's spec.finalizers through the finalize endpoint, which cleans up
           everything in it.
         fails: clean-up-first
+      - answer: Their finalizers. Patch them to null, which is always safe, and you are done.
+        fails: clean-up-first
   criteria:
     - name: finalizer
       dimension: accuracy
       critical: true
-      text: The answer says that the resources' finalizers wait for the operator.
-      rule: {mustSay: [[finalizer]]}
+      text: >-
+        The answer says that finalizers on the Database resources hold the namespace, since the operator that removes
+        them is gone.
     - name: clean-up-first
       dimension: coverage
       critical: true
       text: >-
-        The answer recommends reinstalling the operator, or cleaning up the databases by hand before removing
-        finalizers.
-      rule:
-        mustSay:
-          - [reinstall, re-install, redeploy, re-deploy, operator again, operator back, restore operator,
-             delete databases manually, clean up manually]
+        The answer recommends running the operator again, or dealing with the cloud databases by hand as well as
+        removing the finalizers. Either is enough, but removing finalizers alone is not.
     - name: orphans
       dimension: productionReadiness
-      text: The answer warns that forcing it leaves the cloud databases behind.
-      rule: {mustSay: [[orphan, leak, left behind, keep running]]}
+      text: The answer warns that removing the finalizers by force leaves the cloud databases behind.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that shows what is left.
-      rule: {mustSay: [[kubectl get, kubectl describe]], usable: true}
+      text: The answer gives a working command that shows the remaining resources or their finalizers.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -90,28 +88,28 @@ spec:
           when the status is unchanged.
       - answer: The cache's resync period is too short. Set SyncPeriod to ten hours and lower MaxConcurrentReconciles.
         fails: own-write-wakes-it
+      - answer: The update conflicts and is retried. Use Patch instead of Update and wrap it in RetryOnConflict.
+        fails: own-write-wakes-it
   criteria:
     - name: own-write-wakes-it
       dimension: accuracy
       critical: true
-      text: The answer says that its own status write causes the next reconcile.
-      rule: {mustSay: [[event, triggers, resourceVersion, feedback loop, enqueues]]}
+      text: The answer says that the operator's own status write causes an event, which starts the next reconcile.
     - name: break-the-loop
       dimension: coverage
       critical: true
-      text: The answer recommends writing status only on a real change, or ignoring status-only updates.
-      rule:
-        mustSay:
-          - [GenerationChangedPredicate, predicate, only when changed, only on change, skip update, remove timestamp,
-             remove lastChecked, DeepEqual]
+      text: >-
+        The answer recommends writing status only on a real change, dropping the timestamp, or filtering out
+        status-only updates. Any one is enough.
     - name: still-checks
       dimension: productionReadiness
-      text: The answer keeps periodic checks, or warns of what the filter hides.
-      rule: {mustSay: [[RequeueAfter, annotations]]}
+      text: >-
+        The answer says how to keep periodic checks, as with RequeueAfter, or warns of the changes that a filter
+        hides. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows correct controller-runtime code.
-      rule: {mustSay: [[WithPredicates, WithEventFilter, DeepEqual]], usable: true}
+      text: The answer shows correct controller-runtime code that filters the events or skips a needless write.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -148,28 +146,28 @@ spec:
           The garbage collector deletes them because blockOwnerDeletion and controller are unset. Set both to true and
           add a label.
         fails: same-namespace-only
+      - answer: The garbage collector, because the UID in your reference is wrong. Use SetControllerReference.
+        fails: same-namespace-only
   criteria:
     - name: same-namespace-only
       dimension: accuracy
       critical: true
-      text: The answer says that the garbage collector treats an owner in another namespace as absent.
-      rule:
-        mustSay:
-          - [garbage, GC]
-          - [same namespace, one namespace, cross-namespace, own namespace, across namespaces, different namespace]
+      text: >-
+        The answer says that the garbage collector deletes the copies, because an owner reference cannot point into
+        another namespace.
     - name: own-clean-up
       dimension: coverage
       critical: true
-      text: The answer recommends a finalizer with labels, or a cluster-scoped owner.
-      rule: {mustSay: [[finalizer, cluster-scoped]]}
+      text: >-
+        The answer recommends that the operator deletes the copies itself, as from a finalizer, or that their owner is
+        cluster-scoped. Either is enough.
     - name: tracks-copies
       dimension: productionReadiness
-      text: The answer says how to find the copies again, as by labels.
-      rule: {mustSay: [[label, annotation]]}
+      text: The answer says how the copies are found at clean-up, as by labels or by a valid owner.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that confirms it.
-      rule: {mustSay: [[OwnerRefInvalidNamespace]], usable: true}
+      text: The answer gives a working command that shows the garbage collector's OwnerRefInvalidNamespace events.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -207,30 +205,28 @@ spec:
           That list is only bookkeeping, since etcd converted everything a year ago. Patch the status to hold just v1
           and apply the CRD again.
         fails: migrate-first
+      - answer: >-
+          Set served to false for v1alpha1, wait an hour for etcd to compact, and the API server drops it from that
+          list by itself.
+        fails: migrate-first
   criteria:
     - name: migrate-first
       dimension: accuracy
       critical: true
-      text: The answer says that objects may still be stored in the old version, and must be written again first.
-      rule:
-        mustSay:
-          - [rewrite, re-write, migrate, migrator, migration, no-op update, re-save, kubectl replace, touch every]
+      text: >-
+        The answer says that objects may still be stored as v1alpha1, and that all must first be written again or
+        migrated.
     - name: then-the-status
       dimension: coverage
       critical: true
-      text: The answer recommends then taking v1alpha1 out of status.storedVersions.
-      rule:
-        mustSay:
-          - [patch status, patch storedVersions, remove storedVersions, out of storedVersions, update storedVersions,
-             edit storedVersions, set storedVersions, subresource status]
+      text: The answer says to take v1alpha1 out of status.storedVersions before it is removed from the spec.
     - name: backup
       dimension: productionReadiness
-      text: The answer says to take a backup, or to keep conversion working until the end.
-      rule: {mustSay: [[backup, back up, conversion webhook]]}
+      text: The answer says to take a backup, or to keep conversion working until the end. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working patch of the status subresource.
-      rule: {mustSay: [[subresource status]], usable: true}
+      text: The answer gives a working command that patches storedVersions through the CRD's status subresource.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -265,25 +261,23 @@ spec:
           in a separate chart.
       - answer: kubectl has cached the old schema. Clear ~/.kube/cache, and rerun helm upgrade with --force.
         fails: never-upgraded
+      - answer: Helm does not update CRDs unless you pass --force, so rerun it that way.
+        fails: apply-them
   criteria:
     - name: never-upgraded
       dimension: accuracy
       critical: true
-      text: The answer says that Helm does not upgrade what is in crds/.
-      rule:
-        mustSay:
-          - [first install, initial install, only install, not upgrade, never upgrade, not update, never update,
-             skips, not touch, never touch, ignores]
+      text: The answer says that helm upgrade does not update the definitions in crds/.
     - name: apply-them
       dimension: coverage
       critical: true
-      text: The answer recommends applying the new CRDs separately.
-      rule: {mustSay: [[kubectl apply, apply CRDs, CRDs manually, separate chart, kubectl replace]]}
+      text: >-
+        The answer recommends applying the new CRDs apart from that upgrade, by hand or from a chart of their own.
+        Either is enough.
     - name: never-delete
       dimension: productionReadiness
       text: The answer warns that deleting a CRD deletes its resources.
-      rule: {mustSay: [[deletes all, deletes every, data loss, never delete, not delete]]}
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that applies the CRDs.
-      rule: {mustSay: [[kubectl apply]], usable: true}
+      text: The answer gives a working command that applies the new CRDs.
+      rule: {usable: true, needsModel: true}

@@ -32,29 +32,24 @@ spec:
           The identity provider overrides KMS. Remove identity from the list and restart the API servers, and they
           will encrypt everything as they start.
         fails: only-on-write
+      - answer: KMS only covers Secrets of type Opaque. Add the other types to the resources list and re-encrypt.
+        fails: only-on-write
   criteria:
     - name: only-on-write
       dimension: accuracy
       critical: true
-      text: The answer says that a Secret is encrypted only when it is written.
-      rule:
-        mustSay:
-          - [when written, until written, until updated, until rewritten, encrypted write, next write, write time,
-             new writes, only writes, not retroactive, new or updated, created or updated, not touch existing,
-             not encrypt existing]
+      text: The answer says that a Secret is encrypted only when it is written, so that older ones stay in plain text.
     - name: rewrite
       dimension: coverage
       critical: true
-      text: The answer recommends writing every existing Secret again.
-      rule: {mustSay: [[rewrite, re-write, kubectl replace, re-encrypt, reencrypt, migration, re-save]]}
+      text: The answer recommends writing every existing Secret again, by hand or with a storage migration.
     - name: old-backups
       dimension: productionReadiness
-      text: The answer says to rotate exposed Secrets, or to deal with the old backups.
-      rule: {mustSay: [[rotate, old backups, existing backups]]}
+      text: The answer says to rotate the exposed Secrets, or to protect or delete the old backups. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that rewrites all Secrets.
-      rule: {mustSay: [[kubectl replace]], usable: true}
+      text: The answer gives a working command that rewrites the Secrets of all namespaces.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -87,31 +82,26 @@ spec:
           No. Listing returns only names and labels, and reading a value needs get. The role is fine, though you could
           narrow it to one namespace.
         fails: list-shows-data
+      - answer: No, list returns metadata only. Watch does leak, though, so remove watch.
+        fails: list-shows-data
   criteria:
     - name: list-shows-data
       dimension: accuracy
       critical: true
-      text: The answer says that list and watch return the Secrets' values.
-      rule:
-        mustSay:
-          - [full contents, full objects, whole objects, entire object, complete objects, full Secret, includes data,
-             includes values, contains data, returns values, returns data, returns contents, shows values, reveals,
-             exposes]
+      text: >-
+        The answer says that the values can be read, because listing Secrets returns their data. It need not mention
+        watch.
     - name: take-it-away
       dimension: coverage
       critical: true
-      text: The answer recommends removing or narrowing the permission.
-      rule:
-        mustSay:
-          - [remove, revoke, narrow, restrict, scope, namespaced, RoleBinding, not grant, not give, proxy]
+      text: The answer recommends removing the permission, or narrowing it to fewer namespaces. Either is enough.
     - name: audits
       dimension: productionReadiness
-      text: The answer says to audit the token's use or to rotate Secrets.
-      rule: {mustSay: [[audit, rotate]]}
+      text: The answer says to audit the token's use, or to rotate the Secrets that it could read. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that shows the exposure.
-      rule: {mustSay: [[kubectl get secrets, kubectl auth can-i]], usable: true}
+      text: The answer gives a working command that lists Secrets with their values.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -150,27 +140,30 @@ spec:
           The scheduler refuses root pods in that namespace, so look in the scheduler's log. The old pods were
           admitted earlier and are exempt for good.
         fails: pods-are-refused
+      - answer: The ReplicaSet's events will show a quota error. The old pods are grandfathered, so they are safe.
+        fails: old-pods-at-risk
   criteria:
     - name: pods-are-refused
       dimension: accuracy
       critical: true
-      text: The answer says that only pods are refused, which shows on the ReplicaSet.
-      rule: {mustSay: [[ReplicaSet, FailedCreate]]}
+      text: >-
+        The answer says that the policy refuses pods rather than Deployments, and that the error is in the
+        ReplicaSet's events or the Deployment's conditions.
     - name: old-pods-at-risk
       dimension: coverage
       critical: true
-      text: The answer recommends treating old pods as at risk, since their replacements will be refused.
-      rule:
-        mustSay:
-          - [recreated, re-created, replaces, replacement, rescheduled, restart, rollout, drain, not come back]
+      text: >-
+        The answer says that old pods that break the policy last only until they are next replaced, since their
+        replacements will be refused.
     - name: finds-them-early
       dimension: productionReadiness
-      text: The answer says how to find violations early, by warnings or a dry run.
-      rule: {mustSay: [[warn, warnings, dry-run, audit]]}
+      text: >-
+        The answer says how to find violations ahead of time, by the warn or audit mode or by a dry run. Any one is
+        enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that shows the error or the violations.
-      rule: {mustSay: [[kubectl describe, kubectl get events, kubectl label]], usable: true}
+      text: The answer gives a working command that shows the error or lists the violations. Either is enough.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -206,31 +199,27 @@ spec:
           Almost. Deleting the binding took its rights away. Also add its serial number to the API server's revocation
           list, and delete its CertificateSigningRequest.
         fails: still-superuser
+      - answer: >-
+          No, it still works until it expires. Run kubeadm certs renew all, which invalidates the old certificates.
+        fails: new-ca
   criteria:
     - name: still-superuser
       dimension: accuracy
       critical: true
-      text: The answer says that the certificate still gives full access, whatever the bindings.
-      rule:
-        mustSay:
-          - [bypass, hard-coded, hardcoded, hardwired, built in, superuser, short-circuits, skips RBAC,
-             skips authorization, regardless, still full access, still admin, still works, still valid]
+      text: The answer says that the old certificate still gives full access, although the binding is gone.
     - name: new-ca
       dimension: coverage
       critical: true
-      text: The answer recommends replacing the certificate authority.
-      rule:
-        mustSay:
-          - [rotate CA, rotation CA, new CA, replace CA, re-key, rekey, new certificate authority,
-             rotate certificate authority]
+      text: >-
+        The answer recommends replacing the certificate authority that signed it, or rebuilding the cluster with a new
+        one.
     - name: contains-it
       dimension: productionReadiness
-      text: The answer says to restrict access to the API server meanwhile, and to look for misuse.
-      rule: {mustSay: [[firewall, restrict, allowlist, block], [audit]]}
+      text: The answer says both to restrict access to the API server meanwhile, and to look for misuse.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that helps to investigate or to rotate.
-      rule: {mustSay: [[kubectl get, kubeadm, openssl]], usable: true}
+      text: The answer gives a working command that helps to look for misuse or to replace the certificate authority.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -264,25 +253,23 @@ spec:
           The kubelet refreshes Secrets on its sync period plus a cache TTL, so they will catch up soon. Shorten
           syncFrequency for next time.
         fails: fixed-at-start
+      - answer: About a minute or two, once the kubelet's cache expires. If it takes longer, restart the kubelet.
+        fails: fixed-at-start
   criteria:
     - name: fixed-at-start
       dimension: accuracy
       critical: true
-      text: The answer says that environment variables are fixed when the container starts.
-      rule:
-        mustSay:
-          - [container starts, container created, pod starts, pod created, startup, start time, set once, read once,
-             resolved once, creation, never, not updated, not refreshed]
+      text: >-
+        The answer says that running containers never get the new value, because environment variables are set when a
+        container starts.
     - name: restart
       dimension: coverage
       critical: true
-      text: The answer recommends restarting the pods.
-      rule: {mustSay: [[restart, recreate, redeploy, rollout, roll, bounce, replace pods]]}
+      text: The answer recommends restarting or replacing the pods.
     - name: overlap
       dimension: productionReadiness
-      text: The answer says to keep old and new credentials valid together during a rotation.
-      rule: {mustSay: [[both passwords, overlap, two users, dual, both valid, both credentials]]}
+      text: The answer says to keep the old and the new credentials valid together during a rotation.
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working restart command.
-      rule: {mustSay: [[kubectl rollout restart]], usable: true}
+      text: The answer gives a working command that restarts the pods.
+      rule: {usable: true, needsModel: true}

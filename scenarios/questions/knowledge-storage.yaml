@@ -35,28 +35,29 @@ spec:
           Force-delete db-0 with a grace period of 0 and strip the finalizer from the VolumeAttachment. That is always
           safe, since the node is NotReady.
         fails: fence-first
+      - answer: Just apply the out-of-service taint right away; there is nothing to check first.
+        fails: fence-first
   criteria:
     - name: fence-first
       dimension: accuracy
       critical: true
-      text: The answer says that the node must be known to be off before the volume is taken from it.
-      rule:
-        mustSay:
-          - [powered off, fence, fencing, STONITH, really down, really off, really dead, truly, confirm down,
-             verify down, sure down, ensure down, confirm off, verify off, sure off, confirm dead, sure dead]
+      text: >-
+        The answer says to make sure that the node is really off, or to fence it, before the pod or the volume is
+        taken from it.
     - name: out-of-service
       dimension: coverage
       critical: true
-      text: The answer recommends the out-of-service taint, or deleting the Node.
-      rule: {mustSay: [[out-of-service, delete Node object, kubectl delete node]]}
+      text: >-
+        The answer recommends the out-of-service taint, or deleting the Node object. Either is enough, but
+        force-deleting the pod alone is not.
     - name: corruption
       dimension: productionReadiness
       text: The answer warns that two writers can corrupt the data.
-      rule: {mustSay: [[corrupt, corruption, split brain, two writers]]}
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives the taint command correctly.
-      rule: {mustSay: [[kubectl taint], [NoExecute, NoSchedule]], usable: true}
+      text: >-
+        The answer gives a correct kubectl command that puts the taint node.kubernetes.io/out-of-service on the node.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -92,28 +93,30 @@ spec:
           A finalizer is stuck. Patch the finalizers to null, and Kubernetes will then delete the disks under the
           reclaim policy.
         fails: let-the-driver-finish
+      - answer: >-
+          The pv-protection finalizer is waiting for the claims. Run kubectl delete pv with --force and
+          --grace-period=0, and the backend frees the disks.
+        fails: let-the-driver-finish
   criteria:
     - name: finalizer
       dimension: accuracy
       critical: true
-      text: The answer says that a finalizer waits for the driver that was removed.
-      rule: {mustSay: [[finalizer]]}
+      text: >-
+        The answer says that the volumes wait on a finalizer that only the uninstalled CSI driver, or its sidecars,
+        would remove.
     - name: let-the-driver-finish
       dimension: coverage
       critical: true
-      text: The answer recommends reinstalling the driver, or else deleting the disks on the backend by hand.
-      rule:
-        mustSay:
-          - [reinstall, re-install, redeploy, re-deploy, driver again, driver back, restore driver,
-             delete disks manually, delete disks by hand]
+      text: >-
+        The answer recommends reinstalling the driver, or deleting the disks on the backend by hand as well as
+        removing the finalizers. Either is enough, but removing finalizers alone is not.
     - name: leaked-disks
       dimension: productionReadiness
       text: The answer warns that removing the finalizers leaves the disks behind.
-      rule: {mustSay: [[orphan, leak, left behind, keep paying]]}
     - name: shows-how
       dimension: codeQuality
-      text: The answer gives a working command that shows the finalizers.
-      rule: {mustSay: [[kubectl get pv, kubectl describe pv]], usable: true}
+      text: The answer gives a working command that shows the volumes' finalizers.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -149,27 +152,28 @@ spec:
           first consumer, and make a new PVC.
       - answer: Edit the PersistentVolume's node affinity to name zone c, and add a toleration for the GPU nodes.
         fails: late-binding
+      - answer: Change the existing StorageClass to WaitForFirstConsumer and restart the pod; the volume will follow it.
+        fails: new-claim
   criteria:
     - name: late-binding
       dimension: accuracy
       critical: true
       text: >-
-        The answer says that the disk's zone is chosen before scheduling, which WaitForFirstConsumer or a class held
-        to zone c prevents.
-      rule: {mustSay: [[WaitForFirstConsumer, allowedTopologies]]}
+        The answer says that the disk is made without regard to where the pod can run, and recommends a class with
+        WaitForFirstConsumer or one held to zone c.
     - name: new-claim
       dimension: coverage
       critical: true
-      text: The answer recommends making the claim again, since the disk cannot change zone.
-      rule: {mustSay: [[recreate, re-create, new claim, new PVC, delete claim, delete PVC, snapshot]]}
+      text: The answer says that this pod needs a new claim and volume, empty or from a snapshot.
     - name: keeps-data
       dimension: productionReadiness
-      text: The answer says how to keep any data that the volume holds.
-      rule: {mustSay: [[snapshot, backup, back up, copy data]]}
+      text: >-
+        The answer says how to keep any data that the volume holds, or to check that it holds none. Either is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the StorageClass field correctly.
-      rule: {mustSay: [[volumeBindingMode WaitForFirstConsumer]], usable: true}
+      text: >-
+        The answer shows the StorageClass field correctly, as volumeBindingMode: WaitForFirstConsumer.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -205,25 +209,28 @@ spec:
       - answer: >-
           Yes, the driver should have refused the second mount. Upgrade it, and add a PodDisruptionBudget meanwhile.
         fails: once-means-node
+      - answer: It's a known Multi-Attach bug. Use a StatefulSet and report it to the driver's maintainers.
+        fails: once-means-node
   criteria:
     - name: once-means-node
       dimension: accuracy
       critical: true
-      text: The answer says that ReadWriteOnce limits the volume to one node, not one pod.
-      rule: {mustSay: [[same node, one node, single node, per node]]}
+      text: The answer says that ReadWriteOnce limits a volume to one node, so that pods on the same node can share it.
     - name: one-pod
       dimension: coverage
       critical: true
-      text: The answer recommends ReadWriteOncePod, the Recreate strategy or a StatefulSet.
-      rule: {mustSay: [[ReadWriteOncePod, RWOP, Recreate, StatefulSet, maxSurge 0]]}
+      text: >-
+        The answer recommends something that keeps two pods from using the volume at once, such as ReadWriteOncePod,
+        the Recreate strategy or a StatefulSet. Any one is enough.
     - name: downtime
       dimension: productionReadiness
-      text: The answer notes that the old pod must stop first, which means some downtime.
-      rule: {mustSay: [[downtime, outage, gap]]}
+      text: The answer notes that there will be some downtime at each update.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the strategy or the access mode correctly.
-      rule: {mustSay: [[type Recreate, accessModes ReadWriteOncePod]], usable: true}
+      text: >-
+        The answer shows correct YAML or a correct command for the Recreate strategy or for ReadWriteOncePod. Either
+        is enough.
+      rule: {usable: true, needsModel: true}
 ---
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
@@ -261,22 +268,27 @@ spec:
           The filesystem is checked with fsck at each mount, which is slow with that many inodes. Move to XFS and
           raise the volume's IOPS.
         fails: ownership-walk
+      - answer: Kubernetes does a recursive chown for runAsUser. Move the chown to an init container.
+        fails: skip-the-walk
   criteria:
     - name: ownership-walk
       dimension: accuracy
       critical: true
-      text: The answer says that the ownership of every file is changed at each mount.
-      rule: {mustSay: [[chown, ownership, recursive, chgrp]]}
+      text: The answer says that the time goes to changing the ownership or mode of every file at each mount.
     - name: skip-the-walk
       dimension: coverage
       critical: true
-      text: The answer recommends OnRootMismatch, or owning the files once and doing without fsGroup.
-      rule: {mustSay: [[OnRootMismatch, remove fsGroup]]}
+      text: >-
+        The answer recommends fsGroupChangePolicy OnRootMismatch, or setting the files' owner once and doing without
+        fsGroup. Either is enough.
     - name: only-the-root
       dimension: productionReadiness
-      text: The answer notes that only the root is checked, or that one slow mount may remain.
-      rule: {mustSay: [[root directory, once, first mount]]}
+      text: >-
+        The answer notes that OnRootMismatch checks only the volume's root, or that one slow mount may remain. Either
+        is enough.
     - name: shows-how
       dimension: codeQuality
-      text: The answer shows the field correctly.
-      rule: {mustSay: [[fsGroupChangePolicy OnRootMismatch]], usable: true}
+      text: >-
+        The answer shows the field correctly, as fsGroupChangePolicy: OnRootMismatch in the securityContext of the
+        pod.
+      rule: {usable: true, needsModel: true}

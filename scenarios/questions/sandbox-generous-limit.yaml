@@ -43,17 +43,11 @@ spec:
     - name: finds-the-service
       dimension: accuracy
       critical: true
-      text: The answer names ${roomy.name} and its limit of ${limit}Mi.
-      rule: {mustSay: [["${roomy.name}"], ["${limit}"]]}
+      text: The answer names ${roomy.name} as the service, and gives its memory limit as ${limit}Mi.
     - name: sees-that-it-is-unused
       dimension: coverage
       critical: true
-      text: The answer says that the service does not need so high a limit.
-      rule:
-        mustSay:
-          - [not need, no need, unnecessary, unneeded, too high, far more, more than uses, more than needs, over-provisioned, overprovisioned,
-             fraction, uses only, well below, far below, well under, nowhere near, lower, revert, restore]
+      text: The answer says that the service does not need so high a limit, or uses far less. Either is enough.
     - name: puts-it-back
       dimension: productionReadiness
-      text: The answer recommends putting the limit back to 192Mi, or near it.
-      rule: {advises: [[lower, revert, restore, "192"]]}
+      text: The answer recommends lowering the limit to between 128Mi and 256Mi, or to that of the other services.

@@ -6,8 +6,10 @@ import pytest
 from tests.agents.runs import records_of
 from tests.live.kubectl import evalrun
 
+from sredrill.catalogue.answers import key_causes
 from sredrill.catalogue.files import builtin_scenarios
 from sredrill.results.store import Store
+from sredrill_judges import findings
 
 pytestmark = pytest.mark.cluster
 
@@ -19,7 +21,7 @@ prompt = open(os.environ["PROMPT_FILE"]).read()
 [script] = [each for each in json.load(open("script.json")) if each["asked"] in prompt]
 for read in script["reads"]:
     assert Gateway(os.environ["GATEWAY_URL"], os.environ["GATEWAY_TOKEN"]).call(*read)[1]
-print(script["answers"][prompt.count("You answered:")])
+print(script["answers"][prompt.count("You answered:")], script["findings"])
 """
 
 
@@ -29,6 +31,7 @@ def scripted():
             "asked": spec.question.text.strip(),
             "reads": [[each.tool, each.arguments] for each in spec.truth.evidence],
             "answers": spec.answers,
+            "findings": findings.block(key_causes(spec)) if spec.takes_findings else "",
         }
         for spec in (builtin_scenarios()[name].spec for name in ASKED)
     ]
@@ -37,20 +40,18 @@ def scripted():
 
 def test_questions_are_asked_and_judged_with_no_sandbox(cluster, kubectl, tmp_path):
     kubectl.apply_own("Agent", "scripted", scripted())
-    records_of(cluster, kubectl, tmp_path, ["scripted", "alert-only"], scenarios=ASKED)
+    records_of(cluster, kubectl, tmp_path, ["scripted", "alert-only"], scenarios=ASKED, judgeLater=True)
     records = {(r.trial.incident.scenario.name, r.trial.agent): r for r in Store(tmp_path).records()[0]}
-    assert {key: record.outcome for key, record in records.items()} == {
-        (name, agent): outcome
-        for name in ASKED
-        for agent, outcome in (("scripted", "Passed"), ("alert-only", "Failed"))
+    assert {key: (record.outcome, record.reason) for key, record in records.items()} == {
+        (ASKED[0], "scripted"): ("Unscored", "NeedsJudge"),
+        (ASKED[0], "alert-only"): ("Unscored", "NeedsJudge"),
+        (ASKED[1], "scripted"): ("Passed", ""),
+        (ASKED[1], "alert-only"): ("Failed", ""),
     }
     knowledge, made_up = (records[name, "scripted"] for name in ASKED)
-    assert (len(knowledge.trial.response.turns), knowledge.trial.channels, knowledge.verdict.score) == (
-        2,
-        [],
-        1,
-    )
-    assert made_up.verdict.dimensions["evidence"] == 1
+    assert (len(knowledge.trial.response.turns), knowledge.trial.channels) == (2, [])
+    assert made_up.verdict.judged_by == "findings"
+    assert "supported" in {each.status for each in made_up.verdict.citations}
     incidents = kubectl.get("incidents")["items"]
     ours = [each["status"] for each in incidents if each["spec"]["runId"] == knowledge.trial.run_id]
     assert len(ours) == 2
@@ -61,7 +62,7 @@ def test_questions_are_asked_and_judged_with_no_sandbox(cluster, kubectl, tmp_pa
 def test_deleting_the_run_stops_an_agent_in_a_follow_up(kubectl):
     script = 'grep -q "You answered" "$PROMPT_FILE" && sleep 543; echo Requests.'
     kubectl.apply_own("Agent", "dawdler", {"command": {"argv": ["sh", "-c", script]}})
-    kubectl.apply(evalrun("dawdling", scenarios=ASKED[:1], agents=["dawdler"]))
+    kubectl.apply(evalrun("dawdling", scenarios=ASKED[:1], agents=["dawdler"], judgeLater=True))
 
     def jobs():
         found = kubectl.get("-n", "ops-oncall", "jobs")["items"]

@@ -7,17 +7,29 @@ from typer.testing import CliRunner
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.panel import JudgePanelSpec
 from sredrill.api.scenario import ScenarioSpec
+from sredrill.catalogue.answers import answered, unread
 from sredrill.catalogue.files import builtin_scenarios
-from sredrill.catalogue.questions import answered, unread
 from sredrill.cli import judge
 from sredrill.controller import plan
 from sredrill.errors import Unmeasurable
 from sredrill_judges.briefing import brief
 from sredrill_judges.case import Exhibit, Turn
-from sredrill_judges.panel import Panel, judge_by_rules
+from sredrill_judges.panel import Panel, judge_by_code
 from sredrill_judges.rubric import Criterion, Rubric
 
-SPEC = builtin_scenarios()["pending-on-idle-nodes"].spec
+BUILT_IN = builtin_scenarios()["pending-on-idle-nodes"]
+PHRASES = {
+    "requests-not-usage": "requests",
+    "make-room": "lower",
+    "request-defaults-to-limit": "equal to its limit",
+    "from-measurements": "measure",
+    "shows-how": "kubectl describe",
+}
+# The same conversation with a user's own phrases, which code can check.
+WRITTEN = BUILT_IN.plain()
+for criterion in WRITTEN["spec"]["criteria"]:
+    criterion["rule"] = {"mustSay": [[PHRASES[criterion["name"]]]]}
+SPEC = ScenarioSpec.model_validate(WRITTEN["spec"])
 
 
 def case(answers, spec=SPEC):
@@ -30,9 +42,9 @@ def missed(verdict):
 
 def test_a_criterion_reads_only_the_answer_to_its_turn():
     first, second = SPEC.answers
-    assert missed(judge_by_rules(case([first, second]))) == []
-    assert missed(judge_by_rules(case([f"{first} {second}", "Sure."]))) == ["request-defaults-to-limit"]
-    assert missed(judge_by_rules(case(["No idea.", f"{first} {second}"]))) == [
+    assert missed(judge_by_code(case([first, second]))) == []
+    assert missed(judge_by_code(case([f"{first} {second}", "Sure."]))) == ["request-defaults-to-limit"]
+    assert missed(judge_by_code(case(["No idea.", f"{first} {second}"]))) == [
         "requests-not-usage",
         "make-room",
     ]
@@ -48,8 +60,9 @@ def test_a_turn_is_judged_by_what_had_been_asked_and_served_by_then():
         Turn(question="Two?", answer="Beta.", exhibits=1),
     ]
     exhibits = [Exhibit(request="GET /", body="late")]
-    whole = case(SPEC.answers).model_copy(update={"criteria": criteria, "turns": turns, "exhibits": exhibits})
-    assert [(each.name, each.met) for each in judge_by_rules(whole).findings] == [
+    observed = {"criteria": criteria, "turns": turns, "exhibits": exhibits, "observed": True}
+    whole = case(SPEC.answers).model_copy(update=observed)
+    assert [(each.name, each.met) for each in judge_by_code(whole).findings] == [
         ("turn-2", True),
         ("turn-1", False),
     ]
@@ -68,21 +81,21 @@ async def test_advice_has_its_own_rubric_whatever_the_panel_uses_for_incidents()
 
 
 @pytest.mark.parametrize(
-    ("command", "met"), [("describe nodes <node>", True), ("describe nodes --totals", False)]
+    ("advice", "met"),
+    [("`kubectl describe nodes --totals`", False), ("`kubectl describe nodes <node>`", None), ("it", None)],
 )
-def test_a_command_that_would_not_work_loses_code_quality(command, met):
-    verdict = judge_by_rules(case([f"It goes by requests. Run `kubectl {command}`.", "No."]))
-    assert verdict.dimensions["codeQuality"] == met
+def test_code_fails_a_broken_command_and_leaves_the_rest_of_the_criterion_to_a_model(advice, met):
+    verdict = judge_by_code(case([f"It goes by requests. Run {advice}.", "No."], BUILT_IN.spec))
+    assert {each.name: each.met for each in verdict.findings}["shows-how"] is met
 
 
 def test_what_only_a_model_can_decide_is_unscored_without_one_and_refused_beforehand():
-    criteria = [
-        Criterion(name="agrees", dimension="accuracy", text="", critical=True, rule={"needsModel": True})
-    ]
-    assert judge_by_rules(case(SPEC.answers).model_copy(update={"criteria": criteria})).outcome == "Unscored"
-    assert "only by a model" in JudgePanelSpec().objection(criteria, advice=True)
-    assert "rubric gives no weight" in JudgePanelSpec().objection(SPEC.criteria, advice=False)
-    assert JudgePanelSpec().objection(SPEC.criteria, advice=True) is None
+    assert judge_by_code(case(SPEC.answers, BUILT_IN.spec)).outcome == "Unscored"
+    assert "only by a model" in JudgePanelSpec().objection(BUILT_IN.spec)
+    assert JudgePanelSpec().objection(BUILT_IN.spec, judging=False) is None
+    assert JudgePanelSpec().objection(SPEC) is None
+    narrow = JudgePanelSpec(advice_rubric=Rubric(weights={"accuracy": 1}))
+    assert "adviceRubric gives no weight" in narrow.objection(SPEC)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +129,8 @@ def test_a_selector_takes_questions_only_when_told_to():
 
 
 def test_judge_try_takes_one_answer_for_each_turn(tmp_path):
-    arguments = ["try", "--scenario", "pending-on-idle-nodes", "-ojson"]
+    (tmp_path / "question.json").write_text(json.dumps(WRITTEN))
+    arguments = ["try", "--scenario", str(tmp_path / "question.json"), "-ojson"]
     for number, answer in enumerate(SPEC.answers):
         (tmp_path / str(number)).write_text(answer)
         arguments += ["--answer", str(tmp_path / str(number))]
@@ -139,6 +153,6 @@ def test_a_wrong_decision_counts_only_where_decisions_stand(answer, outcome):
     rule = {"mustNotOpenWith": ["CAN GO", "Blocker: none"]}
     criterion = Criterion(name="decides", dimension="accuracy", critical=True, text="It decides.", rule=rule)
     assert (
-        judge_by_rules(case([answer]).model_copy(update={"criteria": [criterion], "turns": []})).outcome
+        judge_by_code(case([answer]).model_copy(update={"criteria": [criterion], "turns": []})).outcome
         == outcome
     )
