@@ -52,7 +52,7 @@ def test_every_way_of_saving_gives_the_same_questions(tmp_path, name, content):
     assert [first, second] == loaded(tmp_path, "quiz.csv", sheet([ROWS[0], *ROWS[:0:-1]]))[::-1]
     assert (first.spec.question.text, first.spec.truth.answer) == tuple(ROWS[1][:2])
     assert first.spec.criteria[0].rule.must_say == [["home"], ["folder", "directory"]]
-    assert second.spec.criteria[0].rule.needs_model
+    assert second.spec.criteria[0].rule is None
 
 
 async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
