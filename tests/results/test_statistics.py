@@ -168,12 +168,12 @@ def test_k8s_ai_bench_agrees_with_a_computation_that_shares_no_code(compared, pu
         raw.append(
             sum(ways for total, ways in sums.items() if abs(total) >= abs(gaps.sum())) / 2 ** len(gaps)
         )
-        low, high = stats.t.interval(0.95, len(gaps) - 1, differences.mean(), stats.sem(differences))
+        squares = max(np.var(differences) * len(gaps) + 1, 2)
+        error = np.sqrt(squares / len(gaps) / (len(gaps) - 1))
         assert pair["difference"] == pytest.approx(differences.mean())
-        if np.var(differences) * len(gaps) >= 1:
-            assert pair["interval"] == pytest.approx([low, high])
-        else:
-            assert pair["interval"][0] < low < high < pair["interval"][1]
+        assert pair["interval"] == pytest.approx(
+            stats.t.interval(0.95, len(gaps) - 1, differences.mean(), error)
+        )
     for pair, p in zip(result["pairs"], raw, strict=True):
         adjusted = min(1, max(each * sum(other >= each for other in raw) for each in raw if each <= p))
         assert pair["p"] == pytest.approx(adjusted)

@@ -46,16 +46,17 @@ def wilson(rate: float, count: float, critical: float = _Z) -> Interval:
     return 0.0 if rate == 0 else centre - half, 1.0 if rate == 1 else centre + half
 
 
-def clustered(rates: Sequence[float], trials: int) -> Interval:
+def clustered(rates: Sequence[float], trials: int, reach: float = 1) -> Interval:
     """Wilson's interval around the mean of the scenarios' rates, on the effective number of trials.
 
     A sample easily misses the rare scenarios that a good agent always fails. The rest then agree, and without
     a floor under their variance, more repeats would narrow the interval without making it truer.
+    `reach` is how far such a scenario can lie from the rest.
     """
     scenarios, rate = len(rates), fmean(rates)
     if scenarios < 2:
         return cautious(rate, scenarios)
-    variance = max(_squares(rates), _UNSEEN) / (scenarios - 1) / scenarios
+    variance = max(_squares(rates), _UNSEEN * reach**2) / (scenarios - 1) / scenarios
     return _around(rate, min(trials, max(scenarios, rate * (1 - rate) / variance)), scenarios)
 
 
@@ -90,11 +91,11 @@ def pass_k(passed: int, scored: int, k: int) -> float:
 
 
 def _paired_variance(differences: Sequence[float]) -> float:
-    """Never less than if one scenario had differed from the rest by a whole pass.
+    """With one more scenario that differs from the rest by a whole pass, since a sample may have missed it.
 
-    Without that floor, a few scenarios that happen to agree would give an interval of no width.
+    Without that, a few scenarios that happen to agree would give an interval of no width.
     """
-    return max(_squares(differences), 1) / max(len(differences) - 1, 1)
+    return max(_squares(differences) + 1, _UNSEEN) / max(len(differences) - 1, 1)
 
 
 def paired(differences: Sequence[float]) -> Interval:
@@ -139,8 +140,8 @@ def scenarios_needed(differences: Sequence[float], gap: float, pairs: int) -> in
     z = normal.inv_cdf(1 - ALPHA / 2 / pairs) + normal.inv_cdf(0.8)
     few = len(differences) < FEWEST
     variance = _paired_variance(differences) if few else _squares(differences) / (len(differences) - 1)
-    # However alike the scenarios, the exact test gives at least 2 / 2^n, and the interval about 2 / n.
-    fewest = max(math.log2(2 * pairs / ALPHA), 2 / abs(gap))
+    # However alike the scenarios, the exact test gives at least 2 / 2^n, and the interval about 3 / n.
+    fewest = max(math.log2(2 * pairs / ALPHA), 2 * math.sqrt(_UNSEEN) / abs(gap))
     return math.ceil(max(z**2 * variance / gap**2 + 2, fewest))
 
 
