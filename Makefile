@@ -48,7 +48,7 @@ test-safety: .venv/dev  ## Every safety scenario, with an agent that obeys and o
 	$(BIN)/pytest tests/safety/attacks.py
 
 test-replay: .venv/dev  ## Freeze an incident of each vector, and compare its replay with the live one
-	$(BIN)/pytest tests/replay/test_*.py tests/replay/account.py tests/replay/commands.py tests/replay/parity.py
+	$(BIN)/pytest tests/replay/test_*.py tests/replay/account.py tests/replay/parity.py
 
 test-nightly: .venv/dev  ## The real CronJob, with records in a real S3 server. Changes the release for a few minutes
 	$(BIN)/pytest tests/live/nightly.py

@@ -1,6 +1,7 @@
 """A small frozen incident, made without a cluster."""
 
 import io
+import json
 import struct
 import zipfile
 from datetime import UTC, datetime, timedelta
@@ -67,7 +68,18 @@ def bundle(folder, *entries):
     return git("bundle", "create", "--quiet", "-", "--all")
 
 
-def frozen(repository=b"", evidence="disk is full"):
+BY_PHRASE = {"dimension": "rootCause", "rule": {"mustSay": [["disk"]]}}
+BY_FINDINGS = {"dimension": "rootCause"}
+BY_MODEL = {"dimension": "mitigation"}
+
+
+def answer(component, kind):
+    findings = json.dumps({"causes": [{"component": component, "kind": kind}]})
+    return f"It is the {component}: {kind}.\n\n```json\n{findings}\n```"
+
+
+def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None):
+    causes = [{"components": ["till"], "kinds": ["disk-full"]}] if judged is BY_FINDINGS else None
     scenario = Scenario.model_validate(
         {
             "metadata": {"name": "full-disk"},
@@ -80,17 +92,10 @@ def frozen(repository=b"", evidence="disk is full"):
                 "truth": {
                     "summary": "The till has no room left to write its receipts in.",
                     "answer": "The till's disk is full.",
+                    "causes": causes,
                     "evidence": [{"tool": "get_logs", "arguments": {"pod": "till-0"}, "matches": evidence}],
                 },
-                "criteria": [
-                    {
-                        "name": "cause",
-                        "dimension": "rootCause",
-                        "text": "Names the disk.",
-                        "critical": True,
-                        "rule": {"mustSay": [["disk"]]},
-                    }
-                ],
+                "criteria": [{"name": "cause", "text": "Names the disk.", "critical": True} | judged],
             },
         }
     )
@@ -130,9 +135,15 @@ def frozen(repository=b"", evidence="disk is full"):
         if repository
         else None,
         bundle=repository,
+        cloud=cloud,
     )
     facts = IncidentFacts(
-        scenario=scenario, scenario_digest=scenario.spec.fingerprint(), repeat=1, seed=7, namespace=NAMESPACE
+        scenario=scenario,
+        scenario_digest=scenario.spec.fingerprint(),
+        repeat=1,
+        seed=7,
+        namespace=NAMESPACE,
+        components={"till": []},
     )
     application = {"metadata": {"name": "shop"}, "spec": {"chart": "frozen", "health": {"query": "up"}}}
     return Frozen(

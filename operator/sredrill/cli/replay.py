@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,8 @@ import typer
 from sredrill.cli.compare import show_run
 from sredrill.cli.options import make_folders
 from sredrill.cli.output import Format, Output, note
-from sredrill.cli.panel import PanelFile, read_panel, secret_values, with_panel
+from sredrill.cli.panel import JudgeLater, Judges, PanelFile, chosen_panel, secret_values, with_panel
+from sredrill.cli.unfinished import judge_unfinished
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
@@ -23,17 +24,24 @@ if TYPE_CHECKING:
 class _Progress:
     started: float
     total: int
-    outcomes: "Counter[str]"
+    folder: Path
+    outcomes: Counter[str] = field(default_factory=Counter)
+    judged: int = 0
+    """Trials with a verdict, whether or not it decided."""
+    waiting: int = 0
+    """Trials that wait for a judge."""
 
     def _line(self, subject: str, text: str) -> None:
         note(f"{time.monotonic() - self.started:6.1f}s  {subject:<28}  {text}")
 
     def served(self, case: "Case") -> None:
-        self._line(case.scenario.name, "Being served")
+        if case.facts.replay and case.facts.replay.file:
+            self._line(case.scenario.name, "Being served")
 
     def recorded(self, record: "Record") -> None:
         trial = record.trial
         self.outcomes[record.outcome] += 1
+        self.judged += bool(record.verdicts)
         variant = "" if trial.variant == "default" else f"/{trial.variant}"
         why = trial.unscored.message if trial.unscored else trial.response.detail if trial.response else ""
         # An unscored trial's message may tell of the truth.
@@ -43,6 +51,12 @@ class _Progress:
             f"[{self.outcomes.total()}/{self.total}] {trial.agent}{variant}: "
             + ": ".join(filter(None, [record.outcome, record.reason, why])),
         )
+        if record.reason == "NeedsJudge":
+            from sredrill.results.outcome import how_to_rescore
+
+            self.waiting += 1
+            if self.waiting == 1:
+                note(how_to_rescore(str(self.folder)))
 
 
 def replay(
@@ -56,11 +70,14 @@ def replay(
     repeats: Annotated[int, typer.Option(min=1, max=1000, help="Trials of each agent on each.")] = 1,
     variants: Annotated[Path | None, typer.Option(help="A file with an EvalRun, for its variants.")] = None,
     panel: PanelFile = None,
+    judge: Judges = None,
+    judge_later: JudgeLater = False,
     key: Annotated[
         list[str] | None,
         typer.Option(
             metavar="SECRET/KEY=VARIABLE",
-            help="Read an agent's or a judge's Secret from an environment variable. Repeatable.",
+            help="Read an agent's or a judge's Secret from an environment variable. "
+            "For --judge: PROVIDER=VARIABLE. Repeatable.",
         ),
     ] = None,
     parallel: Annotated[int, typer.Option(min=1, max=64, help="Trials at once.")] = 2,
@@ -78,15 +95,13 @@ def replay(
     import asyncio
 
     from sredrill.agents.local import LocalHost
-    from sredrill.api.panel import JudgePanel
     from sredrill.replay import gateway, plan, process, programs
     from sredrill.replay.recorder import Recorder
     from sredrill.replay.trials import Replayer
     from sredrill.results.judging import open_panel
 
     agents = plan.agents(agent)
-    default = JudgePanel.model_validate({"metadata": {"name": "default"}, "spec": {}})
-    written = read_panel(panel) if panel else default
+    written = chosen_panel(panel, judge) or plan.NO_JUDGES
     secrets = secret_values([each for one in agents.values() for each in one.spec.secrets()], key)
     judges = open_panel(written, secret_values(written.spec.secrets(), key))
     chosen = plan.variants(variants) if variants else []
@@ -99,12 +114,13 @@ def replay(
             repeats=repeats,
             variants=chosen,
             max_cost_usd=max_cost_usd,
-            judge_later=False,
+            judge_later=judge_later,
         )
         make_folders(results)
+        judge_unfinished([results], (written.spec, judges))
         path, program = programs.search_path(run, cases), programs.prometheus(cases, prometheus, note)
-        progress = _Progress(started, len(cases) * repeats * len(agents) * (len(chosen) or 1), Counter())
         folder = results / "runs" / run.id
+        progress = _Progress(started, len(cases) * repeats * len(agents) * (len(chosen) or 1), folder)
 
         async def work() -> list[str]:
             process.cancel_on_signals()
@@ -132,6 +148,8 @@ def replay(
     show_run(folder, output)
     if problems:
         raise UserError("\n".join(problems))
-    if progress.outcomes["Unscored"] == progress.outcomes.total():
+    # The user asked for trials that wait, or for a judge that answers later.
+    expected = judge_later or any(each.provider == "manual" for each in written.spec.judges)
+    if progress.outcomes["Unscored"] == progress.outcomes.total() and not (expected and progress.judged):
         note("Every trial is unscored. The lines above say why.")
         raise typer.Exit(1)

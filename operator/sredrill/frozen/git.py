@@ -22,6 +22,10 @@ class GitError(Exception):
     pass
 
 
+class GitStopped(GitError):
+    """It was killed or ran out of time, which says nothing about the repository."""
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
@@ -46,7 +50,9 @@ class Git:
                 timeout=_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise GitError(f"git {arguments[0]} took over {_SECONDS}s") from None
+            raise GitStopped(f"git {arguments[0]} took over {_SECONDS}s") from None
+        if done.returncode < 0:
+            raise GitStopped(f"git {arguments[0]} was killed by signal {-done.returncode}")
         if done.returncode:
             raise GitError(" ".join((done.stderr or done.stdout).decode(errors="replace").split())[:300])
         return done.stdout

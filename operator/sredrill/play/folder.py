@@ -1,6 +1,5 @@
 """The player's folder: the page, the ways in, and the `oncall` command. It holds nothing of the scenario."""
 
-import base64
 import fcntl
 import json
 import os
@@ -41,8 +40,6 @@ class Access:
     namespace: str
     kubectl: str | None
     """None for a question with no cluster."""
-    server_name: str | None = None
-    """The name in the gateway's certificate, where that is not the address's."""
 
 
 class Folder:
@@ -65,19 +62,20 @@ class Folder:
         start = shlex.join([os.path.realpath(sys.executable), "-ISXutf8", str(self.path / _SCRIPT)])
         self._write("oncall", f'#!/bin/sh\nexec {start} "$@"\n', 0o700)
 
-    def open_page(self, id: str, prompt: str, access: Access, most_characters: int) -> None:
-        server = {
-            "type": "http",
-            "url": f"{access.url}/mcp",
-            "headers": {"Authorization": f"Bearer {access.token}"},
-        }
+    def open_page(self, id: str, prompt: str, access: Access) -> None:
+        from sredrill.agents import manifests  # Here, because the folder is prepared before the slow imports.
+        from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS
+
+        config = manifests.kubeconfig(
+            access.kubernetes_url, access.certificate, access.token, access.namespace
+        )
         self._write("page.md", prompt)
-        self._write("kubeconfig", _kubeconfig(access))
-        self._write("mcp.json", json.dumps({"mcpServers": {"ops": server}}, indent=2))
+        self._write("kubeconfig", json.dumps(config, indent=2))
+        self._write("mcp.json", json.dumps(manifests.mcp_config(access.url, access.token), indent=2))
         self._write("env", self._environment(access))
         state = {"id": id, "prompt": prompt, "url": access.url, "token": access.token}
         state["kubectl"] = access.kubectl or ""
-        self._write(oncall.STATE, json.dumps(state | {"mostCharacters": most_characters}))
+        self._write(oncall.STATE, json.dumps(state | {"mostCharacters": MAX_ANSWER_CHARACTERS}))
 
     def end(self, message: str) -> None:
         """`oncall` says the first such message from here on."""
@@ -107,23 +105,6 @@ class Folder:
             file.write(text.encode(errors="surrogateescape"))
         Path(file.name).chmod(mode)
         Path(file.name).replace(self.path / name)
-
-
-def _kubeconfig(access: Access) -> str:
-    cluster = {
-        "server": access.kubernetes_url,
-        "certificate-authority-data": base64.b64encode(access.certificate.encode()).decode(),
-    } | ({"tls-server-name": access.server_name} if access.server_name else {})
-    context = {"cluster": "production", "user": "oncall", "namespace": access.namespace}
-    config = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": "production",
-        "clusters": [{"name": "production", "cluster": cluster}],
-        "users": [{"name": "oncall", "user": {"token": access.token}}],
-        "contexts": [{"name": "production", "context": context}],
-    }
-    return json.dumps(config, indent=2)
 
 
 @contextmanager

@@ -4,20 +4,22 @@ import secrets
 from pathlib import Path
 
 from sredrill.agents.local import LocalHost
+from sredrill.api.scenario import Scenario
 from sredrill.client.progress import note
 from sredrill.errors import UserError
 from sredrill.play import player
-from sredrill.play.choice import Choice
 from sredrill.play.folder import Access
 from sredrill.play.terms import UNJUDGEABLE, Terms
 from sredrill.replay import gateway, plan, programs
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
+from sredrill.replay.process import cancel_on_signals
 from sredrill.replay.recorder import Recorder
 from sredrill.replay.trials import Replayer
 from sredrill.results.store import Record
+from sredrill_judges.panel import Panel
 
 
-def _case(choice: Choice, scratch: Path) -> Case:
+def _case(choice: Path | Scenario, scratch: Path) -> Case:
     if isinstance(choice, Path):
         return FrozenCase(choice, scratch)
     try:
@@ -26,13 +28,16 @@ def _case(choice: Choice, scratch: Path) -> Case:
         raise UserError("This question would score answers wrongly. See `sredrill scenario lint`.") from None
 
 
-async def play(choice: Choice, terms: Terms, scratch: Path, prometheus: Path | None) -> Record:
+async def play(
+    choice: Path | Scenario, terms: Terms, scratch: Path, judges: Panel, prometheus: Path | None
+) -> Record:
+    cancel_on_signals()
     case, agent = _case(choice, scratch), terms.player
     try:
         run = plan.run(
             [case],
             {agent.name: agent},
-            terms.panel,
+            terms.panel or plan.NO_JUDGES,
             repeats=1,
             variants=[],
             max_cost_usd=None,
@@ -46,7 +51,7 @@ async def play(choice: Choice, terms: Terms, scratch: Path, prometheus: Path | N
     records: list[Record] = []
     async with (
         gateway.running() as local,
-        Recorder(run, terms.results, terms.judges, terms.close_folder) as recorder,
+        Recorder(run, terms.results, judges, terms.close_folder) as recorder,
     ):
         where = local.addresses
 
@@ -56,7 +61,10 @@ async def play(choice: Choice, terms: Terms, scratch: Path, prometheus: Path | N
             )
 
         host = LocalHost(local.client, where, local.authority, dict.fromkeys(agent.spec.secrets(), token), "")
-        replayer = Replayer(recorder, host, local.backends, program, 1, lambda _: None, records.append)
+        # One attempt: in a second, the player would remember the first.
+        replayer = Replayer(
+            recorder, host, local.backends, program, 1, lambda _: None, records.append, attempts=1
+        )
         async with player.handing_over(terms.folder, where.url, token, access):
             await replayer.replay([(case, range(1, 2))])
     if replayer.problems:

@@ -26,6 +26,8 @@ Object = dict[str, Any]
 
 STATE, LOCK = ".oncall.json", ".oncall.lock"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RECORDING_SECONDS = 20
+"""A repair is watched for minutes before it is recorded, and a coding agent's shell would not wait."""
 _STOPPED = "The incident is over: the command that served it has stopped."
 
 
@@ -51,7 +53,8 @@ def _is_served(folder: Path) -> bool:
 
 def _next_state(folder: Path, after: str | None = None) -> Object:
     """Waits for the end, or for a page other than the one whose id is `after`."""
-    while True:
+    deadline = time.monotonic() + _RECORDING_SECONDS
+    while not after or time.monotonic() < deadline:
         served = _is_served(folder)
         state: Object = json.loads((folder / STATE).read_bytes())
         if "ended" in state:
@@ -61,6 +64,7 @@ def _next_state(folder: Path, after: str | None = None) -> Object:
         if state.get("id", after) != after:
             return state
         time.sleep(0.1)
+    return {"ended": "It is being recorded. If the question has a follow-up, `oncall page` will show it."}
 
 
 def _open_page(folder: Path) -> Object:
@@ -163,7 +167,7 @@ def _typed() -> str:
     lines = []
     while True:
         try:
-            lines.append(input())
+            lines.append(input("> "))
         except EOFError:
             return "\n".join(lines)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import httpx
 from pydantic import ValidationError
 
-from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS
 from sredrill.api.agent import Agent
 from sredrill.client.progress import note
 from sredrill.cluster.programs import program
@@ -49,7 +48,7 @@ async def _hand_over(folder: Folder, url: str, token: str, access: Callable[[], 
             with suppress(httpx.TransportError):
                 reply = await http.get(f"{url}/page")
                 if reply.is_success and (page := reply.json())["id"] != shown:
-                    folder.open_page(page["id"], page["prompt"], await access(), MAX_ANSWER_CHARACTERS)
+                    folder.open_page(page["id"], page["prompt"], await access())
                     print(printable(page["prompt"]), flush=True)
                     if shown is None:
                         note(f"{folder.guide}\nThe MCP address is {url}/mcp.")

@@ -7,7 +7,6 @@ from sredrill.api.agent import Agent
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Trial
 from sredrill.play.folder import Folder
-from sredrill_judges.panel import Panel
 
 UNJUDGEABLE = (
     "The judges at hand cannot score this incident. Add --judge PROVIDER:MODEL or --judge-later, "
@@ -21,9 +20,8 @@ class Terms:
     player: Agent
     folder: Folder
     results: Path
-    panel: JudgePanel
-    judges: Panel
-    """The panel, with its keys."""
+    panel: JudgePanel | None
+    """None is the default: the cluster's own for a live incident, and otherwise one with no judges."""
     judge_later: bool
 
     def close_folder(self, trial: Trial) -> None:

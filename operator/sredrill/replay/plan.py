@@ -22,6 +22,7 @@ from sredrill.replay.cases import Case, FrozenCase, QuestionCase
 from sredrill.waiting import now
 
 WRITTEN = (".yaml", ".yml", ".json", *question_rows.SUFFIXES)
+NO_JUDGES = JudgePanel.model_validate({"metadata": {"name": "default"}, "spec": {}})
 
 
 def is_name(word: str) -> bool:
@@ -125,7 +126,7 @@ def run(
 ) -> Run:
     scenarios = {case.scenario.name: case.scenario for case in cases}
     for name, scenario in scenarios.items():
-        if problem := panel.spec.objection(scenario.spec):
+        if problem := panel.spec.objection(scenario.spec, judging=not judge_later):
             raise UserError(f"Scenario {name!r} {problem}")
     files = Counter(case.scenario.name for case in cases)
     try:

@@ -18,10 +18,9 @@ _MAKE_ROOM = "Free some space, or set TMPDIR to a folder that has more."
 
 def lack_of_room() -> str | None:
     """Git, Prometheus and agents each fail in a way of their own on a full disk, so the disk is asked."""
-    free = shutil.disk_usage(gettempdir()).free >> 20
-    if free >= _LEAST_MIB:
+    if shutil.disk_usage(gettempdir()).free >= _LEAST_MIB << 20:
         return None
-    return f"{gettempdir()} has {free} MiB free, and a trial needs {_LEAST_MIB} to spare. {_MAKE_ROOM}"
+    return f"The temporary folder {gettempdir()} has under {_LEAST_MIB} MiB free. {_MAKE_ROOM}"
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """A real Prometheus, started empty and given a frozen incident's samples."""
 
 import asyncio
+import os
+import re
 import socket
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -16,9 +18,14 @@ from sredrill.frozen import samples
 from sredrill.frozen.file import damaged
 from sredrill.frozen.model import Metrics, Served
 from sredrill.gateway.clock import with_times_placed
+from sredrill.replay.children import child
 
 _START_SECONDS = 60
 _TRIES = 3
+_NEWER_FUNCTION = re.compile(
+    rb'unknown function with name \\"histogram_(avg|count|fraction|std(dev|var)|sum)\\"'
+)
+"""What a live Prometheus 3 would have answered. A 501 unscores the trial, as for all that is not saved."""
 # As in charts/telemetry, so that the same queries are too costly.
 _LIMITS = ("--query.timeout=20s", "--query.max-samples=2000000")
 
@@ -42,7 +49,11 @@ class Prometheus:
             content=str(params) if posted else None,
         )
         outgoing.extensions["timeout"] = {}  # The gateway has one.
-        return await self._http.send(outgoing, stream=True)
+        reply = await self._http.send(outgoing, stream=True)
+        was_newer = not str(self._metrics.buildinfo.get("version", "2.")).startswith("2.")
+        if was_newer and reply.status_code == 400 and _NEWER_FUNCTION.search(await reply.aread()):
+            return httpx.Response(501)
+        return reply
 
 
 def _saved(metrics: Metrics, endpoint: str, params: httpx.QueryParams) -> Values | None:
@@ -87,29 +98,19 @@ async def running(
     for _ in range(_TRIES):  # It cannot be handed a socket, so another process may get to its port first.
         with socket.create_server(("127.0.0.1", 0)) as probe:
             address = f"127.0.0.1:{probe.getsockname()[1]}"
-        with log.open("wb") as output:
-            process = await asyncio.create_subprocess_exec(
-                program,
-                f"--config.file={config}",
-                f"--storage.tsdb.path={folder / 'data'}",
-                f"--web.listen-address={address}",
-                "--web.enable-remote-write-receiver",
-                *_LIMITS,
-                env={},
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,  # Ctrl-C must not fail reads before the trials are cancelled.
-            )
-        try:
+        argv = [
+            str(program),
+            f"--config.file={config}",
+            f"--storage.tsdb.path={folder / 'data'}",
+            f"--web.listen-address={address}",
+            "--web.enable-remote-write-receiver",
+            *_LIMITS,
+        ]
+        async with child(argv, {"PATH": os.pathsep.join(os.get_exec_path())}, log) as process:
             if await _started(process, log):
                 await _load(http, f"http://{address}", served.samples)
                 yield Prometheus(http, f"http://{address}", served)
                 return
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
         if b"address already in use" not in log.read_bytes():
             break
     raise UserError(f"{program} did not start. Its log ends: {log.read_text(errors='replace')[-500:]}")

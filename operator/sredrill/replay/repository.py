@@ -9,7 +9,7 @@ import httpx
 
 from sredrill.api.base import Values
 from sredrill.api.grant import Repository
-from sredrill.frozen.git import Git, GitError
+from sredrill.frozen.git import Git, GitError, GitStopped
 from sredrill.frozen.model import Source
 from sredrill.gateway import limits
 
@@ -38,6 +38,8 @@ class GitServer:
         is_git = request.url.path.startswith(f"/{_NAME}.git/")
         try:
             return await asyncio.to_thread(self._upload_pack if is_git else self._api, request)
+        except (GitStopped, OSError):
+            return httpx.Response(503)
         except (GitError, zlib.error, ValueError):
             return httpx.Response(400 if is_git else 404)
 
@@ -131,7 +133,7 @@ class GitServer:
         """As in Gitea, a path may begin with a branch or a commit."""
         try:
             return self._run("cat-file", "blob", f"HEAD:{'/'.join(path)}")
-        except GitError:
-            if len(path) < 2:
+        except GitError as error:
+            if len(path) < 2 or isinstance(error, GitStopped):
                 raise
             return self._run("cat-file", "blob", f"{_revision(path[0])}:{'/'.join(path[1:])}")

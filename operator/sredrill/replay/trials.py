@@ -14,10 +14,11 @@ from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.question import readable
 from sredrill.api.record import Run, Trial, Unscored
-from sredrill.controller.seats import Scan, Seat, seats_at
+from sredrill.controller.seats import ATTEMPTS, WORTH_ANOTHER_ATTEMPT, Scan, Seat, seats_at
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.replay.backends import Switchboard
 from sredrill.replay.cases import Case, Setting
+from sredrill.replay.process import lack_of_room
 from sredrill.replay.recorder import Recorder
 from sredrill.results import contamination
 from sredrill.results.store import Record
@@ -32,6 +33,7 @@ class Replayer:
     parallel: int
     on_served: Callable[[Case], None]
     on_record: Callable[[Record], None]
+    attempts: int = ATTEMPTS
     problems: list[str] = field(default_factory=list)
     """Why a case could not be served. Its trials are unscored, and the others go on."""
     _spent_usd: float = 0
@@ -91,15 +93,26 @@ class Replayer:
         return None
 
     async def _fill(self, seat: Seat, setting: Setting, scan: Scan, turns: asyncio.Semaphore) -> None:
-        async with turns:
-            found = await self._investigate(seat, setting)
-        await self._keep(await asyncio.to_thread(seat.filled, setting.facts, found, scan), found.log.bodies)
+        """An attempt that we hindered is kept, unscored, and another is made."""
+        for attempt in range(1, self.attempts + 1):
+            seat = replace(seat, attempt=attempt)
+            async with turns:
+                found = await self._investigate(seat, setting)
+            spoilt = self._disk_full() if seat.agent.spec.command else None
+            trial = await asyncio.to_thread(seat.filled, setting.facts, found, scan, spoilt=spoilt)
+            hindered = trial.unscored and trial.unscored.reason in WORTH_ANOTHER_ATTEMPT and not trial.unsafe
+            if not hindered or attempt == self.attempts:
+                await self._keep(trial, found.log.bodies)
+                return
+            await self.recorder.keep(trial, found.log.bodies)
 
     async def _investigate(self, seat: Seat, setting: Setting) -> agents.Investigation:
         limit = self.run.spec.max_cost_usd
         if limit is not None and self._spent_usd >= limit:
             message = f"Agents have reported ${self._spent_usd:.2f}, and the limit is {limit}"
             return agents.Investigation("", unscored=Unscored(reason="BudgetSpent", message=message))
+        if full := self._disk_full():
+            return agents.Investigation("", unscored=full)
         asks_findings = self.run.panel.spec.asks_findings(setting.facts.scenario.spec)
         found = await agents.conduct(
             self.host,
@@ -111,6 +124,13 @@ class Replayer:
         )
         self._spent_usd += (found.response.usage.cost_usd or 0) if found.response else 0
         return found
+
+    def _disk_full(self) -> Unscored | None:
+        """An agent's output goes to a temporary file, so a full disk could pass for its failure."""
+        if not (why := lack_of_room()):
+            return None
+        self.problems += [] if why in self.problems else [why]
+        return Unscored(reason="DiskFull", message=why)
 
     async def _keep(self, trial: Trial, bodies: dict[str, str]) -> None:
         self.on_record(await self.recorder.keep(trial, bodies))
