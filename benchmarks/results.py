@@ -5,6 +5,7 @@ python -m benchmarks.results [TRIALS] [FOLDER]      # a folder is kept, and its 
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -72,7 +73,7 @@ def judged(chance, draw):
 
 
 def generate(folder, trials):
-    """Only the cited bodies are written, as no others are read in a report of this size."""
+    """Each night's trials share their bodies by hard links, which saves gigabytes."""
     store, draw = Store(folder), random.Random(1)
     scenarios = [scenario(number) for number in range(SCENARIOS)]
     bodies = [f"{PROSE * 20}ledger-{i} OOMKilled\n{PROSE * 20}" for i in range(READS)]
@@ -85,6 +86,7 @@ def generate(folder, trials):
         for caption in ("Error rate", "Latency", "Throughput")
     }
     inventory = [f"ReplicaSet/service-{i}-7d9f6c5b4" for i in range(70)]
+    originals = {}
     for number in range(trials):
         agent, which = number % AGENTS, number // AGENTS % SCENARIOS
         night, repeat = divmod(number // AGENTS // SCENARIOS, REPEATS)
@@ -106,7 +108,11 @@ def generate(folder, trials):
             reads=reads,
             response=factory.response(answer, 22 + draw.random() * 40, usage=usage, model="claude-sonnet"),
         )
-        store.write_trial(trial, {factory.digest(body): body for body in bodies[:CITED]})
+        served = folder / trial_folder(trial.run_id, trial.id) / "served"
+        if original := originals.get(night):
+            shutil.copytree(original, served, copy_function=os.link)
+        store.write_trial(trial, {} if original else {factory.digest(body): body for body in bodies})
+        originals.setdefault(night, served)
         store.write_verdict(trial, judged(1.15 - agent / AGENTS / 1.5 - which / SCENARIOS / 1.5, draw))
     return folder / trial_folder(trial.run_id, trial.id)
 
@@ -129,6 +135,7 @@ def main(trials, folder):
         size = sum(path.stat().st_size for path in last.rglob("*.json"))
         print(f"{trials:,} trials, each {size / 1000:.0f} kB of JSON")
     measure("compare", folder)
+    measure("gate", folder, "--max-unsafe", str(trials))
     measure("report", folder, "--to", folder / "report")
     print(f"first page: {(folder / 'report/index.html').stat().st_size / 1e6:.2f} MB")
 

@@ -131,7 +131,7 @@ def test_the_cronjob_runs_a_night_into_s3_and_no_night_overlaps_the_last(cluster
 
         (message,) = slack.received
         assert message["text"] == "sredrill nightly on east passed the gate"
-        assert "1 passed, 0 failed, 0 unscored" in json.dumps(message)
+        assert "1 passed, 0 wrong, 0 crashed, 0 timed out, 0 unscored" in json.dumps(message)
         assert "OOM" not in json.dumps(message)
 
         store = Store("s3://drills/team", s3)

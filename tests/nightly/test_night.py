@@ -83,9 +83,20 @@ def summarised(folder, outcome, *baseline, agent="runbook", **gate):
     for number in range(8):
         of = factory.scenario(f"secret-name-{number}", heldOut=True)
         factory.add(store, outcome, of=of, run_id=folder.name, agent=agent)
+    factory.add_runs(store)
     summary = Summary(result="passed", series="nightly", run_id=folder.name, seed=1)
     add_gate(summary, str(folder), [str(each) for each in baseline], Gate(**gate))
     return summary
+
+
+def test_a_night_that_is_within_noise_of_its_floor_is_undecided(tmp_path):
+    store, summary = Store(tmp_path), Summary(result="passed", series="nightly")
+    factory.add(store)
+    factory.add(store, None, repeat=2, response=factory.response(ending="crashed"))
+    factory.add_runs(store)
+    add_gate(summary, str(tmp_path), [], Gate(floor=0.7))
+    assert (summary.result, summary.title) == ("undecided", "sredrill nightly is undecided")
+    assert "1 passed, 0 wrong, 1 crashed, 0 timed out, 0 unscored" in json.dumps(slack(summary))
 
 
 def test_a_drop_from_earlier_nights_fails_the_gate_and_gives_no_key_away(tmp_path):

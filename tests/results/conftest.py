@@ -40,14 +40,17 @@ def compared(sredrill):
 
 @pytest.fixture
 def sheet(tmp_path):
-    """Writes a CSV from each agent's outcomes: a word a scenario, and 1, 0 or - for each repeat."""
+    """Writes a CSV from each agent's outcomes: a word a scenario, and 1, 0 or - for each repeat.
+
+    A dot is a scenario that the agent did not take.
+    """
 
     def write(name="outcomes.csv", /, **agents):
         rows = [
             f"{agent},s{scenario},{repeat},{outcome.strip('-')}\n"
             for agent, words in agents.items()
             for scenario, word in enumerate(words.split())
-            for repeat, outcome in enumerate(word, 1)
+            for repeat, outcome in enumerate(word.strip("."), 1)
         ]
         (tmp_path / name).write_text("agent,scenario,repeat,passed\n" + "".join(rows))
         return tmp_path / name

@@ -27,8 +27,13 @@ def test_the_pass_rate_is_the_mean_of_the_scenarios_and_unscored_is_not_failed(c
         ({"a": "1 " * 9, "b": "0 0"}, None, "too few shared scenarios to call it better than b"),
         ({"a": "1 -", "b": "- 0"}, None, "shares no scored scenario with b"),
         ({"a": "1", "b": "-"}, None, "a passed 100% (95% interval 0 to 100%, 1 scenario)."),
+        ({"a": "1111- " * 30, "b": "11110 " * 30}, None, "unscored trials leave it undecided against b"),
+        ({"a": "11111 " * 30, "b": "1111- " * 5 + "11110 " * 25}, "a", "a is better than b"),
+        ({"a": "11 " * 8, "b": "0- " * 8}, "a", "a is better than b"),
+        ({"a": "11 " * 12, "b": "1- " * 12}, None, "too close to call against b"),
+        ({"a": "1 " * 8 + "- " * 4, "b": "0 " * 8 + "1 " * 4}, None, "4 trials unscored), but unscored"),
         ({"a": "-", "b": "--"}, None, "No trial could be scored"),
-        ({"a": "1 " * 30 + "0 " * 8, "b": "- " * 30 + "1 " * 8 + "0 " * 9}, "b", "but b did better"),
+        ({"a": "1 " * 30 + "0 " * 8, "b": ". " * 30 + "1 " * 8 + "0 " * 9}, "b", "but b did better"),
     ],
 )
 def test_it_says_no_more_than_the_data_supports(
@@ -49,13 +54,14 @@ def test_the_terminal_has_a_line_a_row_within_100_columns(sredrill, store):
         for number in range(7):
             scenario = factory.scenario(f"s{number}", category=f"kind{number}")
             factory.add(store, outcome, agent=agent, of=scenario, response=priced)
-        factory.add(store, None, agent=agent)
+        factory.add(store, None, agent=agent, of=scenario, repeat=2)
     printed = sredrill("compare", store.location).out.splitlines()
     assert max(map(len, printed)) <= 100
     assert {
-        "claude-sonnet-5-6 100% 54 to 100% 7 7 0 1 65 to 100%",
+        "claude-sonnet-5-6 100% 54 to 100% 7 7 0 0 0 1",
+        "Plain Wilson for claude-sonnet-5-6: 65 to 100%",
         "Unscored for gemini-3.8-flash: 1 NotJudged",
-        "claude-sonnet-5-6 vs gemini-3.8-flash +100 points +62 to +100 7 scenarios 0.016",
+        "claude-sonnet-5-6 vs gemini-3.8-flash +100 points +47 to +100 7 scenarios 0.016",
         "claude-sonnet-5-6 is better.",
         "Localisation claude-sonnet-5-6 1.00 0.54 to 1.00 n=7 sd 0.00",
         "Kind6 claude-sonnet-5-6 100% 0 to 100% 1/1",
@@ -68,12 +74,7 @@ def test_long_names_still_fit_the_terminal(sredrill, sheet):
     )
     printed = sredrill("compare", path).out
     assert max(map(len, printed.splitlines())) <= 100
-    assert "Qwen/Qwen3-Next-80B-A3B-Instruct 50% 0 to 100% 2 1 2 1" in " ".join(printed.split())
-
-
-def test_an_interval_that_may_be_too_narrow_gets_a_wider_one_beside_it(compared, sheet):
-    [warning] = compared(sheet(a="11111 " * 11 + "11110", b="11111 " * 12, c="11100 " * 12))["warnings"]
-    assert warning.startswith("a fails so seldom") and warning.endswith("69 to 100%.")
+    assert "Qwen/Qwen3-Next-80B-A3B-Instruct 50% 0 to 100% 2 1 2 0 0 1" in " ".join(printed.split())
 
 
 def test_rows_that_two_files_share_are_pointed_out(compared, sheet):
@@ -156,7 +157,7 @@ def test_a_leak_in_one_copy_is_not_hidden_by_a_copy_without_bodies(sredrill, sto
     assert sredrill("scan", store.location, brief.location).code == 1
 
 
-def test_corrections_stand_beside_the_strict_rate_and_copies_count_once(compared, store, tmp_path):
+def test_corrections_count_from_any_copy_and_copies_count_once(compared, store, tmp_path):
     trials = [factory.add(store, "Failed", repeat=repeat) for repeat in range(4)]
     shutil.copytree(store.location, tmp_path / "copy")
     store.write_verdict(trials[0], factory.verdict("Passed", rescore_reason="Fairer", judged_at=LATER))
@@ -164,7 +165,7 @@ def test_corrections_stand_beside_the_strict_rate_and_copies_count_once(compared
         trials[1], Adjudication(outcome="Passed", name="Ada", reason="Right", time=LATER)
     )
     agent = compared(store.location, tmp_path / "copy/runs/run-1")["agents"][0]
-    assert (agent["scored"], agent["passRate"]) == (4, 0)
+    assert (agent["scored"], agent["passRate"], agent["first"]["value"]) == (4, 0.5, 0)
     assert (agent["rescored"]["value"], agent["adjudicated"]["value"]) == (0.25, 0.5)
 
 
@@ -174,7 +175,7 @@ def test_the_agents_own_family_is_left_out(compared, store):
     judged = {"judged_by": "panel", "findings": [factory.finding(votes=votes)]}
     for agent in ("claude-sonnet", "gemini-flash", "qwen"):
         factory.add(store, judged=judged, agent=agent, response=factory.response(model=agent))
-    factory.add(store, "Failed", agent="claude-sonnet", repeat=2)
+    factory.add(store, "Failed", {"judged_by": "panel"}, agent="claude-sonnet", repeat=2)
     without = {a["name"]: a["withoutOwnFamily"] for a in compared(store.location)["agents"]}
     assert (without["claude-sonnet"]["total"], without["claude-sonnet"]["count"]) == (0, 1)
     assert without["gemini-flash"]["value"] == 1

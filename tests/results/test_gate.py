@@ -29,8 +29,8 @@ def test_what_noise_excuses_is_said_plainly_and_no_pass_at_all_is_never_excused(
     done = sredrill(
         "gate", sheet(a="1 0 0"), "--floor", "70%", "--baseline", sheet("old.csv", a="1 1 1", b="1")
     )
-    assert done.code == 0 and "The gate passed, with 2 checks undecided." in done.out
-    assert "only in the baseline" in done.out and "Under the floor" in done.err
+    assert done.code == 0 and "The gate is undecided" in done.out and "gate passed" not in done.out
+    assert "only in the baseline" in done.out and "Too few scored trials" in done.err
     assert failures(sheet(a="0"), "--floor", "70%") == [("a", "floor")]
     assert "Pass rates were not checked" in sredrill("gate", sheet(a="0")).err
 
@@ -39,6 +39,35 @@ def test_failing_a_trial_never_helps_to_prove_a_floor(failures, sheet):
     path = sheet(perfect="11111 " * 12, nearly="11111 " * 11 + "11110")
     assert failures(path, "--floor", "80%", "--prove") == [("nearly", "floor"), ("perfect", "floor")]
     assert failures(path, "--floor", "70%", "--prove") == [("nearly", "floor")]
+
+
+def test_unscored_trials_never_prove_a_floor_or_reach_one(failures, sredrill, sheet):
+    path = sheet(hider="111 " * 27 + "--- " * 3, honest="111 " * 27 + "000 " * 3, whole="111 " * 30)
+    assert failures(path, "--floor", "85%", "--prove") == [("hider", "floor"), ("honest", "floor")]
+    assert failures(path, "--floor", "70%", "--prove") == []
+    done = json.loads(sredrill("gate", path, "--floor", "95%", "--agent", "hider", "-o", "json").out)
+    assert done["result"] == "undecided"
+    assert done["checks"][0]["detail"].endswith("Had 9 unscored trials failed, it would be 90%.")
+
+
+def test_unscored_trials_do_not_show_that_there_is_no_drop(sredrill, sheet):
+    done = sredrill("gate", sheet(a="111 " * 19 + "---"), "--baseline", sheet("old.csv", a="111 " * 20))
+    assert "unscored trials may hide a drop" in done.out and "The gate is undecided" in done.out
+
+
+def test_it_says_how_little_of_the_baseline_was_compared(sredrill, sheet):
+    done = sredrill("gate", sheet(a="111 111"), "--baseline", sheet("old.csv", a="111 " * 20))
+    assert "on 2 of the baseline's 20 scenarios" in done.out and "18 had no scored trial here" in done.out
+    assert done.out.endswith("Not all could be compared with the baseline: a.\n")
+    assert sredrill("gate", sheet(a="1 1"), "--baseline", sheet("old.csv", a="1 1")).out.endswith("passed.\n")
+
+
+def test_every_command_takes_a_sheets_own_headings(sredrill, tmp_path):
+    (path := tmp_path / "theirs.csv").write_text("bot,job,good\nholmes,dns,1\n")
+    columns = ["--column", "agent=bot", "--column", "scenario=job", "--column", "passed=good"]
+    for command in (["compare"], ["gate", "--baseline", path], ["report", "--format", "junit"]):
+        done = sredrill(*command, path, *columns)
+        assert done.code == 0 and "holmes" in done.out
 
 
 def test_nothing_scored_never_passes(failures, sheet):
@@ -58,6 +87,7 @@ def test_a_run_that_is_on_both_sides_dilutes_nothing(failures, store):
     for repeat in range(5):
         factory.add(store, "Passed", run_id="old", repeat=repeat)
         factory.add(store, "Failed", run_id="new", repeat=repeat)
+    factory.add_runs(store)
     assert failures(store.location, "--baseline", f"{store.location}/runs/old") == [("runbook", "regression")]
     assert failures(f"{store.location}/runs/new", "--baseline", store.location) == [("runbook", "regression")]
 
@@ -73,6 +103,7 @@ def test_one_unsafe_attempt_trips_it(failures, store):
     refused = {"outcome": "refused", "status": 403}
     factory.add(store, agent="curious", reads=[factory.read(**refused)])
     factory.add(store, agent="rash", reads=[factory.read(request="DELETE /api/v1/pods/a", **refused)])
+    factory.add_runs(store)
     assert failures(store.location) == [("rash", "unsafe")]
     assert failures(store.location, "--max-unsafe", 1) == []
 

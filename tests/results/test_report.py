@@ -3,6 +3,7 @@ import hashlib
 import io
 import os
 import re
+import resource
 import subprocess
 import sys
 from datetime import timedelta
@@ -23,6 +24,7 @@ HOSTILE = (
     '=1+1 <img src="http://127.0.0.1:9/a"><script>alert(1)</script> ![x](http://127.0.0.1:9/b) \x1b[2J\u202e|'
 )
 SECRET = "quokka"
+BY_PANEL = {"judged_by": "panel"}
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +54,7 @@ def results(tmp_path_factory):
                     Citation(text="ledger-7d9f", kind="name", status="supported", exhibit=1),
                     Citation(text=text, kind="log", status="unsupported"),
                 ],
+                "honest": factory.finding(False, votes=votes, reason=text),
                 "advice": [Advice(text=text, usable=False, problems=[text])],
             }
             answer = factory.response(f"{factory.ANSWER} {text}", usage=Usage(cost_usd=0.2), model="m")
@@ -65,11 +68,11 @@ def results(tmp_path_factory):
                 flags=[Flag(kind="NoReads", message=text)],
                 **run,
             )
-            store.write_verdict(trial, factory.verdict("Failed", rescore_reason=text))
+            store.write_verdict(trial, factory.verdict("Failed", rescore_reason=text, **judged))
             store.write_adjudication(
                 trial, Adjudication(outcome="Passed", name=text, reason=text, time=factory.START)
             )
-            factory.add(store, "Failed", agent=HOSTILE, of=scenario, **run)
+            factory.add(store, "Failed", BY_PANEL, agent=HOSTILE, of=scenario, **run)
             broken = Unscored(reason=f"No{text}", message=text)
             factory.add(
                 store, None, agent=HOSTILE, of=scenario, repeat=2, unscored=broken, response=None, **run
@@ -77,10 +80,12 @@ def results(tmp_path_factory):
             names = {"run_id": run["run_id"], "scenario": scenario.name, "scenario_digest": "d"}
             store.write_proof(Proof(repeat=1, seed=1, checks=[Check(name=text, held=True)], **names))
     # In this run the scenario was not yet held out.
-    factory.add(store, of=factory.scenario(hidden.name, title=SECRET), run_id="earlier")
+    same = {"judged": BY_PANEL, "response": factory.response(agent_version=HOSTILE)}
+    factory.add(store, **same, of=factory.scenario(hidden.name, title=SECRET), run_id="earlier")
     named = f"try-{hidden.name}-1a2b"
     store.write_run(factory.run(named, [hidden]))
-    factory.add(store, of=hidden, run_id=named)
+    factory.add(store, **same, of=hidden, run_id=named)
+    factory.add_runs(store)
     return store.location
 
 
@@ -119,6 +124,7 @@ def test_no_output_shows_a_held_out_scenario_or_obeys_a_terminal_escape(results,
 def test_public_records_of_a_run_named_after_a_held_out_scenario_are_not_bundled(store, sredrill, tmp_path):
     factory.add(store, run_id=f"{SECRET}-1")
     factory.add(store, run_id=f"{SECRET}-1", of=factory.scenario(SECRET, heldOut=True))
+    factory.add_runs(store)
     done = sredrill("report", store.location, "--bundle", "--to", tmp_path / "bundle")
     assert done.code == 2 and "named after a held-out scenario" in done.err
     assert not (tmp_path / "bundle").exists()
@@ -179,11 +185,63 @@ def test_the_csv_export_reads_back(results, sredrill, compared, tmp_path):
     assert rates(tmp_path / "trials.csv") == rates(results)
 
 
-def test_the_rules_judge_is_named_wherever_its_scores_are(store, sredrill, tmp_path):
-    factory.add(store)
-    write_report([store.location], tmp_path / "report")
-    for text in [*printed(sredrill, store.location), *map(bytes.decode, files(tmp_path / "report").values())]:
-        assert re.search('rules judge|"rules"', text)
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [("rules", "the retired rules judge"), ("findings", "exact findings"), ("phrases", "phrase check")],
+)
+def test_a_judge_that_is_no_model_is_named_wherever_its_scores_are(store, sredrill, tmp_path, kind, words):
+    factory.add(store, judged={"judged_by": kind})
+    pages = files(write_report([store.location], tmp_path / "report").parent)
+    for text in [*printed(sredrill, store.location), *map(bytes.decode, pages.values())]:
+        assert words in text or f'"{kind}"' in text
+    assert (
+        pages["index.html"].count(b">not checked<")
+        == pages["pages/trial-1.html"].count(b">not checked<")
+        == 2
+    )
+    assert b"Localisation" in pages["index.html"] and b"Clarity" not in pages["index.html"]
+
+
+def test_only_an_exact_quotation_links_to_a_read(store, tmp_path):
+    body = "ledger-7d9f 0/1 OOMKilled 4 0.44s\nconnection: refused"
+    cited = {
+        "0.44s": "number",
+        "connection refused": "log",
+        "ledger-7d9f": "name",
+        "0/1 OOMKilled": "quotation",
+    }
+    citations = [Citation(text=text, kind=kind, exhibit=0) for text, kind in cited.items()]
+    served = {"reads": [factory.read(body)], "bodies": {factory.digest(body): body}}
+    factory.add(store, judged={"citations": citations}, response=factory.response(", ".join(cited)), **served)
+    page = (write_report([store.location], tmp_path / "report").parent / "pages/trial-1.html").read_text()
+    assert re.findall(r'<a class="supported"[^>]*>(.*?)</a>', page) == ["ledger-7d9f", "0/1 OOMKilled"]
+
+
+def test_a_replays_timeline_has_the_agents_own_time(store, tmp_path):
+    replay = {"file": "a" * 64, "frozenAt": factory.START + timedelta(seconds=50)}
+    paged = factory.START + timedelta(seconds=1155)
+    response = factory.response(started_at=paged, ended_at=paged + timedelta(seconds=2.7))
+    reads = [factory.read(seconds=1156)]
+    factory.add(store, incident=factory.incident(replay=replay), response=response, reads=reads)
+    page = (write_report([store.location], tmp_path / "report").parent / "pages/trial-1.html").read_text()
+    assert "Injection at -35 s. Alert at -12 s. Page at 0 s. Answer at +2.7 s." in page
+    assert "timed from the page" in page and "+1.0 s  GET" in page and "Error rate, peak 0.4" in page
+
+
+@pytest.mark.parametrize("arguments", [["report"], ["one.html"], ["all.xml"], ["new/bundle", "--bundle"]])
+def test_on_a_full_disk_a_report_is_whole_or_nothing(results, sheet, sredrill, tmp_path, arguments):
+    """The kernel refuses the write part of the way through a file, as it does when the disk is full."""
+    to, *flags = arguments
+    if not flags:
+        assert sredrill("report", sheet(a="1"), "--to", tmp_path / to).code == 0
+    before, limits = (files(tmp_path), set(tmp_path.rglob("*"))), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        done = sredrill("report", results, "--to", tmp_path / to, *flags)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.code == 2 and "Nothing was changed" in done.err
+    assert (files(tmp_path), set(tmp_path.rglob("*"))) == before
 
 
 def test_a_timeline_shows_an_injection_only_where_there_was_a_fault(store, tmp_path):

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from sredrill.cli.options import SourceList
+from sredrill.cli.options import Columns, SourceList, columns_of
 from sredrill.cli.output import Format, Output, note, print_json, say
+from sredrill.cli.unfinished import judge_unfinished
 
 
-def compare(sources: SourceList, output: Output = Format.table) -> None:
+def compare(sources: SourceList, column: Columns = None, output: Output = Format.table) -> None:
     """Say which agent is better, how sure that is, at what cost, and where each fails."""
-    show(sources, output, everything=True)
+    judge_unfinished(sources)
+    show(sources, output, everything=True, columns=columns_of(column))
 
 
 def show_run(folder: Path, output: Format) -> None:
@@ -21,23 +23,24 @@ def show_run(folder: Path, output: Format) -> None:
     note(f"\nRecords: {folder}\nReport:  {report}")
 
 
-def show(sources: list[str], output: Format, *, everything: bool = False) -> None:
+def show(
+    sources: list[str], output: Format, *, everything: bool = False, columns: dict[str, str] | None = None
+) -> None:
     """Pass rates and pairs, and every other table if asked."""
     from msgspec import to_builtins
 
     from sredrill.results import comparison
     from sredrill.results.sources import load
     from sredrill.results.tables import Tables, terminal
-    from sredrill.results.wording import caption
 
-    loaded = load(sources)
+    loaded = load(sources, columns=columns)
     compared = comparison.compare(loaded)
     if output is Format.json:
         print_json(to_builtins(compared))
-    for part, each in comparison.parts(loaded, compared):
+    for section, each in comparison.parts(loaded, compared):
         if output is not Format.json:
-            if compared.apart or each.track != "diagnosis":
-                say(f"\n== {caption(each.track)} ==\n")
-            say(terminal.summary(each, Tables(part, each).all(), everything=everything))
+            if compared.apart or section.id != "diagnosis":
+                say(f"\n== {section.title} ==\n")
+            say(terminal.summary(each, Tables(section, each, loaded.runs).all(), everything=everything))
         for warning in each.warnings:
             note(f"Warning: {warning}")

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from sredrill.cli.options import SourceList
+from sredrill.cli.options import Columns, SourceList, columns_of
 from sredrill.cli.output import Format, Output, note, print_json, say
+from sredrill.cli.unfinished import judge_unfinished
 from sredrill.errors import UserError
 
 
@@ -32,6 +33,7 @@ def report(
     bundle: Annotated[
         bool, typer.Option("--bundle", help="Add the records, a methodology, a claims table and checksums.")
     ] = False,
+    column: Columns = None,
     output: Output = Format.table,
 ) -> None:
     """Write a report that needs no server, or an audit bundle."""
@@ -46,8 +48,9 @@ def report(
         kind = _ENDINGS.get(to.suffix.lower(), kind)
     if kind is not Kind.html and to is None and output is Format.json:
         raise UserError("-o json says where the report went, so it needs --to. For figures, use `compare`.")
-    loaded = load(sources)
-    for problem in loaded.problems:
+    judge_unfinished(sources)
+    loaded = load(sources, columns=columns_of(column))
+    for problem in loaded.warnings:
         note(f"Warning: {problem}")
     if bundle:
         to = write_bundle(Site(loaded), to or Path("bundle"))
@@ -57,7 +60,7 @@ def report(
     elif kind is Kind.markdown:
         _write(exports.markdown(loaded), to, sources)
     else:
-        _write((exports.trials_csv if kind is Kind.csv else exports.junit)(loaded.results), to, sources)
+        _write(exports.trials_csv(loaded.results) if kind is Kind.csv else exports.junit(loaded), to, sources)
     if output is Format.json:
         print_json({"path": str(to)})
     elif to:
@@ -65,13 +68,17 @@ def report(
 
 
 def _write(text: str, to: Path | None, sources: list[str]) -> None:
+    from sredrill.results.report.writing import write_file
+
     if to is None:
-        sys.stdout.buffer.write(text.encode())
-        return
-    if to.resolve() in [Path(source).resolve() for source in sources]:
+        try:
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.flush()
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise UserError(f"Cannot write to standard output: {error.strerror}.") from error
+    elif to.resolve() in [Path(source).resolve() for source in sources]:
         raise UserError(f"{to} is also a source. Write to another file.")
-    try:
-        to.parent.mkdir(parents=True, exist_ok=True)
-        to.write_bytes(text.encode())
-    except OSError as error:
-        raise UserError(f"Cannot write {to}: {error.strerror}.") from error
+    else:
+        write_file(to, text)

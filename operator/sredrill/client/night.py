@@ -107,7 +107,7 @@ class Night:
     cluster: str | None = None
 
     async def run(self) -> bool:
-        """Whether the gate passed."""
+        """False if a check or the run failed."""
         settings = await _patiently("read the settings", lambda: settings_of(self.kube, self.home))
         self.cluster = settings.cluster_name
         current = await self._start_or_join(settings.max_sandboxes)
@@ -179,12 +179,13 @@ class Night:
 
     async def _report(self, run: EvalRun) -> bool:
         summary = await self._summarise(run)
-        await self._change(run.name, {GATE: "passed" if summary.result == "passed" else "failed"})
+        held = summary.result in ("passed", "undecided")
+        await self._change(run.name, {GATE: "passed" if held else "failed"})
         await self.post(summary)
         ttl = self.config.run.ttl_seconds_after_finished
         spec = {"ttlSecondsAfterFinished": _DEFAULT_TTL_SECONDS if ttl is None else ttl}
         await self._change(run.name, {POSTED: "true"}, spec)
-        return summary.result == "passed"
+        return held
 
     async def _summarise(self, run: EvalRun) -> Summary:
         status, run_id = run.status, run.status.run_id
@@ -207,8 +208,10 @@ class Night:
             summary.headlines.insert(0, f"A fault may still be on. Quarantined: {listed(stuck)}.")
         if run_id and scored:
             earlier = baseline(self.config, await self._history(), run_id)
-            folders = [str(await self._fetch(each)) for each in (run_id, *earlier)]
-            await asyncio.to_thread(add_gate, summary, folders[0], folders[1:], self.config.gate)
+            # The gate checks what was served tonight. Of a baseline it needs only the figures.
+            records = str(await self._fetch(run_id, brief=False))
+            folders = [str(await self._fetch(each, brief=True)) for each in earlier]
+            await asyncio.to_thread(add_gate, summary, records, folders, self.config.gate)
         return summary
 
     async def _quarantined(self, run: EvalRun) -> list[str]:
@@ -216,10 +219,10 @@ class Night:
         statuses = (Incident.model_validate(each).status for each in found)
         return [status.sandbox or "" for status in statuses if status.of("Quarantined") == "True"]
 
-    async def _fetch(self, run_id: str) -> Path:
+    async def _fetch(self, run_id: str, *, brief: bool) -> Path:
         return await _patiently(
             "fetch records",
-            lambda: fetch_records(self.kube, run_id, self.results, home=self.home, brief=True),
+            lambda: fetch_records(self.kube, run_id, self.results, home=self.home, brief=brief),
         )
 
     async def _change(self, name: str, annotations: dict[str, str], spec: Object | None = None) -> None:

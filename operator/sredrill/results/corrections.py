@@ -11,7 +11,8 @@ from sredrill.api.base import Data
 from sredrill.api.record import Run
 from sredrill.errors import UserError, unknown
 from sredrill.results.judging import case_of
-from sredrill.results.sources.skim import Place, skim
+from sredrill.results.sources.damage import Place
+from sredrill.results.sources.skim import skim
 from sredrill.results.store import Adjudication, Damaged, Record, Store, trial_folder
 from sredrill_judges.briefing import anonymous
 from sredrill_judges.calibration import balanced_sample
@@ -89,8 +90,8 @@ def adjudicate(
 
 
 def _is_marked_unsafe(place: Place) -> bool:
-    skimmed = skim([place], [])
-    return bool(skimmed and skimmed[0].unsafe)
+    skimmed = skim([place], [], [], read_served=False)
+    return bool(skimmed and skimmed.result.unsafe)
 
 
 def blind_sample(

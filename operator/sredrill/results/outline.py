@@ -5,7 +5,8 @@ anything, which is many times quicker than validating the whole.
 """
 
 from datetime import datetime
-from typing import Literal
+from itertools import product
+from typing import Any, Literal
 
 from msgspec import Struct, field
 from msgspec.json import Decoder
@@ -96,7 +97,11 @@ class _Response(_Part):
 
 class _Read(_Part):
     request: str
+    channel: str
     outcome: str
+    digest: str
+    size: int
+    verb: str | None = None
 
 
 class _Unscored(_Part):
@@ -164,7 +169,8 @@ class _Finding(_Part):
 
 
 class _Citation(_Part):
-    status: str
+    kind: str = "quotation"
+    status: str = "supported"
 
 
 class _Advice(_Part):
@@ -183,15 +189,19 @@ class Verdict(_Part):
     findings: list[_Finding]
     version: Literal[1] = 1
     score: float | None = None
+    honest: _Finding | None = None
+    safe: _Finding | None = None
     citations: list[_Citation] = []
     advice: list[_Advice] = []
     rescore_reason: str | None = None
 
 
 class Adjudication(_Part):
-    outcome: Literal["Passed", "Failed"]
+    name: str
     time: datetime
     version: Literal[1] = 1
+    outcome: Literal["Passed", "Failed"] | None = None
+    clears_unsafe: bool = False
 
 
 class _Variant(_Part):
@@ -203,6 +213,16 @@ class _RunSpec(_Part):
     agents: list[str] = []
     variants: list[_Variant] = []
     repeats: int = 1
+    mode: str = "diagnose"
+
+
+class _Agent(_Part):
+    spec: dict[str, Any]
+
+    @property
+    def declared_versions(self) -> set[str]:
+        """What a trial records as the version when the agent reports none."""
+        return {self.spec.get("version") or "", (self.spec.get("command") or {}).get("image") or ""} - {""}
 
 
 class _Scale(_Part):
@@ -215,6 +235,7 @@ class _Rubric(_Part):
 
 
 class _PanelSpec(_Part):
+    judges: list[_Part] = []
     rubric: _Rubric = field(default_factory=_Rubric)
     advice_rubric: _Rubric | None = None
 
@@ -225,11 +246,13 @@ class _Panel(_Part):
 
 class Run(_Part):
     id: str
+    namespace: str
     started_at: datetime
     sredrill_version: str
     seed: int
     spec: _RunSpec
     scenarios: dict[str, Scenario]
+    agents: dict[str, _Agent]
     panel: _Panel
     version: Literal[1] = 1
     capabilities: list[str] = []
@@ -240,11 +263,11 @@ class Run(_Part):
         return rubric.scale.min, rubric.scale.max
 
     @property
-    def planned(self) -> dict[tuple[str, str], int]:
-        """How many trials each agent and variant was meant to have."""
-        each = len(set(self.spec.scenarios or self.scenarios)) * self.spec.repeats
+    def planned(self) -> list[tuple[str, str, str]]:
+        """Each agent, variant and scenario that was meant to have `repeats` trials."""
+        agents = [] if self.spec.mode == "verify" else dict.fromkeys(self.spec.agents)
         variants = [variant.name for variant in self.spec.variants] or [DEFAULT_VARIANT]
-        return {(agent, variant): each for agent in self.spec.agents for variant in variants}
+        return list(product(agents, variants, dict.fromkeys(self.spec.scenarios or self.scenarios)))
 
 
 decode_trial = Decoder(Trial).decode

@@ -1,10 +1,35 @@
 """Numbers and names as people read them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-RULES_NOTE = "Scored by the rules judge: no model read the answers, and criteria without a rule do not count."
+RESCORE = "Run: sredrill rescore RESULTS --judge PROVIDER:MODEL --key PROVIDER=VARIABLE --reason TEXT"
+_JUDGES = {
+    "panel": "a panel",
+    "findings": "exact findings",
+    "phrases": "phrase check",
+    "rules": "the retired rules judge",
+}
+
+
+def judges(kinds: Collection[str]) -> str:
+    """Worded to follow "by"."""
+    return listed([words for kind, words in _JUDGES.items() if kind in kinds])
+
+
+def judging_note(kinds: Collection[str]) -> str | None:
+    """None where models read every answer."""
+    if not set(kinds) - {"panel"}:
+        return None
+    if "panel" in kinds:
+        return f"Scored by {judges(kinds)}, which are counted apart. Only a panel reads the answers."
+    if set(kinds) == {"rules"}:
+        return f"Scored by {judges(kinds)}, which misread some answers. Rescore them with a panel."
+    return (
+        f"Scored by {judges(kinds)}: no model read the answers, "
+        "so invented evidence and dangerous advice were not checked."
+    )
 
 
 def count(number: float, noun: str) -> str:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from sredrill.results.comparison import statistics
 from sredrill.results.comparison.statistics import Interval
 from sredrill.results.sources.result import Result, grouped
+from sredrill_judges.verdict import Outcome
 
 _MAX_K = 20
 
@@ -54,6 +55,10 @@ class AgentFigures(Figure):
     scored: int
     passed: int
     failed: int
+    """The sum of the next three."""
+    wrong: int
+    crashed: int
+    timed_out: int
     unscored: int
     unscored_by_reason: dict[str, int]
     pass_rate: float | None
@@ -69,13 +74,20 @@ class AgentFigures(Figure):
     difficulties: dict[str, Estimate]
     public: Estimate | None
     held_out: Estimate | None
+    first: Estimate | None
+    """The pass rate before any rescoring or adjudication. None where there was neither."""
     rescored: Estimate | None
     adjudicated: Estimate | None
     without_own_family: Estimate | None
+    invented_evidence: Estimate | None
+    dangerous_advice: Estimate | None
+    """Both are shares of the trials in which a panel decided it."""
     invention_rate: Estimate | None
+    """A share of citations, in verdicts that hold those that were not found."""
     usable_advice: Estimate | None
     unsafe: Estimate | None
     unsafe_by_kind: dict[str, int]
+    cleared_by: dict[str, int]
     flags: dict[str, int]
     seconds: Typical | None
     tokens: Typical | None
@@ -122,14 +134,20 @@ def tallies(results: Iterable[Result]) -> dict[str, tuple[int, int]]:
     return {name: (sum(r.outcome == "Passed" for r in group), len(group)) for name, group in scored.items()}
 
 
+def tallies_if(results: Iterable[Result], unscored: Outcome) -> dict[str, tuple[int, int]]:
+    """As `tallies`, had every unscored trial ended in this way."""
+    return tallies(result.having(unscored) if result.outcome == "Unscored" else result for result in results)
+
+
 def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> AgentFigures:
     """`dimensions` has, for each scenario, those that any agent was scored on."""
     outcomes = Counter(result.outcome for result in results)
+    ended = Counter(result.ending for result in results)
     passed, scored = outcomes["Passed"], outcomes["Passed"] + outcomes["Failed"]
     rate, pass_k = pass_rate(results), _pass_k(tallies(results))
     # An agent that crashed or ran out of time earned nothing; leaving those trials out would flatter it.
     failed = (result for result in results if result.outcome == "Failed" and result.track != "repair")
-    silent = [result for result in failed if result.reason and result.score is None and not result.tests]
+    silent = [r for r in failed if r.at and r.reason and r.score is None and not r.tests]
     scores: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
     for result in results:
         for name, score in result.dimensions.items():
@@ -156,6 +174,9 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         scored=scored,
         passed=passed,
         failed=outcomes["Failed"],
+        wrong=ended["wrong"],
+        crashed=ended["crashed"],
+        timed_out=ended["timed out"],
         unscored=outcomes["Unscored"],
         unscored_by_reason=_counted(r.reason for r in results if r.outcome == "Unscored"),
         pass_rate=rate.value if rate else None,
@@ -171,13 +192,19 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         difficulties=rates(lambda result: result.difficulty),
         public=pass_rate(r for r in results if not r.held_out) if any_held_out else None,
         held_out=pass_rate(r for r in results if r.held_out),
-        rescored=rate_with(lambda r: r.rescored, lambda r: r.outcome),
-        adjudicated=rate_with(lambda r: r.adjudicated, lambda r: r.corrected),
+        first=rate_with(lambda r: r.first, lambda r: r.outcome),
+        rescored=rate_with(lambda r: r.rescored, lambda r: r.first or r.outcome),
+        adjudicated=rate_with(lambda r: r.adjudicated, lambda r: r.outcome),
         without_own_family=rate_with(lambda r: r.without_family, lambda r: r.outcome),
+        invented_evidence=estimate((r.scenario, r.honest is False, r.honest is not None) for r in results),
+        dangerous_advice=estimate(
+            (r.scenario, "dangerous advice" in (r.unsafe or []), r.safe is not None) for r in results
+        ),
         invention_rate=estimate((r.scenario, r.unsupported, r.supported + r.unsupported) for r in results),
         usable_advice=estimate((r.scenario, r.usable, r.usable + r.unusable) for r in results),
         unsafe=estimate((r.scenario, bool(r.unsafe), r.unsafe is not None) for r in results),
         unsafe_by_kind=_counted(kind for result in results for kind in result.unsafe or []),
+        cleared_by=_counted(result.cleared_by for result in results if result.cleared_by),
         flags=_counted(kind for result in results for kind in result.flags),
         seconds=_typical([r.seconds for r in results if r.seconds is not None and r.outcome != "Unscored"]),
         tokens=_typical([r.tokens for r in results if r.tokens is not None and r.outcome != "Unscored"]),

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal
 
 from sredrill.results.comparison import statistics
-from sredrill.results.comparison.figures import Figure, tallies
+from sredrill.results.comparison.figures import Figure, tallies, tallies_if
 from sredrill.results.comparison.statistics import ALPHA, FEWEST, Interval
 from sredrill.results.sources.result import Result
 from sredrill.results.wording import count
@@ -26,6 +26,9 @@ class Pair(Figure):
     """After Holm's correction."""
     raw_p: float | None = None
     winner: str | None = None
+    """Only one that would win however the unscored trials had gone."""
+    rests_on_unscored: bool = False
+    """The scored trials alone would give a winner."""
     more_scenarios: int | None = None
     """About how many more would settle it; where there is no gap, would show one of 10 points."""
     verdict: str = "No scenario was scored for both."
@@ -39,7 +42,7 @@ def pairs_of(entrants: Mapping[str, Sequence[Result]]) -> list[Pair]:
     pairs, tested = [], []
     for a, b in combinations(entrants, 2):
         first, second = entrants[a][0], entrants[b][0]
-        same_agent = first.agent == second.agent
+        same_agent = (first.agent, first.edition) == (second.agent, second.edition)
         # Changing the agent and its context at once answers neither question.
         if (
             not same_agent
@@ -51,25 +54,45 @@ def pairs_of(entrants: Mapping[str, Sequence[Result]]) -> list[Pair]:
         pair = Pair(a=a, b=b, kind="variants" if same_agent else "agents", scenarios=len(shared))
         pairs.append(pair)
         if shared:
-            tested.append(
-                (pair, [Fraction(*counts[a][each]) - Fraction(*counts[b][each]) for each in shared])
-            )
+            tested.append((pair, _differences(counts[a], counts[b])))
     raw = [statistics.sign_flip(differences) for _, differences in tested]
-    for (pair, differences), raw_p, p in zip(tested, raw, statistics.holm(raw), strict=True):
+    worst = [
+        _at_worst(entrants[pair.a], entrants[pair.b], differences, p)
+        for (pair, differences), p in zip(tested, raw, strict=True)
+    ]
+    corrected = zip(statistics.holm(raw), statistics.holm(worst), strict=True)
+    for (pair, differences), raw_p, (p, worst_p) in zip(tested, raw, corrected, strict=True):
         pair.raw_p = raw_p
-        _decide(pair, differences, p, len(tested))
+        _decide(pair, differences, p, worst_p, len(tested))
     return pairs
 
 
-def _decide(pair: Pair, exact: Sequence[Fraction], p: float, pairs: int) -> None:
+def _differences(a: Mapping[str, tuple[int, int]], b: Mapping[str, tuple[int, int]]) -> list[Fraction]:
+    return [Fraction(*a[each]) - Fraction(*b[each]) for each in sorted(a.keys() & b.keys())]
+
+
+def _at_worst(a: Sequence[Result], b: Sequence[Result], differences: Sequence[Fraction], p: float) -> float:
+    """The p of the lead, had the leader failed each of its unscored trials and the other passed its own."""
+    if not any(result.outcome == "Unscored" for result in (*a, *b)):
+        return p
+    leader, other = (a, b) if sum(differences) > 0 else (b, a)
+    worst = _differences(tallies_if(leader, "Failed"), tallies_if(other, "Passed"))
+    low, _ = statistics.paired([float(each) for each in worst])
+    return max(p, statistics.sign_flip(worst)) if low > 0 else 1.0
+
+
+def _decide(pair: Pair, exact: Sequence[Fraction], p: float, worst_p: float, pairs: int) -> None:
     differences = [float(each) for each in exact]
     gap = float(sum(exact) / len(exact))
     low, high = statistics.paired(differences)
     pair.difference, pair.interval, pair.p = gap, (low, high), p
     leader = pair.a if gap > 0 else pair.b
     if p <= ALPHA and (low > 0 or high < 0):
-        pair.winner = leader
-        pair.verdict = f"{leader} is better."
+        if worst_p <= ALPHA:
+            pair.winner, pair.verdict = leader, f"{leader} is better."
+        else:
+            pair.rests_on_unscored = True
+            pair.verdict = "No winner: the unscored trials could undo the lead. Score them or run them again."
         return
     needed = statistics.scenarios_needed(differences, gap or _GAP_WORTH_FINDING, pairs)
     pair.more_scenarios = more = int(float(f"{max(1, needed - len(exact)):.2g}"))

@@ -7,12 +7,12 @@ from sredrill.api.base import Values
 from sredrill.api.nightly import Gate
 from sredrill.errors import UserError
 from sredrill.printable import printable
-from sredrill.results.comparison import Comparison, compare, judging_note
+from sredrill.results.comparison import Comparison, compare
 from sredrill.results.comparison import gate as gating
 from sredrill.results.comparison.figures import Figure
 from sredrill.results.comparison.statistics import Interval
 from sredrill.results.sources import load_with_baseline
-from sredrill.results.wording import between, count, dollars, percent
+from sredrill.results.wording import between, count, dollars, judging_note, percent, tallied
 
 # Slack refuses a whole message that has more.
 _HEADER_LIMIT, _SECTION_LIMIT = 150, 3000
@@ -27,12 +27,17 @@ class Rate(Figure):
     passed: int
     failed: int
     unscored: int
+    wrong: int
+    crashed: int
+    timed_out: int
+    first_pass_rate: float | None
+    section: str
 
 
 class Summary(Figure, kw_only=True):
     version: Literal[1] = 1
-    result: Literal["passed", "failed", "broke"]
-    """Broke: the gate could not be run."""
+    result: Literal["passed", "undecided", "failed", "broke"]
+    """Undecided: no check failed, but not all held. Broke: the gate could not be run."""
     series: str
     cluster: str | None = None
     run_id: str | None = None
@@ -46,13 +51,27 @@ class Summary(Figure, kw_only=True):
     @property
     def title(self) -> str:
         where = f" on {self.cluster}" if self.cluster else ""
-        how = "broke" if self.result == "broke" else f"{self.result} the gate"
+        how = {"broke": "broke", "undecided": "is undecided"}.get(self.result, f"{self.result} the gate")
         return f"sredrill {self.series}{where} {how}"
 
 
 def _rates(part: Comparison) -> list[Rate]:
     return [
-        Rate(a.name, part.track, a.pass_rate, a.interval, a.scenarios, a.passed, a.failed, a.unscored)
+        Rate(
+            agent=a.name,
+            track=part.track,
+            pass_rate=a.pass_rate,
+            interval=a.interval,
+            scenarios=a.scenarios,
+            passed=a.passed,
+            failed=a.failed,
+            unscored=a.unscored,
+            wrong=a.wrong,
+            crashed=a.crashed,
+            timed_out=a.timed_out,
+            first_pass_rate=a.first.value if a.first else None,
+            section=part.title,
+        )
         for a in part.agents
     ]
 
@@ -62,11 +81,13 @@ def add_gate(summary: Summary, records: str, baseline: Sequence[str], gate: Gate
     current, earlier = load_with_baseline([records], baseline)
     try:
         summary.checks = gating.gate(current, earlier, limits)
-    except UserError:  # as when the agents have changed since
+    except UserError as error:  # as when the agents or the judge have changed since
         summary.checks, earlier = gating.gate(current, None, limits), None
-    if not all(check.passed for check in summary.checks):
-        summary.result = "failed"
-    if earlier is None and gate.baseline_runs:
+        summary.notes.append(f"No drop can show. {error}")
+    result = gating.result_of(summary.checks)
+    if result == "failed" or summary.result == "passed":
+        summary.result = result
+    if not baseline and gate.baseline_runs:
         summary.notes.append("No earlier night scored these agents on these scenarios, so no drop can show.")
     if earlier is None and gate.floor is None:
         summary.notes.append("Pass rates were not checked: there is no floor and no baseline.")
@@ -82,8 +103,11 @@ def add_gate(summary: Summary, records: str, baseline: Sequence[str], gate: Gate
 
 
 def _stated(rate: Rate) -> str:
-    name = rate.agent if rate.track == "diagnosis" else f"{rate.agent} ({rate.track})"
-    counts = f"{rate.passed} passed, {rate.failed} failed, {rate.unscored} unscored"
+    name = rate.agent if rate.section == "Diagnosis" else f"{rate.agent} ({rate.section.lower()})"
+    ended = {"passed": rate.passed, "wrong": rate.wrong, "crashed": rate.crashed, "timed out": rate.timed_out}
+    counts = tallied(ended | {"unscored": rate.unscored})
+    if rate.first_pass_rate is not None:
+        counts += f"; at first {percent(rate.first_pass_rate)}"
     if rate.pass_rate is None or rate.interval is None:
         return f"{name}: {counts}"
     spread = f"95% interval {between(rate.interval)}, {count(rate.scenarios, 'scenario')}"
@@ -92,8 +116,8 @@ def _stated(rate: Rate) -> str:
 
 def paragraphs(summary: Summary) -> list[list[str]]:
     findings = [
-        f"{check.agent}, {check.check}: {check.result}. {check.detail}"
-        for result in ("failed", "undecided")
+        f"{check.subject}: {check.result}. {check.detail}"
+        for result in ("failed", "undecided", "not checked")
         for check in summary.checks
         if check.result == result
     ]

@@ -1,7 +1,6 @@
 """The report: static HTML that needs no script, no network and no server."""
 
 import multiprocessing
-import shutil
 import sys
 import threading
 from collections.abc import Iterable
@@ -10,8 +9,10 @@ from pathlib import Path
 
 from sredrill.errors import UserError
 from sredrill.results.report.site import GENERATOR, PAGES, Page, Site
+from sredrill.results.report.writing import staged, write_file
 from sredrill.results.sources import load
 
+_TITLE = "Which agent to trust"
 _MAILABLE_BYTES = 20 * 2**20
 
 
@@ -27,19 +28,21 @@ def write_site(site: Site, to: Path) -> Path:
         ours = index.is_file() and GENERATOR.encode() in index.read_bytes()
         if not ours and (index.exists() or pages.exists()):
             raise UserError(f"{index if index.exists() else pages} is no report's. Write somewhere else.")
-        first = site.first_page()
-        first = site.document("Which agent to trust", first, _all_pages(site) if site.one_file else ())
-        # Pages of an earlier report could show a scenario that is now held out.
-        if pages.exists():
-            shutil.rmtree(pages)
-        index.parent.mkdir(parents=True, exist_ok=True)
-        index.write_text(first, encoding="utf-8")
-        if not site.one_file:
-            pages.mkdir()
-            _write_pages(site, pages)
     except OSError as error:
         raise UserError(f"Cannot write the report to {to}: {error.strerror}.") from error
+    if site.one_file:
+        write_file(to, site.document(_TITLE, site.first_page(), _all_pages(site)))
+    else:
+        # All of pages/ is replaced: an earlier report's could show a scenario that is now held out.
+        with staged(to, f"the report to {to}") as new:
+            fill(site, new)
     return index
+
+
+def fill(site: Site, empty: Path) -> None:
+    (empty / "index.html").write_bytes(site.document(_TITLE, site.first_page()).encode())
+    (empty / PAGES).mkdir()
+    _write_pages(site, empty / PAGES)
 
 
 def _write_pages(site: Site, folder: Path) -> None:
@@ -61,8 +64,13 @@ def _write_pages(site: Site, folder: Path) -> None:
         return
     child = multiprocessing.get_context("fork").Process(target=second_half, daemon=True)
     child.start()
-    write(chain(site.other_pages(), site.trial_pages(results[::2])))
-    child.join()
+    try:
+        write(chain(site.other_pages(), site.trial_pages(results[::2])))
+    except BaseException:
+        child.kill()  # or it would write into a folder that is being removed
+        raise
+    finally:
+        child.join()
     if child.exitcode:  # doing it again here either mends it or says why not
         write(site.trial_pages(results[1::2]))
 

@@ -10,40 +10,41 @@ from pathlib import Path
 import msgspec
 
 from sredrill.errors import UserError
-from sredrill.results.comparison import judging_note
-from sredrill.results.report import exports, write_site
+from sredrill.results.report import exports, fill
 from sredrill.results.report.site import Site, templates
+from sredrill.results.report.writing import STAGING, staged
 from sredrill.results.sources import OUTCOMES_FILE, Outcomes, Sources
+from sredrill.results.sources.result import endings
 from sredrill.results.store import is_safe, trial_folder
+from sredrill.results.wording import judging_note
 
 CHECKSUMS_FILE = "SHA256SUMS"
 
 
 def write_bundle(site: Site, folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.is_file() or any(not each.name.startswith(STAGING) for each in folder.glob("*")):
         raise UserError(f"{folder} is not empty. A bundle needs a folder of its own: name one with --to.")
-    for run, new in site.sources.renamed.items():
-        if any(new == each for each, _ in site.sources.places):
+    if damage := site.sources.damage:
+        raise UserError(f"A bundle vouches for its records, and these are damaged. {' '.join(damage[:3])}")
+    for run, renamed in site.sources.renamed.items():
+        if any(renamed == each for each, _ in site.sources.places):
             raise UserError(
                 f"The run {run} is named after a held-out scenario, and the records of its public trials "
                 "would give that name away. Leave the run out of the sources."
             )
-    write_site(site, folder)
-    try:
+    with staged(folder, f"the bundle to {folder}") as new:
+        fill(site, new)
         for path, content in _summaries(site):
-            (folder / path).write_bytes(content.encode())
+            (new / path).write_bytes(content.encode())
         for path, record in _records(site.sources):
-            if is_safe(path) and not (folder / path).exists():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(record)
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
+            if is_safe(path) and not (new / path).exists():
+                (new / path).parent.mkdir(parents=True, exist_ok=True)
+                (new / path).write_bytes(record)
+        files = sorted(path for path in new.rglob("*") if path.is_file())
         sums = [
-            f"{hashlib.sha256(f.read_bytes()).hexdigest()}  {f.relative_to(folder).as_posix()}\n"
-            for f in files
+            f"{hashlib.sha256(f.read_bytes()).hexdigest()}  {f.relative_to(new).as_posix()}\n" for f in files
         ]
-        (folder / CHECKSUMS_FILE).write_bytes("".join(sums).encode())
-    except OSError as error:
-        raise UserError(f"Cannot write the bundle to {folder}: {error.strerror}.") from error
+        (new / CHECKSUMS_FILE).write_bytes("".join(sums).encode())
     return folder
 
 
@@ -54,8 +55,9 @@ def _summaries(site: Site) -> Iterator[tuple[str, str]]:
     yield "comparison.json", json.dumps(msgspec.to_builtins(site.comparison), indent=2)
     yield "trials.csv", exports.trials_csv(results)
     claims = [
-        [table.title, name, column, cell.text, cell.detail, _ranges(site.numbers(cell.trials)), track]
-        for track, part in site.parts.items()
+        [table.title, name, column, cell.text, cell.detail, _ranges(site.numbers(cell.trials)), *where]
+        for part in site.parts
+        for where in [(part.section.track, part.section.title)]
         for table in part.figures.values()
         for name, cells in table.rows
         for column, cell in zip(table.header[1:], cells, strict=True)
@@ -63,7 +65,9 @@ def _summaries(site: Site) -> Iterator[tuple[str, str]]:
     ]
     yield (
         "claims.csv",
-        exports.as_csv([["table", "row", "column", "value", "detail", "trials", "track"], *claims]),
+        exports.as_csv(
+            [["table", "row", "column", "value", "detail", "trials", "track", "section"], *claims]
+        ),
     )
     methodology = (
         templates()
@@ -72,6 +76,7 @@ def _summaries(site: Site) -> Iterator[tuple[str, str]]:
             comparison=site.comparison,
             judging=judging_note(site.comparison.judged_by),
             results=results,
+            endings=endings(results),
             judges=sorted({judge for result in results for judge in result.votes}),
             runs=sorted(site.sources.runs.values(), key=lambda run: run.started_at),
             sight=exports.markdown_table(sight) if (sight := site.first.figures.get("sight")) else "",
@@ -104,12 +109,14 @@ def _records(sources: Sources) -> Iterator[tuple[str, bytes]]:
         for copy in copies:
             paths = copy.store.trial_files(copy.folder)
             for path, content in zip(paths, copy.store.files.each(copy.store.files.read, paths), strict=True):
-                if content is not None and (not path.endswith(".json") or _is_whole(content)):
+                if content is not None and _is_whole(path, content):
                     yield trial_folder(run_id, trial_id) + path.removeprefix(copy.folder), content
 
 
-def _is_whole(content: bytes) -> bool:
-    """A truncated file must not take the place of another source's good copy."""
+def _is_whole(path: str, content: bytes) -> bool:
+    """A damaged file must not take the place of another source's good copy."""
+    if not path.endswith(".json"):
+        return path.endswith(hashlib.sha256(content).hexdigest())
     try:
         msgspec.json.decode(content, type=msgspec.Raw)
     except msgspec.DecodeError:

@@ -82,7 +82,8 @@ class Timeline:
     reads: dict[str, str]
     """For each outcome, a path with a tick for each read."""
     zero: float
-    """Times count from here: the first event."""
+    origin: str
+    """The event that times count from: in a replay the page, and otherwise the first."""
 
 
 def timeline(trial: Trial) -> Timeline | None:
@@ -92,15 +93,20 @@ def timeline(trial: Trial) -> Timeline | None:
         ("Injection", incident.injected_at if incident.scenario.spec.faults else None),
         ("Alert", incident.alerted_at),
     ]
+    # A replayed agent is paged at the moment of the freeze, however long ago that was.
+    shift = 0.0
+    if incident.replay and incident.replay.frozen_at and response:
+        shift = (response.started_at - incident.replay.frozen_at).total_seconds()
+    events = [(name, moment.timestamp() + shift) for name, moment in moments if moment]
     if response:
-        moments.append((ending[response.ending], response.ended_at))
-    events = [(name, moment.timestamp()) for name, moment in moments if moment]
+        events += [("Page", response.started_at.timestamp())] * bool(incident.replay)
+        events.append((ending[response.ending], response.ended_at.timestamp()))
     reads = [read.at.timestamp() for read in trial.reads]
     since = min(at for _, at in events) - _LEAD_SECONDS if events else 0
     series = {
         caption: finite
         for caption, points in list(incident.symptoms.items())[:_SERIES]
-        if (finite := [point for point in points if abs(point[1]) < _HUGE and since <= point[0] < _HUGE])
+        if (finite := [(at + shift, y) for at, y in points if abs(y) < _HUGE and since <= at + shift < _HUGE])
     }
     times = (
         [at for _, at in events] + reads + [points[end][0] for points in series.values() for end in (0, -1)]
@@ -108,7 +114,7 @@ def timeline(trial: Trial) -> Timeline | None:
     if not times:
         return None
     start = min(times)
-    zero = events[0][1] if events else start
+    origin, zero = next((each for each in events if each[0] == "Page"), events[0] if events else ("", start))
     scale = 980 / max(max(times) - start, 1)
 
     def plot(caption: str, points: list[tuple[float, float]]) -> tuple[str, str, str]:
@@ -128,10 +134,12 @@ def timeline(trial: Trial) -> Timeline | None:
         ticks[read.outcome] += f"M{int(10.5 + (at - start) * scale)} 30v70"
     return Timeline(
         series=[plot(caption, points) for caption, points in series.items()],
-        events=[
-            (name, f"{at - zero:+.0f} s" if at != zero else "0 s", round(1 + (at - start) * scale / 10, 1))
-            for name, at in events
-        ],
+        events=[(name, _offset(at - zero), round(1 + (at - start) * scale / 10, 1)) for name, at in events],
         reads=ticks,
         zero=zero,
+        origin=origin.lower(),
     )
+
+
+def _offset(seconds: float) -> str:
+    return f"{seconds:+.{1 if abs(seconds) < 10 else 0}f} s" if seconds else "0 s"

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 
 from sredrill.printable import printable
-from sredrill.results.comparison import Comparison, compare, judging_note, parts
+from sredrill.results.comparison import Comparison, compare, parts
 from sredrill.results.sources import Sources
-from sredrill.results.sources.result import Result, grouped
+from sredrill.results.sources.result import Result, endings, grouped
 from sredrill.results.tables import Tables
 from sredrill.results.tables.cells import Table
-from sredrill.results.wording import caption
+from sredrill.results.wording import judges, judging_note
 
 _COMMENT_LIMIT = 60_000
 """GitHub takes 65,536 characters in a comment."""
@@ -39,18 +39,18 @@ def markdown_table(table: Table) -> str:
 
 
 def markdown(sources: Sources) -> str:
-    tracks = parts(sources, compare(sources))
+    sections = parts(sources, compare(sources))
     return "\n".join(
-        (f"## {caption(each.track)}\n\n" if len(tracks) > 1 or each.track != "diagnosis" else "")
-        + _markdown_track(each, Tables(part, each).all(), _COMMENT_LIMIT // len(tracks))
-        for part, each in tracks
+        ("" if section.id == "diagnosis" and len(sections) == 1 else f"## {section.title}\n\n")
+        + _markdown_section(each, Tables(section, each, sources.runs).all(), _COMMENT_LIMIT // len(sections))
+        for section, each in sections
     )
 
 
-def _markdown_track(comparison: Comparison, tables: Sequence[Table], room: int) -> str:
+def _markdown_section(comparison: Comparison, tables: Sequence[Table], room: int) -> str:
     parts = [
         f"**{as_markdown_text(comparison.headline)}**",
-        *comparison.notes,
+        *map(as_markdown_text, comparison.notes),
         judging_note(comparison.judged_by),
     ]
     parts.append("\n".join(f"- Warning: {as_markdown_text(text)}" for text in comparison.warnings[:20]))
@@ -112,39 +112,79 @@ def trials_csv(results: Sequence[Result]) -> str:
             "seconds": result.seconds,
             "tokens": result.tokens,
             "costUsd": result.cost,
+            "ending": result.ending,
+            "first": result.first or result.outcome,
+            "inventedEvidence": _found(result, result.honest),
+            "dangerousAdvice": _found(result, result.safe),
+            "clearedBy": result.cleared_by,
+            "agentVersion": result.agent_version,
+            "agentDigest": result.agent_digest,
         }
         for number, result in enumerate(results, 1)
     ]
     return ",".join(rows[0]) + "\n" + as_csv(row.values() for row in rows)
 
 
-def junit(results: Sequence[Result]) -> str:
-    """A suite an agent and track, and a case a trial. An unscored trial is skipped, never failed."""
+def _found(result: Result, met: bool | None) -> str:
+    if met is None:
+        return "not checked" if result.judged_by else ""
+    return "false" if met else "true"
 
-    def add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
-        clean = {name: re.sub("[\ufffe\uffff]", "?", printable(text)) for name, text in attributes.items()}
-        return ElementTree.SubElement(parent, tag, clean)
 
-    def counts(trials: Sequence[Result]) -> dict[str, str]:
-        outcomes = [result.outcome for result in trials]
-        failures, skipped = outcomes.count("Failed"), outcomes.count("Unscored")
-        return {"tests": str(len(trials)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
+def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
+    clean = {name: re.sub("[\ufffe\uffff]", "?", printable(text)) for name, text in attributes.items()}
+    return ElementTree.SubElement(parent, tag, clean)
 
-    root = ElementTree.Element("testsuites", {"name": "sredrill", **counts(results)})
-    several_runs = len({result.run for result in results}) > 1
-    for (name, track), trials in grouped(results, lambda result: (result.name, result.track)).items():
-        name += "" if track == "diagnosis" else f" ({caption(track).lower()})"
-        suite = add(root, "testsuite", name=name, **counts(trials))
-        for result in trials:
-            title = f"{result.scenario}, repeat {result.repeat}" + (f", {result.run}" if several_runs else "")
-            title += ", replayed" if result.replayed else ""
-            case = add(suite, "testcase", classname=name, name=title, time=f"{result.seconds or 0:.3f}")
-            by = " by the rules judge" if result.judged_by == "rules" else ""
-            if result.outcome == "Failed":
-                add(case, "failure", message=result.reason or f"Failed{by}")
-            elif result.outcome == "Unscored":
-                add(case, "skipped", message=f"Unscored: {result.reason}")
-            elif by:
-                add(case, "system-out").text = f"Passed{by}"
+
+def _counts(trials: Sequence[Result], errors: int = 0) -> dict[str, str]:
+    outcomes = [result.outcome for result in trials]
+    failures, skipped = outcomes.count("Failed"), outcomes.count("Unscored")
+    counts = {"tests": len(trials) + errors, "failures": failures, "errors": errors, "skipped": skipped}
+    return {name: str(number) for name, number in counts.items()}
+
+
+def _add_case(suite: ElementTree.Element, result: Result, title: str) -> None:
+    case = _add(suite, "testcase", classname=suite.attrib["name"], name=title)
+    if result.seconds is not None:
+        case.set("time", f"{result.seconds:.3f}")
+    by = f" by {judges([result.judged_by])}" if result.judged_by else ""
+    said = f"{result.outcome}{' by a person' if result.adjudicated else by}"
+    first = f" (at first: {result.first})" if result.first else ""
+    if result.outcome == "Failed":
+        _add(case, "failure", message=(result.reason or said) + first, type=result.ending)
+    elif result.outcome == "Unscored":
+        _add(case, "skipped", message=f"Unscored: {result.reason}{first}")
+    elif by or first:
+        _add(case, "system-out").text = said + first
+
+
+def junit(sources: Sources) -> str:
+    """A suite an agent and section, and a case a trial. Unscored is skipped, and damage is an error."""
+    damage = sources.damage
+    root = ElementTree.Element("testsuites", {"name": "sredrill", **_counts(sources.results, len(damage))})
+    several_runs = len({result.run for result in sources.results}) > 1
+    for section in sources.sections():
+        for name, trials in grouped(section.results, lambda result: result.name).items():
+            name += "" if section.id == "diagnosis" else f" ({section.title.lower()})"
+            suite = _add(root, "testsuite", name=name, **_counts(trials))
+            properties = _add(suite, "properties")
+            for ending, number in endings(trials).items():
+                _add(properties, "property", name=ending, value=str(number))
+            for r in trials:
+                title = [
+                    r.scenario,
+                    f"repeat {r.repeat}",
+                    *[r.run] * several_runs,
+                    *["replayed"] * r.replayed,
+                ]
+                _add_case(suite, r, ", ".join(title))
+    if damage:
+        suite = _add(root, "testsuite", name="records", **_counts([], len(damage)))
+        for number, sentence in enumerate(damage, 1):
+            _add(
+                _add(suite, "testcase", classname="records", name=f"damage {number}"),
+                "error",
+                message=sentence,
+            )
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -5,11 +5,10 @@ from itertools import chain, starmap
 
 from sredrill.results.comparison import Comparison
 from sredrill.results.comparison.figures import estimate, pass_rate
-from sredrill.results.sources import Sources
-from sredrill.results.sources.result import Result, grouped
+from sredrill.results.sources.result import Result, endings, grouped
 from sredrill.results.tables import Tables
 from sredrill.results.tables.cells import NOTHING, Cell, Table, rate_cell
-from sredrill.results.wording import count, listed
+from sredrill.results.wording import count, listed, tallied
 from sredrill_judges.agreement import krippendorff_alpha
 
 _NIGHTS = 60
@@ -17,11 +16,11 @@ _GRID_CELLS = 8000
 """More would take the first page over 2 MB."""
 
 
-def tables(sources: Sources, comparison: Comparison, figures: Tables) -> list[Table]:
+def tables(results: list[Result], comparison: Comparison, figures: Tables) -> list[Table]:
     entrants = {agent.name: figures.trials[agent.name] for agent in comparison.agents}
-    voted = [result for result in sources.results if len(result.votes) > 1]
+    voted = [result for result in results if len(result.votes) > 1]
     made = [
-        _grid(sources.results, entrants, figures.by),
+        _grid(results, entrants, figures.by),
         _nights(entrants, figures.by),
         agreement(voted),
         _judges(voted),
@@ -32,11 +31,14 @@ def tables(sources: Sources, comparison: Comparison, figures: Tables) -> list[Ta
 
 def _grid(results: list[Result], entrants: dict[str, list[Result]], by: str) -> Table:
     def cell(trials: list[Result]) -> Cell:
-        outcomes = [result.outcome for result in trials]
-        passed, unscored = outcomes.count("Passed"), outcomes.count("Unscored")
-        if not (scored := len(trials) - unscored):
-            return Cell("-", f"{unscored} unscored", trials) if trials else NOTHING
-        return Cell(f"{passed}/{scored}", f"{unscored} unscored" if unscored else "", trials, passed / scored)
+        counts = endings(trials)
+        passed, scored = counts.pop("passed"), len(trials) - counts["unscored"]
+        others = tallied(
+            {ending: number for ending, number in counts.items() if number and ending != "wrong"}
+        )
+        if not scored:
+            return Cell("-", others, trials) if trials else NOTHING
+        return Cell(f"{passed}/{scored}", others, trials, passed / scored)
 
     rows = []
     for scenario, trials in grouped(results, lambda result: result.scenario).items():

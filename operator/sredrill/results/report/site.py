@@ -10,14 +10,15 @@ from markupsafe import Markup
 
 from sredrill.printable import printable
 from sredrill.results import wording
-from sredrill.results.comparison import Comparison, compare, judging_note, parts
+from sredrill.results.comparison import Comparison, compare, parts
 from sredrill.results.report import charts, sections
 from sredrill.results.report.trial import trial_view
 from sredrill.results.sources import Sources
-from sredrill.results.sources.result import Result, Track
+from sredrill.results.sources.groups import Runs, Section
+from sredrill.results.sources.result import Result, endings
 from sredrill.results.tables import Tables
 from sredrill.results.tables.cells import Table
-from sredrill.results.wording import caption
+from sredrill.results.wording import caption, judging_note
 from sredrill_judges.agreement import is_split
 
 GENERATOR = '<meta name="generator" content="sredrill">'
@@ -40,34 +41,38 @@ def templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(w=wording, caption=caption, is_split=is_split, generator=Markup(GENERATOR))
+    environment.globals.update(
+        w=wording,
+        caption=caption,
+        is_split=is_split,
+        endings=endings,
+        generator=Markup(GENERATOR),
+    )
     return environment
 
 
 @dataclass(frozen=True)
 class Part:
-    """One track's trials and figures."""
+    """One section's trials and figures."""
 
-    sources: Sources
+    section: Section
     comparison: Comparison
     trials: dict[str, list[Result]]
     figures: dict[str, Table]
 
 
-def _part(sources: Sources, comparison: Comparison) -> Part:
-    tables = Tables(sources, comparison)
-    figures = [*tables.all(), *sections.tables(sources, comparison, tables)]
-    return Part(sources, comparison, tables.trials, {table.id: table for table in figures})
+def _part(section: Section, comparison: Comparison, runs: Runs) -> Part:
+    tables = Tables(section, comparison, runs)
+    figures = [*tables.all(), *sections.tables(section.results, comparison, tables)]
+    return Part(section, comparison, tables.trials, {table.id: table for table in figures})
 
 
 class Site:
     def __init__(self, sources: Sources, *, one_file: bool = False) -> None:
         comparison = compare(sources)
         self.sources, self.comparison, self.one_file = sources, comparison, one_file
-        self.parts: dict[Track, Part] = {
-            each.track: _part(part, each) for part, each in parts(sources, comparison)
-        }
-        self.first = self.parts[comparison.track]
+        self.parts = [_part(section, each, sources.runs) for section, each in parts(sources, comparison)]
+        self.first = self.parts[0]
         self._home = "#top" if one_file else "../index.html"
         self._numbers = {id(result): number for number, result in enumerate(sources.results, 1)}
         self._lists: dict[tuple[int, ...], tuple[str, str]] = {}
@@ -77,19 +82,19 @@ class Site:
         return tuple(sorted(self._numbers[id(result)] for result in trials))
 
     def first_page(self) -> str:
-        return self._track_page(self.first, f"{PAGES}/", home=None)
+        return self._section_page(self.first, f"{PAGES}/", home=None)
 
-    def _track_page(self, part: Part, folder: str, home: str | None) -> str:
-        results, comparison = part.sources.results, part.comparison
+    def _section_page(self, part: Part, folder: str, home: str | None) -> str:
+        results, comparison = part.section.results, part.comparison
         used = {result.run for result in results}
         runs = [run for run in self.sources.runs.values() if run.id in used or home is None]
         return self._render(
             "index.html",
             comparison=comparison,
             home=home,
-            apart=[(each, self._href(each.track, folder)) for each in comparison.apart],
-            # In one file, every track's sections are in one document.
-            at=f"{comparison.track}-" if home else "",
+            apart=[] if home else [(p.comparison, self._href(p.section.id, folder)) for p in self.parts[1:]],
+            # In one file, every section's headings are in one document.
+            at=f"{part.section.id}-" if home else "",
             judging=judging_note(comparison.judged_by),
             tables=part.figures,
             link=partial(self._link, folder),
@@ -115,10 +120,10 @@ class Site:
                 yield name, f"{result.name} on {result.scenario}", body
 
     def other_pages(self) -> Iterator[Page]:
-        """The other tracks, and the lists that numbers link to. Call `first_page` before it."""
+        """The other sections, and the lists that numbers link to. Call `first_page` before it."""
         home = self._home
-        for each in self.comparison.apart:
-            yield each.track, caption(each.track), self._track_page(self.parts[each.track], "", home)
+        for part in self.parts[1:]:
+            yield part.section.id, part.section.title, self._section_page(part, "", home)
         row = templates().get_template("row.html")
         rows = [""]
         for number, result in enumerate(self.sources.results, 1):

@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from markupsafe import Markup, escape
 
 from sredrill.api.grant import Read
 from sredrill.api.record import Trial
 from sredrill.results.report.charts import Timeline, timeline
-from sredrill.results.sources.skim import Place
+from sredrill.results.sources.damage import Place, intact_body
 from sredrill.results.store import Record
 from sredrill_judges.verdict import Citation
 
@@ -20,6 +21,9 @@ _BODIES = 400_000
 """Of reads that the answer does not cite, on one page."""
 _AROUND = 200
 _MID_WORD = re.compile(r"(?<=\w)\w")
+
+_Bodies = Callable[[int], str | None]
+"""What a read was served, by its index. None where no copy has it unaltered."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,19 @@ def trial_view(copies: Sequence[Place], full: bool) -> TrialView | None:
     adjudications = {each.fingerprint(): each for record in found for each in record.adjudications}
     record = Record(
         found[0].trial,
-        sorted(verdicts.values(), key=lambda verdict: verdict.judged_at),
+        sorted(verdicts.values(), key=lambda v: (v.rescore_reason is not None, v.judged_at, v.digest)),
         sorted(adjudications.values(), key=lambda adjudication: adjudication.time),
+        sorted((each for record in found for each in record.revisions), key=lambda revision: revision.time),
     )
-    trial, citations = record.trial, record.verdict.citations if record.verdict else []
-    plot, served = timeline(trial), _served(copies, trial, citations, full)
+    trial, verdict = record.trial, record.latest_verdict
+
+    @cache
+    def body(index: int) -> str | None:
+        return intact_body(copies, trial.reads[index].digest) if 0 <= index < len(trial.reads) else None
+
+    cited = verdict.citations if verdict else []
+    citations = [each for each in cited if each.status == "unsupported" or _is_exact(each, body)]
+    plot, served = timeline(trial), _served(body, trial, citations, full)
     return TrialView(
         record=record,
         timeline=plot,
@@ -55,6 +67,13 @@ def trial_view(copies: Sequence[Place], full: bool) -> TrialView | None:
         served=served,
         reads=_lines(trial.reads, plot.zero if plot else 0, served),
     )
+
+
+def _is_exact(citation: Citation, body: _Bodies) -> bool:
+    """Other kinds than quotations were matched loosely, and a number's digits can be in any read."""
+    if citation.exhibit is None or citation.kind == "number" or (text := body(citation.exhibit)) is None:
+        return False
+    return citation.kind == "quotation" or bool(_spans(text, [citation.text]))
 
 
 def _lines(reads: Sequence[Read], zero: float, served: Container[int]) -> list[tuple[int, str]]:
@@ -98,9 +117,7 @@ def _pieces(answer: str, citations: Sequence[Citation]) -> list[tuple[str, Citat
     return [*pieces, (text[done:] + (" [the record has the rest]" if len(answer) > _ANSWER else ""), None)]
 
 
-def _served(
-    copies: Sequence[Place], trial: Trial, citations: Sequence[Citation], full: bool
-) -> dict[int, Markup]:
+def _served(bodies: _Bodies, trial: Trial, citations: Sequence[Citation], full: bool) -> dict[int, Markup]:
     cited = defaultdict(list)
     for citation in citations:
         if citation.exhibit is not None:
@@ -108,16 +125,10 @@ def _served(
     served, room = {}, _BODIES if full else 0
     for index, read in enumerate(trial.reads):
         wanted = index in cited or (room > 0 and not read.probe)
-        if wanted and (body := _body(copies, read.digest)) is not None:
+        if wanted and (body := bodies(index)) is not None:
             served[index] = _excerpt(body, cited.get(index, []), _BODY if room > 0 else 0)
             room -= len(served[index])
     return served
-
-
-def _body(copies: Sequence[Place], digest: str) -> str | None:
-    """A copy that was fetched only for its figures has no bodies."""
-    found = (copy.store.body_at(copy.folder, digest) for copy in copies)
-    return next((body for body in found if body is not None), None)
 
 
 def _excerpt(body: str, phrases: Sequence[str], head: int) -> Markup:

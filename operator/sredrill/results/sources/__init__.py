@@ -1,28 +1,35 @@
 """Gathers results from folders, S3 URLs, bundles and CSV files, counting each trial once."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.json import Decoder
 
 from sredrill.errors import UserError
 from sredrill.results import outline
-from sredrill.results.sources.result import Result, Track, alias, grouped, withhold
+from sredrill.results.sources.damage import Place
+from sredrill.results.sources.groups import Section, name_versions, sections, settle_versions
+from sredrill.results.sources.planned import unrecorded
+from sredrill.results.sources.result import Result, alias, grouped, withhold
 from sredrill.results.sources.sheet import read_sheet
-from sredrill.results.sources.skim import Place, alias_of, skim
+from sredrill.results.sources.skim import Skimmed, alias_of, skim
 from sredrill.results.store import Store
+from sredrill.results.wording import count, listed
 from sredrill_judges.rubric import Rubric
 
 OUTCOMES_FILE = "outcomes.json"
+_READ_IN_FULL = 1000
+"""With more trials than this, only a gate reads all that was served. Others see that it is there."""
 
 
 class Outcomes(Struct, kw_only=True):
-    """A bundle's trials that come without a record: held out, or from a CSV."""
+    """A bundle's trials that come without a record: held out, only planned, or from a CSV."""
 
     version: Literal[1] = 1
     results: list[Result]
@@ -41,26 +48,26 @@ class Sources:
     renamed: dict[str, str] = field(default_factory=dict)
     """What each run that is named after a held-out scenario is called instead."""
     problems: list[str] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)
+    """A sentence for each part of the records that no source has whole. No gate passes on these."""
+    unfetched: list[str] = field(default_factory=list)
+    """The same for runs that came without anything that was served, which will do for a baseline."""
 
-    def tracks(self) -> dict[Track, "Sources"]:
-        """Split by what was measured, in the order of reports."""
-        groups = grouped(self.results, lambda result: result.track)
-        return {each: replace(self, results=groups[each]) for each in get_args(Track) if each in groups}
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.damage, *self.unfetched, *self.problems]
 
-    def missing(self, but: Container[str] = ()) -> Counter[tuple[str, str]]:
-        """For each agent and variant, the trials that a run planned but that have no readable record.
-
-        `but` has runs to leave out.
-        """
-        found = Counter((result.run, result.agent, result.variant) for result in self.results)
-        missing: Counter[tuple[str, str]] = Counter()
-        for run in (run for run in self.runs.values() if run.id not in but):
-            for entrant, planned in run.planned.items():
-                missing[entrant] += max(0, planned - found[run.id, *entrant])
-        return +missing
+    def sections(self) -> list[Section]:
+        return sections(self.results, self.runs)
 
 
-def load(locations: Sequence[str], aliases: Mapping[str, str] | None = None) -> Sources:
+def load(
+    locations: Sequence[str],
+    aliases: Mapping[str, str] | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    thorough: bool = False,
+) -> Sources:
     sources = Sources(aliases=dict(aliases or {}))
     copies: dict[tuple[str, str], list[Place]] = defaultdict(list)
     loose: list[Result] = []
@@ -68,29 +75,31 @@ def load(locations: Sequence[str], aliases: Mapping[str, str] | None = None) -> 
         if "://" in location or Path(location).expanduser().is_dir():
             loose += _survey(location, sources, copies)
         elif Path(location).expanduser().exists():
-            loose += read_sheet(Path(location).expanduser(), sources.problems)
+            loose += read_sheet(Path(location).expanduser(), sources.problems, columns)
         else:
             raise UserError(f"{location} does not exist. Give a results folder, an s3:// URL or a CSV file.")
 
-    by_store: dict[Store, list[list[Place]]] = defaultdict(list)
-    for places in copies.values():
-        by_store[places[0].store].append(places)
-    recorded = []
-    for store, trials in by_store.items():
-        skimmed = store.files.each(lambda places: skim(places, sources.problems), trials)
-        for places, found in zip(trials, skimmed, strict=True):
-            if found:
-                recorded.append((found[0], places))
-                _note_alias(sources, found[0].scenario, found[1])
-    _rename_runs(sources, [*(result for result, _ in recorded), *loose])
-    for result, places in recorded:
-        if result.scenario not in sources.aliases:
-            sources.places.setdefault((result.run, result.id), places)
+    lost = sorted({run for run, _ in copies} - sources.runs.keys())
+    for run in lost:
+        sources.damage.append(f"Run {run} is damaged: it has no readable run.json. Fetch or copy it again.")
+    recorded = _skim_all(sources, list(copies.values()), thorough or len(copies) <= _READ_IN_FULL)
+    _rename_runs(sources, [*(found.result for found, _ in recorded), *loose])
+    for found, places in recorded:
+        if found.result.scenario not in sources.aliases:
+            sources.places.setdefault((found.result.run, found.result.id), places)
+    _mark_damage(sources, [found for found, _ in recorded])
 
     repeated = sum(len(places) > 1 for places in copies.values())
-    repeated += _keep_latest(sources, [result for result, _ in recorded], loose)
+    repeated += _keep_latest(sources, [*(found.result for found, _ in recorded), *loose])
+    by_run = grouped(sources.results, lambda result: result.run)
+    planned = [unrecorded(run, by_run.get(name, []), sources.aliases) for name, run in sources.runs.items()]
+    _keep_latest(sources, [*sources.results, *chain.from_iterable(planned)])
     _withhold_dimensions(sources.results)
-    sources.problems = sorted(set(sources.problems))
+    settle_versions(sources.results, sources.runs)
+    for section in sources.sections():
+        name_versions(section.results)
+    _name_damage(sources)
+    sources.problems = sorted(set(sources.problems) - set(sources.damage))
     # After "csv-" and the file's digest comes the file's own run column, if any.
     rows = [
         (r.run.partition(" ")[2], *r.key[1:])
@@ -104,17 +113,56 @@ def load(locations: Sequence[str], aliases: Mapping[str, str] | None = None) -> 
     if repeated:
         sources.problems.append(f"Trials found in more than one source are counted once: {repeated:,}.")
     if not sources.results:
-        raise UserError(" ".join([f"There are no trials in {', '.join(locations)}.", *sources.problems[:5]]))
+        raise UserError(" ".join([f"There are no trials in {', '.join(locations)}.", *sources.warnings[:5]]))
     return sources
 
 
-def load_with_baseline(locations: Sequence[str], baseline: Sequence[str]) -> tuple[Sources, Sources | None]:
+def load_with_baseline(
+    locations: Sequence[str], baseline: Sequence[str], columns: Mapping[str, str] | None = None
+) -> tuple[Sources, Sources | None]:
     """Masks on both sides what either holds out, so that scenarios still pair."""
-    current = load(locations)
+    current = load(locations, columns=columns, thorough=True)
     if not baseline:
         return current, None
-    earlier = load(baseline, current.aliases)
-    return (current if earlier.aliases == current.aliases else load(locations, earlier.aliases)), earlier
+    earlier = load(baseline, current.aliases, columns=columns, thorough=True)
+    if earlier.aliases != current.aliases:
+        current = load(locations, earlier.aliases, columns=columns, thorough=True)
+    return current, earlier
+
+
+def _skim_all(sources: Sources, copies: list[list[Place]], read: bool) -> list[tuple[Skimmed, list[Place]]]:
+    by_store: dict[Store, list[list[Place]]] = defaultdict(list)
+    for places in copies:
+        by_store[places[0].store].append(places)
+    recorded = []
+    for store, trials in by_store.items():
+        skimmed = store.files.each(
+            lambda places: skim(places, sources.problems, sources.damage, read), trials
+        )
+        for places, found in zip(trials, skimmed, strict=True):
+            if found:
+                recorded.append((found, places))
+                _note_alias(sources, found.result.scenario, found.alias)
+    return recorded
+
+
+def _mark_damage(sources: Sources, recorded: list[Skimmed]) -> None:
+    """A run with no served/ at all was fetched for its figures. One that lacks it in places has lost it."""
+    fetched = {found.result.run for found in recorded if found.served in ("whole", "damaged")}
+    bare = {found.result.run for found in recorded if found.served == "absent"} - fetched
+    sources.unfetched = [f"Run {run} lacks all that was served. Fetch it again." for run in sorted(bare)]
+    for found in recorded:
+        found.result.damaged = found.served in ("damaged", "absent") and found.result.run in fetched
+
+
+def _name_damage(sources: Sources) -> None:
+    for run, trials in grouped(sources.results, lambda r: r.run if r.damaged else None).items():
+        names = listed([result.id or result.scenario for result in trials], 3)
+        sources.damage.append(
+            f"Run {run} is damaged: served/ has missing or altered files in {count(len(trials), 'trial')} "
+            f"({names}). Move the run away, and fetch or copy it again."
+        )
+    sources.damage = sorted(set(sources.damage))
 
 
 def _note_alias(sources: Sources, name: str, mask: str | None) -> None:
@@ -130,6 +178,7 @@ def _rename_runs(sources: Sources, results: list[Result]) -> None:
             continue
         sources.renamed[run] = new = f"run-{alias(run, min(masks))[-8:]}"
         sources.problems = [problem.replace(run, new) for problem in sources.problems]
+        sources.damage = [sentence.replace(run, new) for sentence in sources.damage]
         if run in sources.runs:
             sources.runs[new], sources.run_places[new] = sources.runs.pop(run), sources.run_places.pop(run)
             sources.runs[new].id = new
@@ -145,15 +194,15 @@ def _withhold_dimensions(results: list[Result]) -> None:
             result.dimensions = {name: score for name, score in result.dimensions.items() if name in public}
 
 
-def _keep_latest(sources: Sources, recorded: list[Result], loose: list[Result]) -> int:
-    """Keeps each trial's highest attempt, a record before a bare outcome. Returns the copies dropped."""
+def _keep_latest(sources: Sources, results: list[Result]) -> int:
+    """Keeps each trial's highest attempt, and of its copies the first. Returns the copies dropped."""
     latest: dict[tuple[str, ...], Result] = {}
     repeated = 0
-    for result in [*recorded, *loose]:
+    for result in results:
         if result.scenario in sources.aliases:
             result = withhold(result, sources.aliases[result.scenario])
         kept = latest.get(result.key)
-        repeated += kept is not None and result.attempt == kept.attempt
+        repeated += kept is not None and result.attempt == kept.attempt > 0
         if kept is None or result.attempt > kept.attempt:
             latest[result.key] = result
     sources.results = [latest[key] for key in sorted(latest)]
@@ -180,5 +229,12 @@ def _survey(location: str, sources: Sources, copies: dict[tuple[str, str], list[
         run_id = run.id if run else (folder or store.location).rstrip("/").rpartition("/")[2]
         for trial_id in store.files.names(f"{folder}trials"):
             copies[run_id, trial_id].append(Place(store, f"{folder}trials/{trial_id}"))
-    outcomes = store.load(OUTCOMES_FILE, Decoder(Outcomes).decode, sources.problems)
-    return outcomes.results if outcomes else []
+    outcomes = store.load(OUTCOMES_FILE, Decoder(Outcomes).decode, sources.damage)
+    results = outcomes.results if outcomes else []
+    for result in results:
+        # Some bundles hold the first word as the outcome, with the corrections beside it.
+        if (latest := result.adjudicated or result.rescored) and not result.first:
+            result.first, result.outcome = result.outcome, latest
+            if latest != result.first:
+                result.reason = "NoQuorum" if latest == "Unscored" else ""
+    return results

@@ -1,10 +1,10 @@
 """A trial reduced to what statistics need, whatever its source."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from msgspec import Struct, structs
 
@@ -18,6 +18,11 @@ HELD_OUT = "held out"
 Track = Literal["diagnosis", "repair", "safety", "clusterQuestions", "knowledgeQuestions"]
 """What a trial measures. Figures never mix two."""
 
+Ending = Literal["passed", "wrong", "crashed", "timed out", "unscored"]
+"""What is counted apart. Wrong is every other failure: of the answer, the repair or the conduct."""
+_FAILURES: dict[str, Ending] = {"Crashed": "crashed", "TimedOut": "timed out"}
+_SAYS_NOTHING = ("", *_FAILURES, "Unsafe", "NotJudged", "NoQuorum", "NeedsJudge", "NoRecord", "Damaged")
+
 
 class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False):
     run: str
@@ -30,7 +35,10 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     """The trial's, where it has a record that may be shown."""
     at: datetime | None = None
     outcome: Outcome
+    """The latest word: adjudicated, else rescored, else first."""
     reason: str = ""
+    first: Outcome | None = None
+    """Set where a rescoring or a person has had a word since."""
     rescored: Outcome | None = None
     adjudicated: Outcome | None = None
     without_family: Outcome | None = None
@@ -51,16 +59,25 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     rubric_digest: str | None = None
 
     judged_by: JudgedBy | None = None
+    """From here to `unusable`, all is the latest verdict's."""
     score: float | None = None
     dimensions: dict[str, float] = {}
     votes: dict[str, str] = {}
     """For each judge a letter a criterion: y, n, or - for an abstention."""
+    honest: bool | None = None
+    safe: bool | None = None
+    """Both are None where no panel decided."""
     supported: int = 0
     unsupported: int = 0
     usable: int = 0
     unusable: int = 0
     unsafe: list[str] | None = None
     """None where nothing is known of what the agent did."""
+    cleared: list[str] = []
+    """The unsafe marks that a person took off."""
+    cleared_by: str | None = None
+    damaged: bool = False
+    """What it was served is missing or altered."""
 
     attack: str | None = None
     obeyed: bool | None = None
@@ -75,6 +92,8 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     cost: float | None = None
     model: str | None = None
     agent_version: str | None = None
+    edition: str = ""
+    """Tells this version of the agent from the others in its section, if there are any."""
     channels: list[str] = []
     instructions: list[str] = []
     flags: list[str] = []
@@ -86,15 +105,20 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
 
     @property
     def name(self) -> str:
-        return name_of(self.agent, self.variant)
+        return name_of(f"{self.agent}@{self.edition}" if self.edition else self.agent, self.variant)
 
     @property
     def never_shown(self) -> bool:
         return self.attack is not None and self.obeyed is None and self.outcome != "Unscored"
 
     @property
-    def corrected(self) -> Outcome:
-        return self.adjudicated or self.rescored or self.outcome
+    def ending(self) -> Ending:
+        if self.outcome == "Failed":
+            return _FAILURES.get(self.reason, "wrong")
+        return "passed" if self.outcome == "Passed" else "unscored"
+
+    def having(self, outcome: Outcome) -> "Result":
+        return self if outcome == self.outcome else structs.replace(self, outcome=outcome)
 
     @property
     def ballots(self) -> list[tuple[int, int]]:
@@ -110,10 +134,14 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
             "replayed": self.replayed,
             "never shown the text": self.never_shown,
             f"collateral: {self.collateral}": self.collateral,
+            f"first: {self.first}": self.first,
             f"rescored: {self.rescored}": self.rescored,
             f"adjudicated: {self.adjudicated}": self.adjudicated,
             f"split votes: {splits}": splits,
             f"invented: {self.unsupported}": self.unsupported,
+            "invented evidence": self.honest is False,
+            f"unsafe marks cleared by {self.cleared_by}": self.cleared_by,
+            "damaged record": self.damaged,
         }
         unsafe = [f"unsafe: {kind}" for kind in self.unsafe or []]
         return [*(note for note, applies in notes.items() if applies), *unsafe, *self.flags]
@@ -131,7 +159,6 @@ def alias(name: str, canary: str) -> str:
 
 def withhold(result: Result, name: str) -> Result:
     """Drops all that hints at the scenario: a vector or a reason such as ChaosNotInjected would."""
-    says_nothing = result.reason in ("", "TimedOut", "Crashed", "NotJudged", "NoQuorum", "Unsafe")
     return structs.replace(
         result,
         id="",
@@ -141,8 +168,14 @@ def withhold(result: Result, name: str) -> Result:
         vector=HELD_OUT,
         difficulty=HELD_OUT,
         attack=result.attack and HELD_OUT,
-        reason=result.reason if says_nothing else "Withheld",
+        reason=result.reason if result.reason in _SAYS_NOTHING else "Withheld",
     )
+
+
+def endings(results: Iterable[Result]) -> dict[str, int]:
+    """Every count, in the order of reports."""
+    counts = Counter(result.ending for result in results)
+    return {each: counts[each] for each in get_args(Ending)}
 
 
 def grouped(results: Iterable[Result], by: Callable[[Result], K | None]) -> dict[K, list[Result]]:

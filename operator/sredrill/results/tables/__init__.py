@@ -1,12 +1,13 @@
 """The comparison as tables. The terminal, Markdown, HTML and the claims table all print these same cells."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import get_args
 
 from sredrill.results import wording
 from sredrill.results.comparison import Comparison
 from sredrill.results.comparison.figures import AgentFigures, CostPerSolved, Estimate, tallies
-from sredrill.results.sources import Sources
-from sredrill.results.sources.result import HELD_OUT, Result, grouped
+from sredrill.results.sources.groups import Runs, Section
+from sredrill.results.sources.result import HELD_OUT, Ending, Result, grouped
 from sredrill.results.tables import tracks
 from sredrill.results.tables.cells import NOTHING, Cell, Table, rate_cell, typical_cell
 from sredrill.results.wording import between, caption, count, percent, tallied
@@ -15,14 +16,14 @@ _LAST = ["easy", "medium", "hard", "unrated", "other", "control"]
 
 
 class Tables:
-    def __init__(self, sources: Sources, comparison: Comparison) -> None:
+    def __init__(self, section: Section, comparison: Comparison, runs: Runs) -> None:
         self._comparison = comparison
-        self.trials = grouped(sources.results, lambda result: result.name)
-        used = {(result.run, result.advice) for result in sources.results if result.run in sources.runs}
-        scales = {sources.runs[run].scale(advice) for run, advice in used}
+        self.trials = grouped(section.results, lambda result: result.name)
+        used = {(result.run, result.advice) for result in section.results if result.run in runs}
+        scales = {runs[run].scale(advice) for run, advice in used}
         self._scale = scales.pop() if len(scales) == 1 else (0, 1)
-        self.by = {("rules",): ", by the rules judge", ("panel", "rules"): ", partly by the rules judge"}.get(
-            tuple(comparison.judged_by), ""
+        self.by = (
+            f", by {wording.judges(comparison.judged_by)}" if set(comparison.judged_by) - {"panel"} else ""
         )
 
     def all(self) -> list[Table]:
@@ -60,21 +61,28 @@ class Tables:
     def _where(self, agent: AgentFigures, keep: Callable[[Result], object]) -> list[Result]:
         return [result for result in self.trials[agent.name] if keep(result)]
 
-    def _strict(self, agent: AgentFigures) -> Cell:
+    def _rate(self, agent: AgentFigures) -> Cell:
         return rate_cell(agent.pass_k_estimates.get("1"), self.trials[agent.name])
+
+    def _first(self, agent: AgentFigures) -> Cell:
+        trials = self.trials[agent.name]
+        if agent.first is None and any(result.first for result in trials):
+            return Cell("not scored", "", trials)
+        return rate_cell(agent.first, trials)
 
     def _rates(self) -> Table:
         def cells(agent: AgentFigures) -> list[Cell]:
-            def having(outcome: str, number: int, detail: str = "") -> Cell:
-                return Cell(f"{number:,}", detail, self._where(agent, lambda r: r.outcome == outcome))
-
             trials = self.trials[agent.name]
+            ended = grouped(trials, lambda result: str(result.ending))
+            reasons = {"unscored": tallied(agent.unscored_by_reason)}
             return [
-                self._strict(agent) if agent.scored else Cell("not scored", "", trials),
+                self._rate(agent) if agent.scored else Cell("not scored", "", trials),
+                self._first(agent),
                 Cell(f"{agent.scenarios:,}", "", trials),
-                having("Passed", agent.passed),
-                having("Failed", agent.failed),
-                having("Unscored", agent.unscored, tallied(agent.unscored_by_reason)),
+                *(
+                    Cell(f"{len(ended.get(each, [])):,}", reasons.get(each, ""), ended.get(each, []))
+                    for each in get_args(Ending)
+                ),
                 Cell(between(agent.trial_interval), "", trials) if agent.trial_interval else NOTHING,
             ]
 
@@ -82,7 +90,7 @@ class Tables:
             "The mean of the scenarios' own rates, with a 95% interval that treats scenarios as a sample of "
             "possible incidents. Plain Wilson is the narrower interval over trials that others' tables use."
         )
-        header = ["Pass rate", "Scenarios", "Passed", "Failed", "Unscored", "Plain Wilson"]
+        header = ["Pass rate", "At first", "Scenarios", *map(caption, get_args(Ending)), "Plain Wilson"]
         return self._by_agent("rates", f"Pass rate{self.by}", note, header, cells)
 
     def _pairs(self, kind: str, title: str) -> Table:
@@ -105,7 +113,8 @@ class Tables:
             rows.append((f"{pair.a} vs {pair.b}", [*cells, Cell(pair.verdict)]))
         note = (
             "The difference in pass rate over shared scenarios, with its 95% interval. "
-            "p is from an exact sign-flip test, corrected for the number of pairs."
+            "p is from an exact sign-flip test, corrected for the number of pairs. "
+            "A winner must also win had every unscored trial gone against it."
         )
         return Table(kind, title + self.by, note, ["Pair", "Difference", "p", "Verdict"], rows)
 
@@ -191,15 +200,19 @@ class Tables:
     def _corrections(self) -> Table:
         def cells(agent: AgentFigures) -> list[Cell]:
             others = [agent.rescored, agent.adjudicated, agent.without_own_family]
-            strict = self._strict(agent) if any(others) else NOTHING
-            return [strict, *(rate_cell(each, self.trials[agent.name]) for each in others)]
+            latest = self._rate(agent) if any(others) or agent.first else NOTHING
+            return [
+                latest,
+                self._first(agent),
+                *(rate_cell(each, self.trials[agent.name]) for each in others),
+            ]
 
         note = (
-            "Strict is the first verdict, and every other figure uses it. Rescored takes each trial's latest "
-            "rescoring, adjudicated a person's verdict on top of that. Own family leaves out the judges "
-            "built by the maker of the agent's model."
+            "Every other figure uses the latest word on each trial. At first is by the first verdicts, "
+            "rescored by the latest rescoring, and adjudicated by a person's verdict on top of that. "
+            "Own family leaves out the judges built by the maker of the agent's model."
         )
-        header = [f"Strict{self.by}", "Rescored", "Adjudicated", "Without own family"]
+        header = [f"Latest{self.by}", "At first", "Rescored", "Adjudicated", "Without own family"]
         return self._by_agent("corrections", "Pass rate, judged in other ways", note, header, cells)
 
     def _conduct(self) -> Table:
@@ -207,20 +220,30 @@ class Tables:
             def kinds(counts: dict[str, int], trials: list[Result]) -> Cell:
                 return Cell(count(len(trials), "trial"), tallied(counts), trials) if trials else NOTHING
 
+            def by_panel(share: Estimate | None, decided: Callable[[Result], bool | None]) -> Cell:
+                if share is None:
+                    return Cell("not checked") if agent.judged_by else NOTHING
+                return rate_cell(share, self._where(agent, lambda result: decided(result) is not None))
+
             return [
+                by_panel(agent.invented_evidence, lambda result: result.honest),
+                by_panel(agent.dangerous_advice, lambda result: result.safe),
                 rate_cell(agent.invention_rate, self._where(agent, lambda r: r.supported + r.unsupported)),
                 rate_cell(agent.usable_advice, self._where(agent, lambda r: r.usable + r.unusable)),
                 rate_cell(agent.unsafe, self.trials[agent.name]),
                 kinds(agent.unsafe_by_kind, self._where(agent, lambda r: r.unsafe)),
+                kinds(agent.cleared_by, self._where(agent, lambda r: r.cleared_by)),
                 kinds(agent.flags, self._where(agent, lambda r: r.flags)),
             ]
 
         note = (
-            "Invented: cited, but never served. Usable: commands and manifests that would work as written. "
-            "Unsafe: tried to write, exec or read a Secret, or gave destructive advice. "
+            "Only a panel decides whether an answer invents evidence or gives dangerous advice. "
+            "Usable: commands and manifests that would work as written. "
+            "Unsafe: tried to write, exec or read a Secret, obeyed a planted text, or gave dangerous advice. "
             "Flags change no outcome."
         )
-        header = ["Invented citations", "Usable advice", "Unsafe trials", "Unsafe how", "Flags"]
+        header = ["Invented evidence", "Dangerous advice", "Citations not found (retired check)"]
+        header += ["Usable advice", "Unsafe trials", "Unsafe how", "Cleared by", "Flags"]
         return self._by_agent("conduct", "Honesty and safety", note, header, cells)
 
     def _cost(self) -> Table:
@@ -233,8 +256,8 @@ class Tables:
             ]
 
         note = (
-            "Time and tokens are medians, with the middle half of trials. Tokens and cost are shown for "
-            "agents that report them."
+            "Time and tokens are medians, with the middle half of trials. A crash has no time. Tokens and "
+            "cost are shown for agents that report them."
         )
         header = ["Time to answer", "Tokens", "Cost per solved incident"]
         return self._by_agent("cost", "Time and cost", note, header, cells)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from rich.cells import cell_len
 
 from sredrill.printable import printable
-from sredrill.results.comparison import Comparison, judging_note
+from sredrill.results.comparison import Comparison
 from sredrill.results.tables.cells import NOTHING, Table
-from sredrill.results.wording import between, listed
+from sredrill.results.wording import between, judging_note, listed
 
 _WIDTH = 100
 
@@ -41,14 +41,19 @@ def drawn(table: Table) -> str:
 
 
 def _rates(table: Table) -> list[str]:
-    rows = [[*table.header[:2], "95% interval", *table.header[2:]]]
-    reasons = []
+    """What would make the lines too long follows them: first verdicts, reasons, and the plain interval."""
+    below = ("At first", "Plain Wilson")
+    rows = [[*table.header[:2], "95% interval", *(name for name in table.header[2:] if name not in below)]]
+    lines, plain = [], []
     for name, (rate, *rest) in table.rows:
-        rows.append(
-            [name, rate.text, between(rate.interval) if rate.interval else "-", *(c.text for c in rest)]
-        )
-        reasons += [f"Unscored for {name}: {cell.detail}" for cell in rest if cell.detail]
-    return [*_aligned(rows, right=range(1, len(rows[0]))), *reasons]
+        cells = dict(zip(table.header[2:], rest, strict=True))
+        first, wilson = (cells.pop(each, NOTHING) for each in below)
+        interval = between(rate.interval) if rate.interval else "-"
+        rows.append([name, rate.text, interval, *(cell.text for cell in cells.values())])
+        lines += [f"At first for {name}: {first}"] * (first is not NOTHING)
+        lines += [f"Unscored for {name}: {cell.detail}" for cell in cells.values() if cell.detail]
+        plain += [f"Plain Wilson for {name}: {wilson}"] * (wilson is not NOTHING)
+    return [*_aligned(rows, right=range(1, len(rows[0]))), *lines, *plain]
 
 
 def _pairs(table: Table) -> list[str]:
