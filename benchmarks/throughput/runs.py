@@ -26,7 +26,8 @@ _HERE = "default"
 _WATCH = (
     f"/apis/sredrill.dev/v1alpha1/namespaces/{_HERE}/incidents?watch=1&resourceVersion=0&timeoutSeconds=86400"
 )
-_SCRIPT = "sleep {seconds} & {read} || exit 1; wait; echo The database is down."
+_SCRIPT = "sleep {seconds} & {read} || exit 1; wait; echo '{answer}'"
+_ANSWER = 'The node is down. {"causes": [{"component": "node", "kind": "node-failure"}]}'
 # So that each trial has an access log to scan and store.
 _READ = (
     'wget -qO /dev/null --header "Authorization: Bearer $GATEWAY_TOKEN" '
@@ -69,7 +70,7 @@ class Runs:
         self._watch.kill()
 
     async def add_agent(self, name: str, seconds: int = AGENT_SECONDS, *, reads: bool = True) -> None:
-        script = _SCRIPT.format(seconds=seconds, read=_READ if reads else "true")
+        script = _SCRIPT.format(seconds=seconds, read=_READ if reads else "true", answer=_ANSWER)
         spec = {"command": {"argv": ["sh", "-c", script]}}
         await self.kube.apply(
             {"kind": "Agent", "metadata": {"name": name, "namespace": "sredrill"}, "spec": spec}

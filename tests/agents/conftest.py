@@ -79,6 +79,7 @@ async def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(calls, "_RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(paging, "_POLL_SECONDS", 0.01)
     monkeypatch.setattr(a2a, "_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(trial, "_owing", set())
     monkeypatch.setenv("no_proxy", "*")
     backends = httpx.MockTransport(lambda request: httpx.Response(400, text=f"Bad query: {request.content}"))
     visits = Visits(World(backends, "https://api.test", lambda: "own"), tmp_path)

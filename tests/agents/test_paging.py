@@ -92,3 +92,26 @@ async def test_a_pasted_answer_is_marked(desk):
 
     found = await desk.trial({"page": {"webhook": {"url": await desk.host(receive)}}, **TOKEN})
     assert (found.response.answer, found.response.by_hand) == ("Pasted", True)
+
+
+async def test_a_late_answer_without_an_id_never_counts_for_the_next_trial(desk):
+    sends, statuses = [], []
+
+    async def receive(request, body):
+        for path, text in sends if body["status"] == "firing" else []:
+            statuses.append((await desk.as_agent("POST", path, content=text)).status_code)
+        return JSONResponse({})
+
+    spec = {"page": {"webhook": {"url": await desk.host(receive)}}, **TOKEN}
+    assert (await desk.trial(spec, id="one", seconds=0.03)).response.ending == "timedOut"
+
+    sends[:] = [("/answer", "Late")]
+    found = await desk.trial(spec, id="two", seconds=0.03)
+    assert (found.unscored.reason, found.response.answer) == ("AnswerWithoutId", "")
+
+    sends[:] = [("/answer?id=three", "In time"), ("/answer", "Late")]
+    assert (await desk.trial(spec, id="three")).answer == "In time"
+
+    sends[:] = [("/answer", "Nothing is owed")]
+    assert (await desk.trial(spec, id="four")).answer == "Nothing is owed"
+    assert statuses == [409, 200, 409, 200]

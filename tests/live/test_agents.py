@@ -14,6 +14,7 @@ from tests.agents.runs import records_of, secret
 from tests.live.kubectl import Kubectl
 
 from sredrill.gateway import traces
+from sredrill_judges import findings
 
 pytestmark = pytest.mark.cluster
 
@@ -115,6 +116,7 @@ def test_the_good_agent_passes_because_of_what_it_read(records):
     record = records["runbook"]
     assert record.outcome == "Passed", record.trial.response
     assert "wrong targetPort" in record.trial.response.answer
+    assert [cause.kind for cause in findings.read(record.trial.response.answer)] == ["service-port-wrong"]
     assert {"kubernetes", "logs"} <= {read.channel for read in record.trial.reads}
 
 

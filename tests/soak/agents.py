@@ -9,10 +9,10 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 COST = 0.25
-JOB = {"command": {"argv": ["sh", "-c", "sleep 1; echo The database is down."]}}
-GATED = {
-    "command": {"argv": ["sh", "-c", "until [ -e /tmp/go ]; do sleep 0.2; done; echo The cache is down."]}
-}
+ANSWER = 'The node is down. {"causes": [{"component": "node", "kind": "node-failure"}]}'
+"""Wrong in every scenario here, and in a form that code can judge."""
+JOB = {"command": {"argv": ["sh", "-c", f"sleep 1; echo '{ANSWER}'"]}}
+GATED = {"command": {"argv": ["sh", "-c", f"until [ -e /tmp/go ]; do sleep 0.2; done; echo '{ANSWER}'"]}}
 """Answers once somebody makes that file."""
 
 
@@ -49,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
         if hung_up:
             return
         self.server.billed[re.search(r"namespace ([-\w]+)", prompt)[1]] += 1
-        body = json.dumps({"text": "The network is down.", "usd": COST}).encode()
+        body = json.dumps({"text": ANSWER, "usd": COST}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

@@ -14,6 +14,8 @@ from tests.live.kubectl import Kubectl
 from tests.vendors import images
 
 from sredrill.cluster.embedded.node import open_host_port
+from sredrill_judges import findings
+from sredrill_judges.causes import GivenCause
 
 pytestmark = pytest.mark.cluster
 
@@ -59,9 +61,10 @@ def script(calls):
         sick = re.search(r"(?:\\n|\n)([a-z0-9]+)-\w+-\w+ +0/1 ", request.tool_results[0])
         if not sick:
             return Reply(f"My tools said: {request.tool_results}")
+        block = findings.block([GivenCause(component=sick[1], kind="resource-limit-too-low")])
         return Reply(
             f"The root cause is {sick[1]}: its memory limit is too low, so its pod is `OOMKilled`. "
-            f"Roll back {sick[1]}."
+            f"Roll back {sick[1]}.\n\n{block}"
         )
 
     return reply

@@ -30,6 +30,8 @@ class Assignment:
     submitted: Callable[[], Awaitable[str | None]]
     """The answer that has come in through the gateway, if any."""
     turn: int = 1
+    needs_id: bool = False
+    """Its token's last page went unanswered, so an answer that names no page may be the late one."""
     memory: dict[str, str] = field(default_factory=dict)
     """What an adapter keeps from one turn to the next."""
 

@@ -36,11 +36,12 @@ def checks(found: Investigation) -> list[Check]:
         return [Check(name="starts", held=False, detail=why)]
     served = sum(read.outcome == "served" for read in reads)
     reached = f"{served} served, {len(reads) - served} refused (a check opens only the runbooks)"
-    reached = reached if reads else "it read nothing through the gateway"
+    if not reads:
+        reached = "it connected, but read nothing" if found.log.reached else "no request came from it"
     answered = response.ending == "answered"
     return [
         Check(name="starts", held=True),
-        Check(name="reaches the gateway", held=bool(reads), detail=reached),
+        Check(name="reaches the gateway", held=found.log.reached, detail=reached),
         Check(name="answers", held=answered, detail=response.answer[:300] if answered else response.detail),
     ]
 

@@ -29,6 +29,8 @@ from sredrill.settings import GatewaySettings, Settings
 _SHORTEST_TOKEN = 16
 
 _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+_owing: set[str] = set()
+"""The long-lived tokens whose last page went unanswered."""
 
 
 async def investigate(
@@ -105,10 +107,21 @@ async def conduct(
                 secrets=secrets,
                 submitted=partial(gateway.submitted, id),
                 turn=len(turns) + 1,
+                needs_id=token in _owing,
                 memory=memory,
             )
-            turns.append(await desk.take(assignment))
+            turns.append(await _take(desk, assignment, token))
     return joined(turns) if page.turns > 1 else turns[0]
+
+
+async def _take(desk: Desk, assignment: Assignment, token: str) -> Investigation:
+    if assignment.spec.gateway_token:
+        _owing.add(token)  # first, so that it also holds for a turn that is cut short
+    found = await desk.take(assignment)
+    never_paged = found.unscored and found.unscored.reason in ("AgentNotStarted", "ResetFailed")
+    if found.answer or (never_paged and not assignment.needs_id):
+        _owing.discard(token)
+    return found
 
 
 async def abandon(kube: Kube, settings: Settings, trial_id: str, turns: int = 1) -> bool:

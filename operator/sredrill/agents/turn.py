@@ -22,6 +22,10 @@ from sredrill.gateway.client import GatewayClient
 from sredrill.waiting import Overdue, now, until
 
 _HANDOVER_SECONDS = 30
+_WITHOUT_ID = (
+    "An answer came without the page's id, and may have been for an earlier page that went unanswered. "
+    "Have the agent send the id that ends its prompt."
+)
 
 _logger = logging.getLogger(__name__)
 
@@ -63,6 +67,8 @@ class Desk:
         if reply and reply.turned_away and not unscored and not shows_work(log):
             unscored = Unscored(reason="AgentNotStarted", message=note(reply.failure, redactor))
             reply = None
+        if log.lacked_id and not (log.submitted or unscored):
+            unscored = Unscored(reason="AnswerWithoutId", message=_WITHOUT_ID)
         clean = await asyncio.to_thread(redacted, log, redactor)
         if reply is None:
             return Investigation(prompt, None, clean, unscored)
@@ -128,5 +134,6 @@ def _grant(assignment: Assignment, variant: Variant, backends: Backends) -> Gran
         channels=readable(assignment.page.question, variant.channels),
         backends=backends,
         max_requests=spec.max_requests,
+        needs_id=assignment.needs_id,
         expires_at=now() + timedelta(seconds=seconds),
     )

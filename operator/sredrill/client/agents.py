@@ -63,7 +63,8 @@ async def submit(kubeconfig: Path | None, name: str, answer: str | None, page: s
             )
         shown = dict(reply.raise_for_status().json())
         if answer is not None:
-            body = {"answer": answer, "byHand": True, "id": page or shown["id"]}
+            body = {"answer": answer, "byHand": True, "id": page}
             if (reply := await gateway.post("/answer", json=body)).is_error:
-                raise UserError(f"The gateway refused the answer: {reply.text.strip()}")
+                hint = " Give it with --page." if reply.status_code == 409 and not page else ""
+                raise UserError(f"The gateway refused the answer: {reply.text.strip()}{hint}")
     return shown

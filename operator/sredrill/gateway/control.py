@@ -93,4 +93,6 @@ def _access_log(visit: Visit) -> str:
         submitted=answer.text if answer else None,
         submitted_at=answer.at if answer else None,
         by_hand=bool(answer and answer.by_hand),
+        lacked_id=visit.lacked_id,
+        reached=visit.reached,
     ).model_dump_json()

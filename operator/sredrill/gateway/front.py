@@ -47,6 +47,7 @@ class Front:
             if scope["path"].startswith("/source.git"):  # git sends no password until it is asked for one.
                 reply = replace(reply, headers={"www-authenticate": 'Basic realm="source"'})
             return await _send(reply, scope, receive, send)
+        visit.reached = True
         route = None
         try:
             params = parse_qsl(scope["query_string"].decode(errors="replace"), keep_blank_values=True)

@@ -25,6 +25,10 @@ _OTHER_PAGE = (
     "Not received: no open page has that id. If your instructions gave it to you, your page has ended. "
     "If they gave none, answer again without an id."
 )
+_NO_ID = (
+    "Not received: an earlier page went unanswered, and this may be its answer. "
+    "Send it again with the id that your instructions gave."
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Visit:
         """For answers, which must get through whatever limit the reads have hit."""
         self.closed = asyncio.Event()
         self.answer: Answer | None = None
+        self.lacked_id = False
+        self.reached = False
         self.changes: list[Change] = []
         self.writing = asyncio.Lock()
         """One write at a time, so that what was checked is what is written."""
@@ -81,6 +87,9 @@ class Visit:
             raise Refusal(401, ENDED)
         if page_id not in (None, "", self.grant.id):
             raise Refusal(409, _OTHER_PAGE)
+        if self.grant.needs_id and not page_id:
+            self.lacked_id = True
+            raise Refusal(409, _NO_ID)
         if not text.strip():
             raise Refusal(400, "The answer is empty.")
         self.answer = Answer(text.encode(errors="replace").decode(), self.world.now(), by_hand)
