@@ -12,7 +12,7 @@ import pytest
 from sredrill.agents.outcome import note, redacted
 from sredrill.agents.redaction import Redactor
 from sredrill.api.change import Change
-from sredrill.api.grant import AccessLog
+from sredrill.api.grant import AccessLog, Read
 from sredrill.frozen.hiding import Hider, private_values
 from sredrill.frozen.model import Scene
 
@@ -89,7 +89,10 @@ def test_a_secret_is_redacted_where_a_cut_fell_inside_it():
 
 def test_a_key_that_an_agent_wrote_into_the_application_is_redacted():
     change = Change(at=AT, channel="source", action="push", kind="Branch", name="fix", diff=f"+KEY={KEY}")
-    assert redacted(AccessLog(changes=[change]), Redactor([KEY])).changes[0].diff == "+KEY=[redacted]"
+    asked = {"request": f"GET /{KEY}", "targets": [KEY], "status": 404, "outcome": "error"}
+    read = Read(at=AT, channel="source", digest="", size=0, **asked)
+    log = redacted(AccessLog(reads=[read], changes=[change]), Redactor([KEY]))
+    assert log.changes[0].diff == "+KEY=[redacted]" and "Hn65dKc93" not in log.model_dump_json()
 
 
 def test_a_secrets_short_settings_are_not_blanked_from_a_frozen_incident():

@@ -89,7 +89,11 @@ def redacted(log: AccessLog, redactor: Redactor) -> AccessLog:
         bodies[digests[digest]] = clean
     reads = [
         read.model_copy(
-            update={"request": redactor.text(read.request), "digest": digests.get(read.digest, read.digest)}
+            update={
+                "request": redactor.text(read.request),
+                "targets": [redactor.text(each) for each in read.targets],
+                "digest": digests.get(read.digest, read.digest),
+            }
         )
         for read in log.reads
     ]
