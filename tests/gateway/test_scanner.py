@@ -101,6 +101,7 @@ def test_the_command_fails_on_a_leak_and_keeps_a_held_out_scenario_to_itself(tmp
         return CliRunner().invoke(app, ["scan", str(tmp_path), *options])
 
     store = Store(tmp_path)
+    store.write_run(factory.run())
     clean = factory.add(store)
     assert (run().exit_code, run().stdout) == (0, "Trials scanned: 1. Contaminated: 0. Only flagged: 0.\n")
     (tmp_path / f"runs/run-1/trials/{clean.id}/served/{clean.reads[0].digest}").unlink()

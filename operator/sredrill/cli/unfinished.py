@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from sredrill.cli.output import note
 from sredrill.errors import UserError
-from sredrill.replay import UNFINISHED
 
 if TYPE_CHECKING:
     from sredrill.replay.unfinished import AtHand
@@ -14,6 +13,8 @@ if TYPE_CHECKING:
 
 def judge_unfinished(sources: Iterable[str | Path], at_hand: "AtHand | None" = None) -> None:
     """Sources that are no results folder or run's folder are passed over."""
+    from sredrill.replay import UNFINISHED
+
     patterns = (UNFINISHED, f"runs/*/{UNFINISHED}")
     for mark in sorted(mark for each in sources for pattern in patterns for mark in Path(each).glob(pattern)):
         import asyncio

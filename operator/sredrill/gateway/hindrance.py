@@ -18,7 +18,8 @@ _failures: ContextVar[list[int]] = ContextVar("failures")
 @contextmanager
 def collected() -> Iterator[list[int]]:
     """The statuses that are noted meanwhile, by this task and by those that it starts."""
-    token = _failures.set(failures := [])
+    failures: list[int] = []
+    token = _failures.set(failures)
     try:
         yield failures
     finally:
