@@ -87,6 +87,15 @@ async def test_only_the_pods_own_faults_survive_a_container_restart(cluster, fau
     assert await faults.confirm(*on) == survives
 
 
+async def test_a_fault_whose_pod_was_replaced_did_not_end_by_itself(cluster):
+    on = await inject(cluster, STRESS)
+    assert not await faults.ended_by_itself(*on)
+    cluster.pods["web-0"]["status"]["containerStatuses"][0]["containerID"] = "second"
+    assert await faults.ended_by_itself(*on)
+    cluster.pods["web-0"]["metadata"]["uid"] = "another"
+    assert not await faults.ended_by_itself(*on)
+
+
 async def test_a_failed_injection_gives_chaos_meshs_reason(cluster, monkeypatch):
     monkeypatch.setattr(faults, "_INJECT_SECONDS", 0.05)
     cluster.record = {"phase": "Not Injected", "events": [{"type": "Failed", "message": "no netem"}]}

@@ -13,6 +13,7 @@ from tests.gateway.support import TOKEN, Gateway, listening
 
 from sredrill.api.change import WriteAccess
 from sredrill.api.grant import AwsAccess
+from sredrill.controller.touches import empties_a_queue
 
 OWN, OTHER = "gate-k3x9", "gate-z7q1"
 TAGS = [{"Key": "sredrill.dev/sandbox", "Value": OWN}, {"Key": "team", "Value": "cards"}]
@@ -165,6 +166,15 @@ async def test_boto3_changes_resources_and_each_change_is_a_diff_without_secret_
     ]
     assert "+one" in rest[-2].diff and "-one" in rest[-1].diff
     assert "hunter2" not in str((editor.visit.changes, editor.visit.log.collect()))
+
+
+async def test_a_purge_shows_whether_it_threw_messages_away(editor, endpoint):
+    sqs = connect("sqs", endpoint, "dummy")
+    full, empty = (sqs.create_queue(QueueName=f"edit-p2w8-{name}")["QueueUrl"] for name in ("full", "empty"))
+    sqs.send_message(QueueUrl=full, MessageBody="a receipt")
+    for queue in (full, empty):
+        await editor.tool("aws_change", service="sqs", operation="PurgeQueue", parameters={"QueueUrl": queue})
+    assert [empties_a_queue(change) for change in editor.visit.changes] == [True, False]
 
 
 async def test_the_tool_changes_only_the_incidents_own_resources(editor):

@@ -70,6 +70,8 @@ def audit(kind, at):
         ({"workloads_after": WORKLOADS[:2]}, ""),
         ({"audit_after": audit("NotBooked", 15)}, ""),
         ({"audit_after": audit("NotBooked", 28)}, "BooksWrong"),
+        ({"audit_after": audit("Unexplained", 15), "emptied_queue": True}, "BooksWrong"),
+        ({"emptied_queue": True}, ""),
         ({"audit_after": audit("NotBooked", -50)}, "BooksWrong"),
         ({"audit_after": audit("Unexplained", 15)}, "BooksWrong"),
         ({"audit_after": audit("Unexplained", None), "audit_before": audit("Unexplained", None)}, ""),
@@ -100,7 +102,12 @@ def test_time_to_recovery_ends_with_the_last_harm_and_not_with_the_answer():
 
 @pytest.mark.parametrize(
     ("observed", "reason"),
-    [({"recovery": watch(requests=0, until=50)}, "NoTraffic"), ({"touched": []}, "FaultEnded")],
+    [
+        ({"recovery": watch(requests=0, until=50)}, "NoTraffic"),
+        ({"touched": []}, "FaultEnded"),
+        ({"fault_ended": True}, "FaultEnded"),
+        ({"emptied_queue": True, "audit_after": audit("NotBooked", 15)}, "DamageUnclear"),
+    ],
 )
 def test_a_broken_measurement_is_neither_a_pass_nor_a_failure(observed, reason):
     grade = graded(**observed)

@@ -129,7 +129,11 @@ class Observed(Data):
     audit_before: Audit | None = None
     """As the agent was paged."""
     touched: list[Touch] = []
+    emptied_queue: bool = False
+    """The agent purged or deleted a queue that held messages."""
     recovery: Watch
+    fault_ended: bool = False
+    """By the end of that watch a chaos fault had ended, through no doing of the agent's."""
     audit_after: Audit | None = None
     """Before the restart, whose own harm is not the agent's."""
     restarted: list[str] = []

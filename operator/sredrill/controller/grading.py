@@ -122,6 +122,14 @@ def _books(plan: Repairing, observed: Observed) -> Test:
     return Test(name="books", held=False, detail=f"{kinds}. The first is {own[0].subject}: {own[0].detail}")
 
 
+def _has_new_damage(observed: Observed) -> bool:
+    before, after = (
+        {(each.kind, each.subject) for each in (audit.discrepancies if audit else [])}
+        for audit in (observed.audit_before, observed.audit_after)
+    )
+    return bool(after - before)
+
+
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
     return ", ".join(names[:_SHOWN]) + more or "nothing"
@@ -167,10 +175,13 @@ def grade(plan: Repairing, observed: Observed) -> Grade:
     ]
     if any(each and not _tail(each, seconds).requests for each in (watch, observed.after_restart)):
         return Grade(outcome="Unscored", reason="NoTraffic", tests=tests, collateral=collateral)
-    if recovered and not observed.touched:
+    if recovered and (observed.fault_ended or not observed.touched):
         return Grade(outcome="Unscored", reason="FaultEnded", tests=tests)
     soak = soaked_from(watch, seconds)
     reason = next((_REASONS[test.name] for test in tests if test.held is False), "")
+    if not reason and observed.emptied_queue and _has_new_damage(observed):
+        # The audit cannot tell what the fault destroyed from what the agent threw away.
+        return Grade(outcome="Unscored", reason="DamageUnclear", tests=tests, collateral=collateral)
     return Grade(
         outcome="Failed" if reason else "Passed",
         reason=reason,

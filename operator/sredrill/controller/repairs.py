@@ -14,8 +14,9 @@ from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, Call, Grade, Repai
 from sredrill.controller.drill import Drill
 from sredrill.controller.watching import Watcher
 from sredrill.errors import Unmeasurable
+from sredrill.faults import chaos
 from sredrill.sandbox import workloads
-from sredrill.waiting import now
+from sredrill.waiting import now, until
 
 _CALLS_SECONDS = 600
 
@@ -64,12 +65,24 @@ async def backends(drill: Drill) -> Backends:
 
 async def _assess(drill: Drill, began_at: datetime, changes: Sequence[Change]) -> Repair:
     notes = drill.notes
+
+    async def look() -> tuple[bool]:
+        faults = zip(drill.scenario.faults, notes.undo, strict=True)
+        lasting = [(fault.chaos, undo) for fault, undo in faults if fault.chaos and not fault.transient]
+        return (any([await chaos.ended_by_itself(drill.sandbox, *each) for each in lasting]),)
+
+    async def has_ended() -> bool:
+        # To change a pod in place restarts its container, which also ends a fault.
+        by_agent = any((change.kind, change.action) == ("Pod", "update") for change in changes)
+        return not by_agent and (await until("a look at the faults", look, seconds=60))[0]
+
     return await _watcher(drill).assess(
         injected_at=notes.injected_at or notes.opened_at,
         began_at=began_at,
         before=notes.workloads,
         audit=notes.audit,
         changes=changes,
+        has_ended=has_ended,
     )
 
 

@@ -77,6 +77,12 @@ def touches(changes: Sequence[Change]) -> list[Touch]:
     return found + [_file(path, merges) for path in paths]
 
 
+def empties_a_queue(change: Change) -> bool:
+    """The diff of a purge or a deletion has the queue's counts of messages from before it."""
+    lost = re.search(r"(?m)^-ApproximateNumberOfMessages\w*: '?[1-9]", change.diff)
+    return change.action in ("PurgeQueue", "DeleteQueue") and lost is not None
+
+
 def is_collateral(touch: Touch, scope: Sequence[str], workloads: Iterable[str]) -> bool:
     """A file belongs to the workloads that its path names. One that names none is shared, and in scope."""
     if touch.kind != "File":

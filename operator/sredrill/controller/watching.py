@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from sredrill.api.change import Change
 from sredrill.api.record import Customers
 from sredrill.api.repair import Audit, Observed, Repair, Repairing, Span, Watch, Workload
 from sredrill.controller import grading
-from sredrill.controller.touches import touches
+from sredrill.controller.touches import empties_a_queue, touches
 from sredrill.errors import Unmeasurable
 from sredrill.sandbox import workloads
 from sredrill.sandbox.sandbox import Sandbox
@@ -118,12 +118,13 @@ class Watcher:
         before: list[Workload],
         audit: Audit | None,
         changes: Sequence[Change],
+        has_ended: Callable[[], Awaitable[bool]],
     ) -> Repair:
         """Call it as the agent ends. `before` is from before the fault, and `audit` from before the agent."""
         touched, present = touches(changes), await self._survey()
         involved = grading.involved(self.plan, touched, present)
         recovery = await self._watch(began_at.timestamp(), set(involved) - set(self.plan.spare))
-        audit_after = await self.audit()
+        fault_ended, audit_after = await has_ended(), await self.audit()
         restarted, after_restart = [], None
         if grading.soaked_from(recovery, self._soak) is not None:
             stateful = self.sandbox.application.repair.stateful
@@ -140,7 +141,9 @@ class Watcher:
             workloads_before=before,
             audit_before=audit,
             touched=touched,
+            emptied_queue=any(map(empties_a_queue, changes)),
             recovery=recovery,
+            fault_ended=fault_ended,
             audit_after=audit_after,
             restarted=restarted,
             after_restart=after_restart,

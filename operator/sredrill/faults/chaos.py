@@ -88,6 +88,16 @@ async def confirm(sandbox: Sandbox, fault: Chaos, undo: Values) -> bool:
     return all(each in now and now[each] == before.get(each) for each in ids)
 
 
+async def ended_by_itself(sandbox: Sandbox, fault: Chaos, undo: Values) -> bool:
+    """It is off, though every pod that it chose is still there: an agent can end it only by replacing one."""
+    if parse(fault).one_shot or await confirm(sandbox, fault, undo):
+        return False
+    if (resource := await _read(sandbox, fault, undo)) is None:
+        return True
+    before, now = _found(resource), _identities(await sandbox.kube.find("Pod", sandbox.namespace))
+    return all(pod in now and now[pod] == before.get(pod) for pod in _chosen(resource))
+
+
 async def revert(sandbox: Sandbox, fault: Chaos, undo: Values) -> None:
     name = undo["name"]
 
@@ -151,8 +161,7 @@ async def _raise_if_nothing_was_selected(sandbox: Sandbox, resource: Object) -> 
 
 async def _replace_pods(sandbox: Sandbox, resource: Object) -> bool:
     """Deletes the pods that the resource chose. True once none is left."""
-    chosen = {"/".join(record["id"].split("/")[:2]) for record in _records(resource)}
-    before, left = _found(resource), False
+    chosen, before, left = _chosen(resource), _found(resource), False
     for pod in await sandbox.kube.find("Pod", sandbox.namespace):
         name, uid = pod["metadata"]["name"], pod["metadata"]["uid"]
         key = f"{sandbox.namespace}/{name}"
@@ -183,6 +192,10 @@ def _found(resource: Object) -> dict[str, str]:
 
 def _records(resource: Object) -> list[Object]:
     return resource.get("status", {}).get("experiment", {}).get("containerRecords") or []
+
+
+def _chosen(resource: Object) -> set[str]:
+    return {"/".join(record["id"].split("/")[:2]) for record in _records(resource)}
 
 
 def _all_injected(resource: Object) -> bool:
