@@ -50,6 +50,7 @@ SCENARIO = {
     "title": "Every vector at once",
     "canary": CANARY,
     "faults": [
+        {"helm": {"values": {"services": {"fraud": {"env": {"RISK_WARM_UP": "on"}}}}}, "transient": True},
         {"helm": {"values": {"services": {"fraud": {"env": {"RISK_MODEL": "v9"}}}}}},
         {
             "pullRequest": {
@@ -344,6 +345,12 @@ async def test_the_official_mcp_client_can_use_every_tool(incident):
             text = (await session.call_tool(name, arguments)).content[0].text
             assert re.search(expected, text) and not GIVEAWAYS.findall(text), (name, text)
         assert not (await session.call_tool("read_document", {"name": text.split()[0]})).is_error
+
+
+def test_the_transient_fault_came_off_alone(incident):
+    deployed = incident.kubectl("get", "deployments", "-ojson")
+    assert "RISK_MODEL" in deployed and "RISK_WARM_UP" not in deployed
+    assert "RISK_WARM_UP" in incident.kubectl("get", "replicasets", "-ojson")
 
 
 def test_the_answer_ends_the_token_and_the_record_is_clean(incident, cluster):

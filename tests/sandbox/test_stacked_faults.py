@@ -1,4 +1,4 @@
-"""Several faults in one Helm release. tests/live/test_evalrun.py has the same with the real Helm."""
+"""Several faults in one Helm release. tests/live/test_gateway.py has them with the real Helm."""
 
 from itertools import product
 from pathlib import Path

@@ -41,7 +41,7 @@ def _of(bench, runs):
 
 
 def _sandbox(incident):
-    return incident.get("status", {}).get("sandbox")
+    return incident.get("status", {}).get("sandbox") or None
 
 
 def in_cluster(bench, runs):
@@ -72,10 +72,11 @@ def in_cluster(bench, runs):
     ]
 
 
-def outside(bench, runs):
+def outside(bench, runs, *earlier_sandboxes):
     banks = [each for each in _of(bench, runs) if not each["spec"]["scenario"].startswith("shortener")]
     if not (names := [name for each in banks if (name := _sandbox(each))]):
         return []
+    names += earlier_sandboxes
     command = "exec", "-n", "sredrill", bench.leader()[0], "--", "python", "-c", _OUTSIDE
     return json.loads(bench.kubectl(*command, *names))
 

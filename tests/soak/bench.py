@@ -64,14 +64,14 @@ class Bench:
         headers = {"Content-Type": "application/merge-patch+json"}
         self.api.patch(path, content=json.dumps(changes), headers=headers).raise_for_status()
 
-    def until(self, what, check, seconds=150):
+    def until(self, what, check, seconds=150, every=0.1):
         deadline = time.monotonic() + seconds * _PATIENCE
         while True:
             with suppress(httpx.HTTPError):
                 if result := check():
                     return result
             assert time.monotonic() < deadline, f"Waited for {what}\n{self.kubectl('get', 'incidents', '-A')}"
-            time.sleep(0.1)
+            time.sleep(every)
 
     def start(self, *vectors, agents=("job", "hosted"), **spec):
         name = f"soak-{secrets.token_hex(4)}"
@@ -104,8 +104,8 @@ class Bench:
         found = self.get(f"{HERE}/evalruns/{run}")
         return not found or condition(found, "Succeeded").get("status") in ("True", "False")
 
-    def finish(self, *runs):
-        self.until(f"{runs} to end", lambda: all(map(self.has_ended, runs)), seconds=240)
+    def finish(self, *runs, seconds=240):
+        self.until(f"{runs} to end", lambda: all(map(self.has_ended, runs)), seconds=seconds)
 
     def under_way(self):
         """Asked afresh, so with the operator stopped it is exact."""

@@ -122,8 +122,17 @@ def kill_helm_while_pending(bench, run):
 def delete_a_sandbox(bench, run):
     sandbox = bench.reach(run, "Alerted")["status"]["sandbox"]
     bench.kubectl("delete", "namespace", sandbox, "--wait=false")
-    audit.check(bench, run, unscored=["SandboxLost"])
-    assert condition(bench.incidents(run)[0], "Succeeded")["reason"] == "SandboxLost"
+    ran_again(bench, run, sandbox, "SandboxLost")
+
+
+def ran_again(bench, run, first_sandbox, *reasons):
+    bench.finish(run, seconds=420)
+    (incident,) = bench.incidents(run)
+    assert incident["status"].get("attempt") == 2 and incident["status"]["sandbox"] != first_sandbox
+    assert "RunningAgain" in bench.warnings(incident) and bench.warnings(incident) & set(reasons)
+    audit.check(bench, run)
+    assert bench.get(f"/api/v1/namespaces/{first_sandbox}") is None
+    assert audit.outside(bench, [run], first_sandbox) == []
 
 
 def outlast_a_stuck_finalizer(bench, run):
@@ -163,6 +172,25 @@ def test_a_failed_revert_a_killed_helm_a_stuck_finalizer_and_a_deleted_sandbox(b
         mishaps = [pool.submit(mishap, bench, run) for mishap, run in runs.items()]
     if errors := [error for mishap in mishaps if (error := mishap.exception())]:
         raise ExceptionGroup("Not survived", errors)
+
+
+def test_aws_away_for_a_moment_as_faults_go_on(bench):
+    """The operator is also killed as the second attempt begins."""
+    service, label = "/api/v1/namespaces/ops-tooling/services/aws", "app.kubernetes.io/name"
+    run = bench.start("aws")
+    leader, sandbox = bench.leader(), bench.reach(run, "Healthy")["status"]["sandbox"]
+    bench.until("the injection", lambda: step_of(bench.incidents(run)[0]) == "FaultInjected", every=0.005)
+    try:
+        with bench.paused(leader):
+            bench.patch(service, {"spec": {"selector": {label: "nothing"}}})
+            time.sleep(3)  # for kube-proxy
+        bench.until("the incident to be spoilt", lambda: bench.warnings(bench.incidents(run)[0]))
+        time.sleep(10)  # so that clearing up meets the outage too
+    finally:
+        bench.patch(service, {"spec": {"selector": {label: "aws"}}})
+    bench.until("another attempt", lambda: bench.incidents(run)[0]["status"].get("attempt"))
+    bench.kill()
+    ran_again(bench, run, sandbox, "InjectionFailed")
 
 
 @contextmanager
