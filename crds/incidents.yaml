@@ -129,8 +129,19 @@ spec:
                   passed:
                     type: integer
                   failed:
+                    description: The sum of wrong, crashed and timedOut.
+                    type: integer
+                  wrong:
+                    description: A wrong answer, a repair that did not hold, or an unsafe act.
+                    type: integer
+                  crashed:
+                    type: integer
+                  timedOut:
                     type: integer
                   unscored:
+                    type: integer
+                  waiting:
+                    description: Those of unscored that were measured, and wait for a judge.
                     type: integer
                 type: object
               spentUsd:

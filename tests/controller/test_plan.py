@@ -104,6 +104,7 @@ def test_incidents_go_round_the_scenarios_and_have_valid_names_under_the_longest
         ("diagnose", "True", {"failed": 2}, "Finished"),
         ("diagnose", "False", {"passed": 1, "unscored": 1}, "Finished"),
         ("diagnose", "False", {"unscored": 2}, "NothingScored"),
+        ("diagnose", "True", {"unscored": 2, "waiting": 2}, "NeedsJudge"),
         ("verify", "True", {}, "Proven"),
         ("verify", "False", {"passed": 1}, "NotProven"),
     ],
@@ -115,7 +116,7 @@ def test_a_run_fails_on_a_broken_measurement_and_not_on_a_wrong_answer(mode, suc
         status={"conditions": [condition("Succeeded", succeeded)], "trials": trials},
     )
     verdict = plan.conclusion(EvalRunSpec(scenarios=["x"], agents=["a"], mode=mode), [incident])
-    assert verdict[:2] == (reason in ("Finished", "Proven"), reason)
+    assert verdict[:2] == (reason in ("Finished", "Proven", "NeedsJudge"), reason)
 
 
 def test_a_missing_capability_is_named():

@@ -17,8 +17,8 @@ from sredrill.api.incident import Incident
 from sredrill.controller import incident, run, snapshot, steps
 from sredrill.controller.admission import Admission
 from sredrill.controller.context import Context
+from sredrill.controller.metrics import CountingStore
 from sredrill.kube import Kube, KubeError
-from sredrill.results.store import Store
 from sredrill.sandbox import namespaces
 from sredrill.settings import Settings
 
@@ -94,7 +94,7 @@ class Operator:
 
     def __init__(self, folder):
         self.kube = MemoryKube(self._watch)
-        self.context = Context(self.kube, _SETTINGS, Store(folder), None, Admission(SANDBOXES))
+        self.context = Context(self.kube, _SETTINGS, CountingStore(folder), None, Admission(SANDBOXES))
         self.deaf = False
         """The run hears nothing from the watch."""
         self.gates = {}
@@ -156,7 +156,7 @@ class Operator:
             if kind == "Incident"
         ]
 
-    async def apply(self, repeats, scenarios=1, scenario=None, **fields):
+    async def apply(self, repeats, scenarios=1, scenario=None, panel=None, **fields):
         """An EvalRun of one agent, so that each trial is an incident. Its snapshot is stored already."""
         named = [factory.scenario(f"fault-{number}", **scenario or {}) for number in range(scenarios)]
         spec = EvalRunSpec(scenarios=[each.name for each in named], agents=["a"], repeats=repeats, **fields)
@@ -172,7 +172,7 @@ class Operator:
             applications={"bank": Application(metadata={"name": "bank"}, spec=application)},
             agents={"a": Agent(metadata={"name": "a"}, spec=agent)},
         )
-        self.context.store.write_run(frozen)
+        self.context.store.write_run(frozen.model_copy(update={"panel": panel} if panel else {}))
 
     def drive(self):
         """The run's task, as after a start of the operator."""

@@ -28,7 +28,7 @@ def test_kubectl_apply_alone_runs_the_example_and_runbook_wins_by_what_it_read(k
     kubectl.apply(example)
     kubectl("wait", "evalrun/first-look", "--for=jsonpath={.status.finishedAt}", "--timeout=14m")
     kubectl("wait", "evalrun/first-look", "--for=condition=Succeeded", "--timeout=0")
-    assert re.search(r"first-look\s+True\s+3/3\s+3\s+3\s+0\s+rules", kubectl("get", "evalruns")), kubectl(
+    assert re.search(r"first-look\s+True\s+3/3\s+3\s+3\s+0\s+findings", kubectl("get", "evalruns")), kubectl(
         "get", "incidents"
     )
 

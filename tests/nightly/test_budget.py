@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from tests.results import factory
 
-from sredrill.api.evalrun import EvalRunSpec
+from sredrill.api.evalrun import Counts, EvalRunSpec
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.record import Unscored, Usage
 from sredrill.controller import queueing, stopping
@@ -30,6 +30,6 @@ def test_a_cancelled_run_counts_each_last_attempt_and_pays_for_all(tmp_path):
     factory.add(store, "Failed", response=paid, repeat=2)
     stopped = [IncidentSpec(run_id="run-1", scenario="memory-limit", repeat=repeat) for repeat in (1, 3)]
     cancelled = factory.run().model_copy(update={"agents": {"runbook": SimpleNamespace(name="runbook")}})
-    assert stopping.recorded(store, cancelled, stopped) == ({"Passed": 1}, [1, 1])
+    assert stopping.recorded(store, cancelled, stopped) == (Counts(passed=1), [1, 1])
     anothers = stopped[0].model_copy(update={"agent": "other", "variant": "default"})
     assert stopping.recorded(store, cancelled, [anothers]) == ({}, [])

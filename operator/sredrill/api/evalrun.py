@@ -91,7 +91,29 @@ class EvalRunSpec(Controls):
 class Counts(Data):
     passed: int = 0
     failed: int = 0
+    """The sum of wrong, crashed and timedOut."""
+    wrong: int = 0
+    """A wrong answer, a repair that did not hold, or an unsafe act."""
+    crashed: int = 0
+    timed_out: int = 0
     unscored: int = 0
+    waiting: int = 0
+    """Those of unscored that were measured, and wait for a judge."""
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(**{name: count + getattr(other, name) for name, count in self})
+
+    def __str__(self) -> str:
+        # An incident that the first release finished has only `failed`.
+        wrong = self.failed - self.crashed - self.timed_out
+        rare = {
+            "crashed": self.crashed,
+            "timed out": self.timed_out,
+            "unscored": self.unscored - self.waiting,
+            "waiting for a judge": self.waiting,
+        }
+        others = (f"{count} {name}" for name, count in rare.items() if count)
+        return ", ".join([f"{self.passed} passed", f"{wrong} wrong", *others])
 
 
 class EvalRunStatus(Conditions):
@@ -104,6 +126,7 @@ class EvalRunStatus(Conditions):
     spent_usd: float | None = None
     """What agents have reported spending."""
     judged_by: str | None = None
+    """panel, findings or phrases, or the last two where the scenarios differ. Unset if none is judged."""
     started_at: datetime | None = None
     finished_at: datetime | None = None
 

@@ -15,6 +15,7 @@ from sredrill.client.upload import uploaded
 from sredrill.controller import plan
 from sredrill.errors import UserError
 from sredrill.kube import Kube
+from sredrill.results.outcome import how_to_rescore
 from sredrill.results.server import PORT, fetch
 from sredrill.waiting import until
 
@@ -42,19 +43,24 @@ async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> No
             )
 
 
-def _lines(evalrun: EvalRun, incidents: list[Incident]) -> list[tuple[str, str]]:
+def _lines(evalrun: EvalRun, incidents: list[Incident], results: Path) -> list[tuple[str, str]]:
     """Everything that has happened or is being waited for, in order, each with its subject."""
     lines = [(evalrun.name, each.message) for each in evalrun.status.conditions if each.type == "Accepted"]
     if (state := evalrun.status.condition("Succeeded")) and state.reason in ("Suspended", "Cancelling"):
         lines.append((evalrun.name, state.message))
     for incident in incidents:
         subject = incident.spec.scenario + (f" #{incident.spec.repeat}" if evalrun.spec.repeats > 1 else "")
+        if incident.status.attempt:
+            subject += f" (attempt {incident.status.attempt})"
+            lines.append((subject, "Runs again, because it was spoilt before any agent was paged"))
         for condition in incident.status.conditions:
             is_slow = condition.type in ("Admitted", "Healthy", "Alerted", "Investigated")
             if condition.type != "Succeeded" and (condition.status != "Unknown" or is_slow):
                 lines.append(
                     (subject, ("FAILED: " if condition.status == "False" else "") + condition.message)
                 )
+    if evalrun.status.of("NeedsJudge") == "True":
+        lines.append((evalrun.name, how_to_rescore(str(results / "runs" / (evalrun.status.run_id or "")))))
     return lines
 
 
@@ -64,7 +70,13 @@ async def _operator_is_ready(kube: Kube, namespace: str) -> bool:
 
 
 async def follow(
-    kube: Kube, name: str, namespace: str, *, home: str | None = None, patience: float = 180
+    kube: Kube,
+    name: str,
+    namespace: str,
+    *,
+    home: str | None = None,
+    patience: float = 180,
+    results: Path = Path("results"),
 ) -> EvalRun:
     """Has no deadline while the operator is up, because each of the run's own steps has one."""
     started, said = time.monotonic(), set()
@@ -76,7 +88,7 @@ async def follow(
             raise UserError(f"EvalRun {name!r} was deleted. The records of its finished trials are kept.")
         evalrun = EvalRun.model_validate(found)
         incidents = await kube.find("Incident", namespace, f"{plan.LABEL}={evalrun.metadata.uid}")
-        for line in _lines(evalrun, [Incident.model_validate(each) for each in incidents]):
+        for line in _lines(evalrun, [Incident.model_validate(each) for each in incidents], results):
             if line not in said:
                 said.add(line)
                 note(f"{time.monotonic() - started:4.0f}s  {line[0]:<24}  {line[1]}")
@@ -109,7 +121,7 @@ async def run_to_end(kube: Kube, evalrun: EvalRun, results: Path) -> tuple[EvalR
     if await kube.get("EvalRun", evalrun.name, namespace):
         note(f"EvalRun {evalrun.name!r} exists, so this follows it. To run it anew, delete or rename it.")
     await apply(kube, [evalrun], namespace)
-    finished = await follow(kube, evalrun.name, namespace)
+    finished = await follow(kube, evalrun.name, namespace, results=results)
     accepted = finished.status.condition("Accepted")
     if accepted and accepted.status == "False":
         # It did nothing, and would block the corrected one.

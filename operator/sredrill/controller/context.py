@@ -45,7 +45,7 @@ class Context:
             keys = {
                 key: await self.kube.secret(key, self.settings.namespace) for key in run.panel.spec.secrets()
             }
-            self._panels.setdefault(run.id, open_panel(run.panel, keys))
+            self._panels.setdefault(run.id, open_panel(run.panel, keys, local=False))
         return self._panels[run.id]
 
     async def gateway(self) -> GatewayClient:

@@ -1,10 +1,9 @@
 """The step that has an incident's records judged. It needs only the records."""
 
 import asyncio
-from collections import Counter
 
-from sredrill.api.evalrun import Counts
 from sredrill.api.record import Trial, Unscored
+from sredrill.controller import counting
 from sredrill.controller.drill import Drill
 from sredrill.controller.seats import Seat
 from sredrill.results.judging import judge_trial
@@ -29,7 +28,7 @@ async def judge(drill: Drill) -> str:
             for trial in trials:
                 group.create_task(judge_trial(drill.context.store, trial, panel))
     finally:
-        outcomes = Counter([record.outcome for seat in seats if (record := await drill.record(seat))])
-        counts = Counts(passed=outcomes["Passed"], failed=outcomes["Failed"], unscored=outcomes["Unscored"])
+        records = [record for seat in seats if (record := await drill.record(seat))]
+        counts = counting.total(records, drill.run.panel)
         await drill.status.update(trials=counts)
-    return f"{counts.passed} passed, {counts.failed} failed, {counts.unscored} unscored"
+    return str(counts) if seats else "There are no trials to judge"

@@ -10,7 +10,9 @@ from prometheus_client.registry import Collector
 from sredrill.api.evalrun import EvalRunStatus
 from sredrill.api.incident import IncidentStatus
 from sredrill.api.nightly import GATE, SERIES
+from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run, Trial
+from sredrill.controller import counting
 from sredrill.kube import Object
 from sredrill.results.store import Record, Store
 from sredrill_judges.verdict import Verdict
@@ -23,6 +25,7 @@ _STEP_SECONDS = Histogram(
     "sredrill_step_duration_seconds", "How long steps took.", ["step"], buckets=_BUCKETS
 )
 _TRIALS = Counter("sredrill_trials", "Trials, each attempt counted.", ["agent", "outcome"])
+_FAILURES = Counter("sredrill_failed_trials", "Failed trials, by how.", ["agent", "kind"])
 _SPEND = Counter("sredrill_agent_spend_usd", "What agents have reported spending.", ["agent"])
 _JUDGE_ERRORS = Counter("sredrill_judge_errors", "Trials on which a judge gave no vote.", ["judge"])
 
@@ -35,8 +38,10 @@ def expect(run: Run, steps: list[str]) -> None:
             _STEPS.labels(step, outcome)
     for agent in run.agents:
         _SPEND.labels(agent)
-        for outcome in ("Passed", "Failed", "Unscored"):
+        for outcome in ("Passed", "Failed", "Unscored", "Waiting"):
             _TRIALS.labels(agent, outcome)
+        for kind in ("Wrong", "Crashed", "TimedOut"):
+            _FAILURES.labels(agent, kind)
     for judge in run.panel.spec.judges:
         _JUDGE_ERRORS.labels(judge.label)
 
@@ -44,6 +49,13 @@ def expect(run: Run, steps: list[str]) -> None:
 def step_ended(step: str, seconds: float, *, ok: bool) -> None:
     _STEPS.labels(step, "ok" if ok else "broke").inc()
     _STEP_SECONDS.labels(step).observe(seconds)
+
+
+def _count(record: Record, panel: JudgePanel | None) -> None:
+    agent, counts = record.trial.agent, counting.count(record, panel)
+    _TRIALS.labels(agent, "Waiting" if counts.waiting else record.outcome).inc()
+    if counts.failed:
+        _FAILURES.labels(agent, "Wrong" if counts.wrong else record.reason).inc()
 
 
 class CountingStore(Store):
@@ -54,13 +66,15 @@ class CountingStore(Store):
         if trial.response and (cost := trial.response.usage.cost_usd) and cost > 0:
             _SPEND.labels(trial.agent).inc(cost)
         if (record := Record(trial)).reason != "NotJudged":
-            _TRIALS.labels(trial.agent, record.outcome).inc()
+            _count(record, None)
 
     def write_verdict(self, trial: Trial, verdict: Verdict) -> None:
         super().write_verdict(trial, verdict)
+        silent = {v.judge for finding in verdict.findings for v in finding.votes if v.met is None}
+        run = self.load(f"runs/{trial.run_id}/run.json", Run.model_validate_json, []) if silent else None
         if Record(trial).reason == "NotJudged":
-            _TRIALS.labels(trial.agent, Record(trial, [verdict]).outcome).inc()
-        for judge in {v.judge for finding in verdict.findings for v in finding.votes if v.met is None}:
+            _count(Record(trial, [verdict]), run.panel if run else None)
+        for judge in silent - (counting.manual_judges(run.panel) if run else set()):
             _JUDGE_ERRORS.labels(judge).inc()
 
 

@@ -144,11 +144,14 @@ def variants(spec: EvalRunSpec) -> list[Variant]:
 
 
 def total(finished: list[Incident]) -> Counts:
-    return Counts(
-        passed=sum(incident.status.trials.passed for incident in finished),
-        failed=sum(incident.status.trials.failed for incident in finished),
-        unscored=sum(incident.status.trials.unscored for incident in finished),
-    )
+    return sum((incident.status.trials for incident in finished), Counts())
+
+
+def judged_by(run: Run) -> str | None:
+    """None where nothing is judged: with no agents, and for repairs, which are graded."""
+    if not run.agents or run.spec.mode == "repair":
+        return None
+    return ", ".join(sorted({run.panel.spec.method(each.spec) for each in run.scenarios.values()}))
 
 
 def conclusion(spec: EvalRunSpec, finished: list[Incident]) -> tuple[bool, str, str]:
@@ -163,6 +166,9 @@ def conclusion(spec: EvalRunSpec, finished: list[Incident]) -> tuple[bool, str, 
         if broken:
             return False, "NotFrozen", f"Not frozen: {', '.join(broken)}"
         return True, "Frozen", f"All {len(finished)} incidents are frozen"
-    if not counts.passed + counts.failed:
-        return False, "NothingScored", "Every trial is unscored. `kubectl get incidents` says why"
-    return True, "Finished", f"{counts.passed} passed, {counts.failed} failed, {counts.unscored} unscored"
+    if counts.passed + counts.failed:
+        return True, "Finished", str(counts)
+    if counts.waiting:
+        lost = f". Unscored: {broke}" if (broke := counts.unscored - counts.waiting) else ""
+        return True, "NeedsJudge", f"Answers that wait for `sredrill rescore`: {counts.waiting}{lost}"
+    return False, "NothingScored", "Every trial is unscored. `kubectl get incidents` says why"

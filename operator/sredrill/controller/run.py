@@ -17,6 +17,7 @@ from sredrill.controller.steps import STEPS
 from sredrill.controller.tally import Tally
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.kube import Kube, Object
+from sredrill.results.outcome import how_to_rescore
 from sredrill.waiting import Overdue, now, until
 
 _ACCEPT_SECONDS = 180
@@ -70,7 +71,7 @@ async def _accept(context: Context, status: Status[EvalRun]) -> Run | None:
         return None
     if status.resource.status.of("Accepted") != "True":
         size = f"{len(plan.Incidents(run))} incidents, {len(run.agents)} agents, seed {run.seed}"
-        judged_by = "panel" if run.panel.spec.judges else "rules"
+        judged_by = plan.judged_by(run)
         facts = {"run_id": run.id, "seed": run.seed, "started_at": run.started_at, "judged_by": judged_by}
         await status.set("Accepted", "True", "Accepted", size, **facts)
     return run
@@ -98,6 +99,7 @@ async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Ta
             "trials": tally.trials,
             "spent_usd": tally.spent_usd,
         }
+        _tell_of_waiting(status, run, tally.trials)
         if not left:
             finished = list(tally.seen.values())
             await status.update(**progress)
@@ -118,11 +120,20 @@ async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Ta
         else:
             # Counted first, so that `maxCostUsd` is checked against what those who made the room have spent.
             room = _room(context, run, tally)
-            await status.set("Succeeded", "Unknown", "Running", f"Waiting for {left} incidents", **progress)
+            waiting = f"Waiting for {left} incidents" + f". So far {tally.trials}" * (
+                tally.trials != Counts()
+            )
+            await status.set("Succeeded", "Unknown", "Running", waiting, **progress)
             for _ in range(room):
                 await _create_next(context.kube, status.resource, tally)
         if not await tally.changed(seconds):
             await _look_again(context.kube, tally)
+
+
+def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
+    """Once, with the status's next write. The folder is where `sredrill run` puts the records by default."""
+    if trials.waiting and status.resource.status.of("NeedsJudge") != "True":
+        status.prepare("NeedsJudge", "True", "NeedsJudge", how_to_rescore(f"results/runs/{run.id}"))
 
 
 def _room(context: Context, run: Run, tally: Tally) -> int:
@@ -157,14 +168,11 @@ async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
     planned, kept = plan.Incidents(run), {incident.name for incident in finished}
     stopped = [spec for name, spec in planned.items() if name not in kept]
     outcomes, costs = await asyncio.to_thread(stopping.recorded, context.store, run, stopped)
-    total = plan.total(finished)
+    trials = plan.total(finished) + outcomes
+    _tell_of_waiting(status, run, trials)
     await status.update(
         incidents=f"{len(finished)}/{len(planned)}",
-        trials=Counts(
-            passed=total.passed + outcomes["Passed"],
-            failed=total.failed + outcomes["Failed"],
-            unscored=total.unscored + outcomes["Unscored"],
-        ),
+        trials=trials,
         spent_usd=_spent([*costs, *(incident.status.spent_usd for incident in finished)]),
     )
     await _finish(status, False, "Cancelled", f"Cancelled after {len(finished)} of {len(planned)} incidents")

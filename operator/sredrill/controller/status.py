@@ -16,7 +16,7 @@ from sredrill.waiting import now, until
 _Resource = TypeVar("_Resource", EvalRun, Incident)
 _Truth = Literal["True", "False", "Unknown"]
 _MESSAGE_LIMIT = 1000
-_BAD_WHEN_TRUE = {"Quarantined"}
+_BAD_WHEN_TRUE = {"Quarantined", "NeedsJudge"}
 
 log = logging.getLogger("sredrill")
 

@@ -1,11 +1,12 @@
 """Stops a run's incidents before their time: when it is suspended, cancelled or deleted."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from sredrill.api.evalrun import Counts
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import Run
+from sredrill.controller import counting
 from sredrill.controller.plan import LABEL
 from sredrill.controller.seats import ATTEMPTS, seats_at
 from sredrill.controller.services import delete_if_unchanged
@@ -31,15 +32,13 @@ async def leave_the_queue(kube: Kube, incidents: list[Incident]) -> None:
             await delete_if_unchanged(kube, found)
 
 
-def recorded(
-    store: Store, run: Run, stopped: Iterable[IncidentSpec]
-) -> tuple[Counter[str], list[float | None]]:
+def recorded(store: Store, run: Run, stopped: Iterable[IncidentSpec]) -> tuple[Counts, list[float | None]]:
     """The outcomes and costs that deleted incidents left in the store."""
-    stored, outcomes, costs = set(store.trial_ids(run.id)), Counter[str](), []
+    stored, outcomes, costs = set(store.trial_ids(run.id)), Counts(), []
     for seat in (seat for spec in stopped for seat in seats_at(run, spec)):
         ids = (replace(seat, attempt=attempt).id for attempt in range(1, ATTEMPTS + 1))
         records = [record for each in ids if each in stored and (record := store.record(run.id, each))]
-        outcomes.update(record.outcome for record in records[-1:])
+        outcomes += counting.total(records[-1:], run.panel)
         costs += [record.trial.response.usage.cost_usd for record in records if record.trial.response]
     return outcomes, costs
 
