@@ -32,4 +32,4 @@ def test_a_cancelled_run_counts_each_last_attempt_and_pays_for_all(tmp_path):
     cancelled = factory.run().model_copy(update={"agents": {"runbook": SimpleNamespace(name="runbook")}})
     assert stopping.recorded(store, cancelled, stopped) == (Counts(passed=1), [1, 1])
     anothers = stopped[0].model_copy(update={"agent": "other", "variant": "default"})
-    assert stopping.recorded(store, cancelled, [anothers]) == ({}, [])
+    assert stopping.recorded(store, cancelled, [anothers]) == (Counts(), [])
