@@ -23,6 +23,15 @@ from sredrill.settings import Settings
 
 
 class Secrets:
+    def __init__(self):
+        self.annotations = {}
+
+    async def get(self, kind, name, namespace):
+        return {"metadata": {"annotations": {key: text for key, text in self.annotations.items() if text}}}
+
+    async def patch(self, kind, name, namespace, changes):
+        self.annotations |= changes["metadata"]["annotations"]
+
     async def secret(self, reference, namespace):
         if reference.key not in SECRETS:
             raise UserError(f"Secret {reference.name!r} has no key {reference.key!r}")
@@ -32,6 +41,7 @@ class Secrets:
 class Desk:
     def __init__(self, stack, visits, backends, url, control_url):
         self._stack, self.visits, self.backends, self.url = stack, visits, backends, url
+        self.kube = Secrets()
         gateway = {"url": url, "kubernetesUrl": "https://gateway:8443", "controlUrl": control_url}
         self.settings = Settings.model_validate(SETTINGS | {"gateway": gateway})
 
@@ -62,7 +72,7 @@ class Desk:
             documents={"runbooks/cart.md": "Restart it."},
         )
         return await trial.investigate(
-            Secrets(),
+            self.kube,
             self.settings,
             trial_id=id,
             agent=agent.model_copy(
@@ -79,7 +89,6 @@ async def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(calls, "_RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(paging, "_POLL_SECONDS", 0.01)
     monkeypatch.setattr(a2a, "_POLL_SECONDS", 0.01)
-    monkeypatch.setattr(trial, "_owing", set())
     monkeypatch.setenv("no_proxy", "*")
     backends = httpx.MockTransport(lambda request: httpx.Response(400, text=f"Bad query: {request.content}"))
     visits = Visits(World(backends, "https://api.test", lambda: "own"), tmp_path)

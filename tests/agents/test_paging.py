@@ -1,9 +1,11 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 
+import pytest
 from starlette.responses import JSONResponse, Response
 from tests.agents.samples import AWKWARD, SECRETS, TOKEN
 
 from sredrill.agents.prompt import Page
+from sredrill.waiting import now
 
 WEBHOOK_FIELDS = {"version", "groupKey", "truncatedAlerts", "status", "receiver", "groupLabels"}
 WEBHOOK_FIELDS |= {"commonLabels", "commonAnnotations", "externalURL", "alerts"}
@@ -115,3 +117,20 @@ async def test_a_late_answer_without_an_id_never_counts_for_the_next_trial(desk)
     sends[:] = [("/answer", "Nothing is owed")]
     assert (await desk.trial(spec, id="four")).answer == "Nothing is owed"
     assert statuses == [409, 200, 409, 200]
+
+
+@pytest.mark.parametrize(("hours", "status"), [(5, 409), (7, 200)])
+async def test_an_unanswered_page_is_remembered_in_the_cluster_for_some_hours(desk, hours, status):
+    statuses = []
+
+    async def receive(request, body):
+        if body["status"] == "firing" and request.url.path == "/awake":
+            statuses.append((await desk.as_agent("POST", "/answer", content="No id")).status_code)
+        return JSONResponse({})
+
+    url = await desk.host(receive)
+    await desk.trial({"page": {"webhook": {"url": url}}, **TOKEN}, id="one", seconds=0.03)
+    [name] = desk.kube.annotations
+    desk.kube.annotations[name] = (now() - timedelta(hours=hours)).isoformat()
+    await desk.trial({"page": {"webhook": {"url": f"{url}/awake"}}, **TOKEN}, id="two", seconds=0.03)
+    assert statuses == [status]

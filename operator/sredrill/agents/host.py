@@ -5,6 +5,7 @@ from typing import Protocol
 
 from sredrill.agents import command, job
 from sredrill.agents.assignment import Assignment, Reply
+from sredrill.agents.unanswered import OnSecret, Unanswered
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
 from sredrill.gateway.client import GatewayClient
@@ -15,6 +16,9 @@ from sredrill.settings import GatewaySettings, Settings
 class Host(Protocol):
     @property
     def addresses(self) -> GatewaySettings: ...
+
+    @property
+    def unanswered(self) -> Unanswered: ...
 
     async def secret(self, key: SecretKey) -> str:
         """Raises UserError if there is none."""
@@ -38,6 +42,10 @@ class ClusterHost:
     @property
     def addresses(self) -> GatewaySettings:
         return self.settings.gateway
+
+    @property
+    def unanswered(self) -> Unanswered:
+        return OnSecret(self.kube, self.settings.namespace)
 
     async def secret(self, key: SecretKey) -> str:
         return await self.kube.secret(key, self.settings.namespace)

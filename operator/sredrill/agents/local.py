@@ -7,13 +7,14 @@ import shutil
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sredrill.agents import command, manifests
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, TOO_MUCH_OUTPUT, Assignment, Exit, Reply, not_started
 from sredrill.agents.templates import fill
+from sredrill.agents.unanswered import InMemory, Unanswered
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
 from sredrill.errors import UserError
@@ -39,6 +40,7 @@ class LocalHost:
     secrets: Mapping[SecretKey, str]
     path: str
     """The agent's PATH. Nothing else of this process's environment is passed on."""
+    unanswered: Unanswered = field(default_factory=InMemory)
 
     async def secret(self, key: SecretKey) -> str:
         if key not in self.secrets:

@@ -29,8 +29,6 @@ from sredrill.settings import GatewaySettings, Settings
 _SHORTEST_TOKEN = 16
 
 _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-_owing: set[str] = set()
-"""The long-lived tokens whose last page went unanswered."""
 
 
 async def investigate(
@@ -107,20 +105,20 @@ async def conduct(
                 secrets=secrets,
                 submitted=partial(gateway.submitted, id),
                 turn=len(turns) + 1,
-                needs_id=token in _owing,
+                needs_id=spec.gateway_token is not None and await host.unanswered.holds(spec.gateway_token),
                 memory=memory,
             )
-            turns.append(await _take(desk, assignment, token))
+            turns.append(await _take(desk, assignment))
     return joined(turns) if page.turns > 1 else turns[0]
 
 
-async def _take(desk: Desk, assignment: Assignment, token: str) -> Investigation:
-    if assignment.spec.gateway_token:
-        _owing.add(token)  # first, so that it also holds for a turn that is cut short
+async def _take(desk: Desk, assignment: Assignment) -> Investigation:
+    if not (token := assignment.spec.gateway_token):
+        return await desk.take(assignment)
+    await desk.host.unanswered.set(token, True)  # first, so that it also holds for a turn that is cut short
     found = await desk.take(assignment)
     never_paged = found.unscored and found.unscored.reason in ("AgentNotStarted", "ResetFailed")
-    if found.answer or (never_paged and not assignment.needs_id):
-        _owing.discard(token)
+    await desk.host.unanswered.set(token, assignment.needs_id if never_paged else not found.answer)
     return found
 
 
