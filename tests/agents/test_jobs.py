@@ -229,6 +229,6 @@ def test_an_agent_starts_only_once_its_pod_reaches_the_gateway():
     ("preset", "code", "turned_away"),
     [("reference", MODEL_REFUSED, True), ("reference", 1, False), ("codex", MODEL_REFUSED, False)],
 )
-def test_only_the_reference_agent_can_say_that_its_model_refused_it(preset, code, turned_away):
+def test_only_the_reference_agent_says_by_its_exit_code_that_its_model_refused_it(preset, code, turned_away):
     how = manifests.with_preset(Command(preset=preset))
     assert command.read(how, conclude(pod(code), b"started\n", 60)).turned_away is turned_away

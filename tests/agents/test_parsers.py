@@ -7,13 +7,15 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sredrill.agents.assignment import Reply
+from sredrill.agents import command
+from sredrill.agents.assignment import Exit, Reply
 from sredrill.agents.outcome import response_of
 from sredrill.agents.parsers import parse
 from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec, Command
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Usage
+from sredrill.waiting import now
 
 PARSERS = get_args(get_args(Command.model_fields["parser"].annotation)[0])
 SPEC = AgentSpec(command=Command(argv=["agent"]), timeout_seconds=60)
@@ -178,3 +180,49 @@ def test_claude_code_answers_with_its_own_last_words(events):
 )
 def test_an_agent_that_broke_off_is_given_no_version_that_it_did_not_report(reply, version):
     assert response_of(SPEC, reply, AccessLog(), Redactor([])).agent_version == version
+
+
+def is_turned_away(parser, output="", errors=""):
+    ended = Exit(now(), now(), output, errors, "It exited with code 1.", code=1)
+    return command.read(Command(argv=["agent"], parser=parser), ended).turned_away
+
+
+@pytest.mark.parametrize("status", [401, 404])
+@pytest.mark.parametrize(
+    ("parser", "call"),
+    [
+        ("claude-code", USES),
+        ("codex", {"type": "item.completed", "item": {"type": "command_execution"}}),
+        ("gemini-cli", {"type": "tool_use"}),
+    ],
+)
+def test_a_model_that_refuses_the_key_or_name_before_any_work_turns_the_agent_away(parser, call, status):
+    """The last lines of the real programs, against a local server that refused them."""
+    said = (Path(__file__).with_name("output") / f"refused-{parser}-{status}.jsonl").read_text()
+    assert is_turned_away(parser, said)
+    assert not is_turned_away(parser, f"{json.dumps(call)}\n{said}")
+    assert not is_turned_away("text", said)
+
+
+@pytest.mark.parametrize(
+    ("errors", "turned_away"),
+    [
+        ("AuthenticationError: litellm.AuthenticationError: AuthenticationError: \nOpenAIException", True),
+        ("NotFoundError: litellm.NotFoundError: OpenAIException - The model `nope` does ", True),
+        ("FileNotFoundError: config.yaml", False),
+    ],
+)
+def test_holmes_shows_a_refusal_in_its_traceback(errors, turned_away):
+    assert is_turned_away("holmes", errors=f"\u2570\u2500\u256f\n{errors}") is turned_away
+
+
+@pytest.mark.parametrize(
+    ("parser", "event"),
+    [
+        ("claude-code", {"type": "result", "is_error": True, "subtype": "error_max_turns"}),
+        ("codex", {"type": "turn.failed", "error": {"message": "The context window is full."}}),
+        ("gemini-cli", {"type": "result", "status": "error", "error": {"message": "Loop detected."}}),
+    ],
+)
+def test_any_other_reported_error_is_the_agents_own(parser, event):
+    assert not is_turned_away(parser, json.dumps(event))

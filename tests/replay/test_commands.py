@@ -251,3 +251,24 @@ def test_a_hosted_agent_is_told_the_public_address_and_spends_no_more_than_the_l
         user.replay("one.zip", "--agent", agent, *where, "--repeats=2", "--parallel=1", "--max-cost-usd=2")
     assert [each.reason or each.outcome for each in user.records] == ["Passed", "BudgetSpent"]
     assert user.records[0].trial.response.answer.startswith(f"http://localhost:{port}")
+
+
+def test_a_module_that_raises_fails_and_its_key_is_in_no_record_or_report(user):
+    (user.folder / "myagent").mkdir()
+    (user.folder / "myagent/__main__.py").write_text(
+        "import base64, os, textwrap, urllib.parse\n"
+        "key = os.environ['TOKEN'].strip()\n"
+        "login = base64.b64encode(f'me:{key}'.encode()).decode()\n"
+        "raise OSError(f'{key} Basic {login} {urllib.parse.quote(key)} {textwrap.fill(key, 9)}')"
+    )
+    user.env["MY_KEY"] = "Zq81vXw/Lm40+Tk7Rb2p=Hs55\n"
+    env = {"TOKEN": "${credentials.token}", "PYTHONPATH": str(user.folder)}
+    command = {"argv": ["python3", "-m", "myagent"], "env": env}
+    agent = user.write("Agent", "mine", command=command, credentials={"token": SECRET})
+    user.replay("one.zip", "--agent", agent, "--key", "vendor/token=MY_KEY")
+    [record] = user.records
+    assert (record.outcome, record.reason) == ("Failed", "Crashed")
+    assert record.trial.response.detail.endswith("OSError: [redacted] Basic [redacted] [redacted] [redacted]")
+    written = [each.read_bytes() for each in (user.folder / "results").rglob("*") if each.is_file()]
+    assert any(b"<html" in each and b"Basic [redacted]" in each for each in written)
+    assert not any(b"Zq81vXw" in each or b"Hs55" in each for each in written)

@@ -1,6 +1,7 @@
 """The `command` adapter: a Job, and a parser for what it prints."""
 
 import asyncio
+import re
 
 from sredrill.agents import egress, job, manifests
 from sredrill.agents.assignment import Assignment, Exit, Reply
@@ -10,6 +11,9 @@ from sredrill.agents.templates import fill
 from sredrill.api.agent import Command
 from sredrill.kube import Kube
 from sredrill.settings import Settings
+
+_LITELLM_REFUSED = re.compile(r"(?m)^(Authentication|PermissionDenied|NotFound)Error: litellm\.")
+"""How HolmesGPT's traceback ends."""
 
 
 async def ask(
@@ -41,5 +45,14 @@ def read(command: Command, ended: Exit) -> Reply:
         if not any(causes) and not ended.timed_out:
             causes = ["It gave no answer."]
         reply.answer, reply.failure = "", " ".join(filter(None, [*causes, errors]))
-    reply.turned_away = ended.never_ran or (command.preset == "reference" and ended.code == MODEL_REFUSED)
+    reply.turned_away = ended.never_ran or _model_refused(command, ended, reply)
     return reply
+
+
+def _model_refused(command: Command, ended: Exit, reply: Reply) -> bool:
+    """Its model refused the key or the name, before the agent had done anything."""
+    if reply.answer or reply.tool_calls or ended.timed_out:
+        return False
+    if command.preset == "reference":
+        return ended.code == MODEL_REFUSED
+    return bool(_LITELLM_REFUSED.search(ended.errors)) if command.parser == "holmes" else reply.turned_away

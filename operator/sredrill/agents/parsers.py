@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -29,6 +30,11 @@ _HOLMES = Fields(
     output_tokens="completion_tokens",
     cost_usd="total_cost",
 )
+_REFUSED = re.compile(
+    r"\b40[134]\b|API key (not valid|expired)|API_KEY_INVALID|PERMISSION_DENIED"
+    r"|\bmodel\S* (\S+ )?(does not exist|is not found)"
+)
+"""Codex and Gemini CLI pass on a provider's refusal of a key or a model's name only as words."""
 
 
 def parse(parser: str, output: str) -> Reply:
@@ -163,6 +169,7 @@ def _take_result(reply: Reply, event: dict[str, Any], said: str) -> None:
         reply.answer, reply.failure = (said if text.strip() in said else text) or reply.answer, ""
     elif not reply.answer:
         reply.failure = f"It reported an error: {text or event.get('subtype')}"
+        reply.turned_away = event.get("api_error_status") in (401, 403, 404)
     # `usage` leaves out subagents and side models, which `modelUsage` has.
     inputs = "modelUsage.*.[inputTokens, cacheCreationInputTokens, cacheReadInputTokens][]"
     main_inputs = "usage.[input_tokens, cache_creation_input_tokens, cache_read_input_tokens]"
@@ -195,6 +202,7 @@ def _codex(output: str) -> Reply:
             )
         elif event.get("type") == "turn.failed":
             reply.failure = f"It reported an error: {as_text(pick('error.message', event))}"
+            reply.turned_away = bool(_REFUSED.search(reply.failure))
     return reply
 
 
@@ -211,6 +219,7 @@ def _gemini_cli(output: str) -> Reply:
         elif event.get("type") == "result":
             error = f"It reported an error: {as_text(pick('error.message', event))}"
             reply.failure = "" if event.get("status") == "success" else error
+            reply.turned_away = bool(_REFUSED.search(reply.failure))
             taken, given = total(pick("stats.input_tokens", event)), total(pick("stats.output_tokens", event))
             # Thinking is billed as output, and only the total includes it.
             rest = (total(pick("stats.total_tokens", event)) or 0) - taken if taken else 0
