@@ -181,7 +181,7 @@ def test_a_trial_that_a_backend_hindered_runs_again(user):
     git = shutil.which("git") or program("git")
     flaky = user.program("git", f'{once}; exec {git} "$@"')
     user.env["PATH"] = f"{flaky.parent}:{user.env['PATH']}"
-    clone = 'git clone -q "http://a:$GATEWAY_TOKEN@${GATEWAY_URL#http://}/source.git" && echo disk'
+    clone = 'git clone -q "http://a:$GATEWAY_TOKEN@$${GATEWAY_URL#http://}/source.git" && echo disk'
     user.replay("one.zip", "--agent", user.agent(clone))
     [record] = user.records
     assert (record.trial.attempt, record.outcome) == (2, "Passed")
@@ -256,7 +256,8 @@ def test_a_hosted_agent_is_told_the_public_address_and_spends_no_more_than_the_l
 def test_a_module_that_raises_fails_and_its_key_is_in_no_record_or_report(user):
     (user.folder / "myagent").mkdir()
     (user.folder / "myagent/__main__.py").write_text(
-        "import base64, os, textwrap, urllib.parse\n"
+        "import base64, os, sys, textwrap, urllib.parse\n"
+        "sys.tracebacklimit = 0\n"
         "key = os.environ['TOKEN'].strip()\n"
         "login = base64.b64encode(f'me:{key}'.encode()).decode()\n"
         "raise OSError(f'{key} Basic {login} {urllib.parse.quote(key)} {textwrap.fill(key, 9)}')"
