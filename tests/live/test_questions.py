@@ -52,6 +52,11 @@ def test_questions_are_asked_and_judged_with_no_sandbox(cluster, kubectl, tmp_pa
     assert (len(knowledge.trial.response.turns), knowledge.trial.channels) == (2, [])
     assert made_up.verdict.judged_by == "findings"
     assert "supported" in {each.status for each in made_up.verdict.citations}
+    runs = (each.get("status", {}) for each in kubectl.get("evalruns")["items"])
+    [run] = (each for each in runs if each.get("runId") == knowledge.trial.run_id)
+    counts = {"passed": 1, "failed": 1, "wrong": 1, "crashed": 0, "timedOut": 0, "unscored": 2, "waiting": 2}
+    assert run["trials"] == counts
+    assert any("sredrill rescore" in each["message"] for each in run["conditions"])
     incidents = kubectl.get("incidents")["items"]
     ours = [each["status"] for each in incidents if each["spec"]["runId"] == knowledge.trial.run_id]
     assert len(ours) == 2

@@ -27,6 +27,7 @@ def test_a_bad_evalrun_is_refused_at_apply(kubectl, spec, complaint):
     [
         ({"scenarios": ["memory-limt"]}, "UnknownScenario", "Did you mean 'memory-limit'?"),
         ({"agents": ["runbok"]}, "UnknownAgent", "Did you mean 'runbook'?"),
+        ({"scenarios": ["pending-on-idle-nodes"]}, "InvalidScenario", "can be decided only by a model"),
         (
             {"judgePanel": "keyless"},
             "UnknownSecret",
