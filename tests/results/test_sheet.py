@@ -92,6 +92,10 @@ def test_however_it_was_saved_it_reads_the_same(tmp_path, name):
             for name, encoding in [
                 ("Иван", "cp1251"),
                 ("Иван", "koi8-r"),
+                ("Ян", "cp1251"),
+                ("Zo\xff", "latin-1"),
+                ("Zo\xc3", "latin-1"),
+                ("Z-o\x80e", "latin-1"),
                 ("ディスク", "shift_jis"),
                 ("問題", "shift_jis"),
                 ("Usługa", "cp1250"),

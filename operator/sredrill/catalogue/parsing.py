@@ -32,9 +32,10 @@ _FLOAT = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2}
 _SPECIAL = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\.", re.IGNORECASE)
 _NOT_WESTERN = re.compile(
-    r"[\0\ufffd\u0192]|[^\0-\x7f\xa0]{3}|[a-z][\xa1-\xa9\xac\xaf\xb1\xb3\xb6\xb9\xbc-\xbf][a-z]"
+    r"[\0\ufffd\u0192\xff]|[^\0-\x7f\xa0]{3}|\b[\xc0-\xfe]{2}\b"
+    r"|[a-z][\xa1-\xa9\xac\xaf\xb1\xb3\xb6\xb9\xbc-\xbf\u20ac][a-z]|[a-z][\xc0-\xd6\xd8-\xde]"
 )
-"""An undefined byte, three accents in a row, or a symbol inside a word."""
+"""An undefined or rare byte, three accents in a row, a word of only accents, or a sign inside a word."""
 _HINTS = {
     r"^ *\t": "Indent with spaces, not tabs.",
     r"^```": "Remove the ``` lines around the text.",
