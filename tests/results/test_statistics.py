@@ -97,6 +97,16 @@ def test_intervals_cover_agents_that_seldom_fail(design):
     assert min(coverage(design, draws=2000).values()) >= 0.93
 
 
+@pytest.mark.parametrize("scenarios", [5, 36, 68, 86, 119])
+def test_with_one_repeat_the_exact_coverage_holds_at_every_rate(scenarios):
+    intervals = [
+        statistics.clustered([1] * k + [0] * (scenarios - k), scenarios) for k in range(scenarios + 1)
+    ]
+    for rate in (each / 1000 for each in range(1, 1000)):
+        covering = [k for k, (low, high) in enumerate(intervals) if low <= rate <= high]
+        assert stats.binom.pmf(covering, scenarios, rate).sum() >= 0.93, rate
+
+
 def test_repeats_narrow_an_interval_where_scenarios_are_alike():
     (low, high), (once_low, once_high) = (statistics.clustered([0.6, 0.8] * 18, n) for n in (180, 36))
     assert high - low < 0.6 * (once_high - once_low)
@@ -149,32 +159,43 @@ def test_k8s_ai_bench_agrees_with_a_computation_that_shares_no_code(compared, pu
         assert agent["passRate"] == pytest.approx(rate)
         low, high = (optimize.brentq(score, rate, end) for end in (0, 1))
         passes, failures = rate * effective, (1 - rate) * effective
-        low = min(low, stats.beta.ppf(0.05, passes, failures + 1)) if passes < 3.5 else low
-        high = max(high, stats.beta.ppf(0.95, passes + 1, failures)) if failures < 3.5 else high
+        low = min(low, stats.beta.ppf(0.05, passes, failures + 1)) if passes < 4.5 else low
+        high = max(high, stats.beta.ppf(0.95, passes + 1, failures)) if failures < 4.5 else high
         assert agent["interval"] == pytest.approx([low, high])
         assert agent["trialInterval"] == pytest.approx(list(plain))
         for k in range(1, 6):
             draws = [list(map(all, itertools.combinations(each, k))) for each in tasks if len(each) >= k]
             assert agent["passK"][str(k)] == pytest.approx(np.mean([np.mean(each) for each in draws]))
 
-    raw = []
-    for pair in result["pairs"]:
-        differences = rates[pair["a"]] - rates[pair["b"]]
-        gaps = np.rint(differences * 60).astype(int)
-        sums = {0: 1}
+    def flipped(differences):
+        gaps, sums = np.rint(differences * 60).astype(int), {0: 1}
         for gap in gaps.tolist():
             reached = {total + step for total in sums for step in (gap, -gap)}
             sums = {total: sums.get(total - gap, 0) + sums.get(total + gap, 0) for total in reached}
-        raw.append(
-            sum(ways for total, ways in sums.items() if abs(total) >= abs(gaps.sum())) / 2 ** len(gaps)
-        )
-        squares = max(np.var(differences) * len(gaps) + 1, 2)
-        error = np.sqrt(squares / len(gaps) / (len(gaps) - 1))
+        return sum(ways for total, ways in sums.items() if abs(total) >= abs(gaps.sum())) / 2 ** len(gaps)
+
+    def interval(differences):
+        n = len(differences)
+        error = np.sqrt(max(np.var(differences) * n + 1, 2) / n / (n - 1))
+        return stats.t.interval(0.95, n - 1, differences.mean(), error)
+
+    def corrected(p, raw):
+        return min(1, max(each * sum(other >= each for other in raw) for each in raw if each <= p))
+
+    def rates_if(agent, passing):
+        own = [row for row in rows if row["agent"] == agent]
+        tasks = [[r["passed"] in passing for r in own if r["scenario"] == name] for name in outcomes[agent]]
+        return np.array([np.mean(each) for each in tasks])
+
+    raw, at_worst = [], []
+    for pair in result["pairs"]:
+        differences = rates[pair["a"]] - rates[pair["b"]]
+        worst = rates_if(pair["a"], ["true"]) - rates_if(pair["b"], ["true", ""])
+        raw.append(flipped(differences))
+        at_worst.append(max(raw[-1], flipped(worst)) if interval(worst)[0] > 0 else 1)
         assert pair["difference"] == pytest.approx(differences.mean())
-        assert pair["interval"] == pytest.approx(
-            stats.t.interval(0.95, len(gaps) - 1, differences.mean(), error)
-        )
-    for pair, p in zip(result["pairs"], raw, strict=True):
-        adjusted = min(1, max(each * sum(other >= each for other in raw) for each in raw if each <= p))
-        assert pair["p"] == pytest.approx(adjusted)
-        assert pair["winner"] == (pair["a"] if adjusted <= 0.05 else None)
+        assert pair["interval"] == pytest.approx(interval(differences))
+    for pair, p, worst_p in zip(result["pairs"], raw, at_worst, strict=True):
+        assert pair["p"] == pytest.approx(corrected(p, raw))
+        assert pair["winner"] == (pair["a"] if corrected(worst_p, at_worst) <= 0.05 else None)
+    assert sum(pair["restsOnUnscored"] for pair in result["pairs"]) == 3

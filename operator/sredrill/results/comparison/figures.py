@@ -100,8 +100,8 @@ class AgentFigures(Figure):
     collateral: Estimate | None
 
 
-def estimate(shares: Iterable[tuple[str, float, int]]) -> Estimate | None:
-    """From (scenario, how many held, out of how many)."""
+def estimate(shares: Iterable[tuple[str, float, int]], reach: float = 1) -> Estimate | None:
+    """From (scenario, how many held, out of how many). `reach` is as for `statistics.clustered`."""
     totals: dict[str, float] = defaultdict(float)
     counts: dict[str, int] = defaultdict(int)
     for scenario, total, count in shares:
@@ -113,7 +113,7 @@ def estimate(shares: Iterable[tuple[str, float, int]]) -> Estimate | None:
     rates = [totals[scenario] / counts[scenario] for scenario in counts]
     return Estimate(
         value=fmean(rates),
-        interval=statistics.clustered(rates, sum(counts.values())),
+        interval=statistics.clustered(rates, sum(counts.values()), reach),
         total=sum(totals.values()),
         count=sum(counts.values()),
         scenarios=len(rates),

@@ -18,7 +18,7 @@ FEWEST = 6
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 _UNSEEN = 2
 """The least sum of squares between scenarios: as if this many had differed from the rest by a whole pass."""
-_FEW = 3.5
+_FEW = 4.5
 """Wilson's interval stops too short of the end that fewer passes or failures than this lie next to."""
 
 Interval = tuple[float, float]
@@ -139,7 +139,10 @@ def scenarios_needed(differences: Sequence[float], gap: float, pairs: int) -> in
     normal = NormalDist()
     z = normal.inv_cdf(1 - ALPHA / 2 / pairs) + normal.inv_cdf(0.8)
     few = len(differences) < FEWEST
-    variance = _paired_variance(differences) if few else _squares(differences) / (len(differences) - 1)
+    # A difference lies between -1 and 1, so its variance is at most 1.
+    variance = (
+        min(1, _paired_variance(differences)) if few else _squares(differences) / (len(differences) - 1)
+    )
     # However alike the scenarios, the exact test gives at least 2 / 2^n, and the interval about 3 / n.
     fewest = max(math.log2(2 * pairs / ALPHA), 2 * math.sqrt(_UNSEEN) / abs(gap))
     return math.ceil(max(z**2 * variance / gap**2 + 2, fewest))

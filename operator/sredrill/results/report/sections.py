@@ -79,7 +79,9 @@ def _alpha_cell(voted: Sequence[Result], counts: list[list[tuple[int, int]]]) ->
     if alpha is None:
         return Cell("undefined", "every vote was the same", voted)
     chance = unlike(*map(sum, zip(*chain.from_iterable(counts), strict=True)))
-    seen = estimate((r.scenario, sum(starmap(unlike, c)), len(c)) for r, c in zip(voted, counts, strict=True))
+    shares = ((r.scenario, sum(starmap(unlike, c)), len(c)) for r, c in zip(voted, counts, strict=True))
+    # On the worst scenario, judges disagree about as often as by chance.
+    seen = estimate(shares, reach=chance)
     least, most = seen.interval if seen else (0, 1)
     low, high = min(alpha, max(-1, 1 - most / chance)), max(alpha, 1 - least / chance)
     return Cell(
