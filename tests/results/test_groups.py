@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from tests.results import factory
 
+from sredrill.agents.prompt import Page, write_prompt
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Unscored
@@ -115,6 +116,20 @@ def test_findings_and_phrases_are_one_comparison_unless_they_judged_the_same_sce
     assert counts(store.location) == {
         ("Diagnosis, by exact findings", "runbook"): (1, 0, 1, 0),
         ("Diagnosis, by phrase check", "runbook"): (2, 0, 0, 0),
+    }
+
+
+def test_agents_that_were_shown_the_kinds_of_cause_stay_apart_under_one_panel(store, counts):
+    hinted = {"prompt": write_prompt(Page("bank", [], asks_findings=True), {})}
+    rescored = factory.add(store, "Failed", FINDINGS, **hinted)
+    store.write_verdict(rescored, factory.verdict(rescore_reason="Models", **PANEL))
+    crash(store, repeat=2, **hinted)
+    assert counts(store.location) == {("Diagnosis", "runbook"): (1, 0, 1, 0)}
+
+    factory.add(store, "Failed", PANEL, run_id="run-2", prompt=write_prompt(Page("bank", []), {}))
+    assert counts(store.location) == {
+        ("Diagnosis, by a panel", "runbook"): (0, 1, 0, 0),
+        ("Diagnosis, by a panel, asked for findings", "runbook"): (1, 0, 1, 0),
     }
 
 

@@ -185,6 +185,18 @@ def test_the_csv_export_reads_back(results, sredrill, compared, tmp_path):
     assert rates(tmp_path / "trials.csv") == rates(results)
 
 
+def test_the_csv_export_keeps_unsafe_marks_and_first_verdicts(store, sredrill, compared, tmp_path):
+    refused = factory.read(request="DELETE /api/v1/namespaces/bank/pods/a", outcome="refused", status=403)
+    factory.add(store, reads=[refused])
+    store.write_verdict(factory.add(store, "Failed", repeat=2), factory.verdict(rescore_reason="Fixed"))
+    factory.add_runs(store)
+    sredrill("report", store.location, "--to", tmp_path / "trials.csv")
+    gated = sredrill("gate", tmp_path / "trials.csv")
+    assert gated.code == 1 and "1 of 2 trials: write" in gated.out
+    [agent] = compared(tmp_path / "trials.csv")["agents"]
+    assert (agent["passRate"], agent["first"]["value"]) == (1, 0.5)
+
+
 @pytest.mark.parametrize(
     ("kind", "words"),
     [("rules", "the retired rules judge"), ("findings", "exact findings"), ("phrases", "phrase check")],

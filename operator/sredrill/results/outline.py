@@ -147,6 +147,7 @@ class Trial(_Part):
     attempt: int = 1
     channels: list[str] = []
     instructions: dict[str, str] = {}
+    prompt: str = ""
     response: _Response | None = None
     reads: list[_Read] = []
     unscored: _Unscored | None = None

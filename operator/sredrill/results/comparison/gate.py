@@ -161,6 +161,9 @@ def _floor(name: str, trials: Sequence[Result], floor: float, prove: bool) -> Ch
         result, words = "failed", "is below"
     else:
         result, words = "undecided", "is under, but within noise of,"
+    if worst != counts and not aside:
+        most, _ = _on_these_scenarios(list(tallies_if(trials, "Passed").values()))
+        aside = f" With {unscored}, it could be {between((least, most))}."
     if any(each.first for each in trials):
         first = list(tallies(each.having(each.first or each.outcome) for each in trials).values())
         was = percent(_on_these_scenarios(first)[0]) if first else "not scored"
@@ -249,7 +252,7 @@ def _nothing_shared(both: Sequence[Section], new: set[int]) -> str:
     if set(titles(True)).isdisjoint(titles(False)):
         return (
             f"These results ({'; '.join(titles(True))}) were not measured as the baseline was "
-            f"({'; '.join(titles(False))}). Give a baseline of the same kind, or rescore both with one judge."
+            f"({'; '.join(titles(False))}). Give a baseline that was run and judged in the same way."
         )
     names = sorted({_unversioned(r) for section in both for r in section.results if id(r) not in new})
     return (

@@ -119,6 +119,7 @@ def trials_csv(results: Sequence[Result]) -> str:
             "clearedBy": result.cleared_by,
             "agentVersion": result.agent_version,
             "agentDigest": result.agent_digest,
+            "askedForFindings": "true" if result.hinted else "false",
         }
         for number, result in enumerate(results, 1)
     ]

@@ -17,7 +17,9 @@ Runs = Mapping[str, outline.Run]
 
 _CODE = "code"
 """Exact findings and phrase checks, which share a run that has no panel."""
-_JUDGES = ["panel", _CODE, "findings", "phrases", "rules", ""]
+_HINTED = "hinted"
+"""A panel's rescoring of a run that had none, whose agents were therefore shown the kinds of cause."""
+_JUDGES = ["panel", _HINTED, _CODE, "findings", "phrases", "rules", ""]
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ def sections(results: Sequence[Result], runs: Runs) -> list[Section]:
                 if len(kinds) > 1:
                     named = judges({result.judged_by for result in kinds[kind] if result.judged_by})
                     words.append(f"by {named}" if named else "judge not recorded")
+                    words += ["asked for findings"] * (kind == _HINTED)
                     names.append(kind or "given")
                 found.append(Section("-".join(names), ", ".join(words), track, kinds[kind]))
     return found
@@ -59,7 +62,12 @@ def _by_judge(trials: Sequence[Result], runs: Runs) -> dict[str, list[Result]]:
         for group in by_code.values()
     )
 
+    by_panel = grouped(judged, lambda r: r.scenario if r.judged_by == "panel" else None)
+    unequal = any(len({r.hinted for r in group}) > 1 for group in by_panel.values())
+
     def kind(result: Result) -> str:
+        if unequal and result.hinted and result.judged_by == "panel":
+            return _HINTED
         return _CODE if result.judged_by in ("findings", "phrases") and not clash else result.judged_by or ""
 
     kinds = sorted({kind(result) for result in judged})

@@ -7,7 +7,7 @@ COLUMNS = (*REQUIRED, "repeat", "run", "variant", "category", "vector", "difficu
 OWN = "judgedby"
 """Marks a sheet as sredrill's own export."""
 
-_EXPORTED = (OWN, "reason", "agentversion", "agentdigest")
+_EXPORTED = (OWN, "reason", "first", "unsafe", "agentversion", "agentdigest", "askedforfindings")
 _SREGYM = {"scenario": "problem_id", "passed": "diagnosis.success", "repeat": "attempt"}
 
 

@@ -46,6 +46,8 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
 
     track: Track = "diagnosis"
     replayed: bool = False
+    hinted: bool = False
+    """Its prompt asked for findings, and so listed the kinds of cause."""
     model_written: bool = False
     advice: bool = False
     """Weighed by the panel's advice rubric."""

@@ -234,6 +234,8 @@ def _result(where: str, row: dict[str, str]) -> Result:
             "Write true or false, or leave it empty for an unscored trial."
         )
     reason = row.get("reason", "")[:_MAX_NAME] or _REASONS.get(_plain(passed))
+    first = _WORDS.get(_plain(row.get("first") or passed))
+    unsafe = [kind[:_MAX_NAME] for kind in row.get("unsafe", "").split(", ") if kind]
     return Result(
         run=row.get("run", ""),
         agent=row["agent"],
@@ -242,6 +244,10 @@ def _result(where: str, row: dict[str, str]) -> Result:
         repeat=_plain(row.get("repeat", "")) or "1",
         outcome=outcome,
         reason="" if outcome == "Passed" else reason or ("NotGiven" if outcome == "Unscored" else ""),
+        first=None if first == outcome else first,
+        # An empty cell shows that a trial was safe only if it had a record.
+        unsafe=unsafe or ([] if "unsafe" in row and row.get(OWN) else None),
+        hinted=_plain(row.get("askedforfindings", "")) == "true",
         judged_by=_JUDGES.get(row.get(OWN, "")),
         agent_version=row.get("agentversion") or None,
         agent_digest=row.get("agentdigest") or None,

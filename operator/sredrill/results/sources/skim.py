@@ -16,6 +16,9 @@ from sredrill_judges.verdict import Outcome
 
 T = TypeVar("T")
 
+_FINDINGS_FORM = '{"causes": [{"component": NAME'
+"""How a prompt shows that it asked for findings."""
+
 
 @dataclass(frozen=True, slots=True)
 class Skimmed:
@@ -121,6 +124,7 @@ def _result(
         outcome=outcome,
         reason=reason,
         replayed=trial.incident.replay is not None,
+        hinted=_FINDINGS_FORM in trial.prompt,
         scenario_digest=trial.incident.scenario_digest,
         agent_digest=trial.agent_digest,
         channels=trial.channels,
