@@ -21,6 +21,7 @@ from sredrill.cluster.programs import program
 from sredrill.errors import UserError
 from sredrill.frozen import file, samples
 from sredrill.frozen.git import Git, unbundle
+from sredrill.frozen.migration import migrated
 from sredrill.gateway import traces
 from sredrill.replay.backends import Switchboard
 from sredrill.replay.repository import GitServer
@@ -64,11 +65,12 @@ class FrozenCase:
                 unbundle(git, served.bundle, served.source.default_branch)
                 self._git = GitServer(git, served.source)
         self.digest = hashlib.sha256(content).hexdigest()
-        self.scenario = frozen.key.scenario
-        self.application: Application | None = frozen.key.application
+        key = migrated(frozen.key)
+        self.scenario = key.scenario
+        self.application: Application | None = key.application
         self.prometheus_version: str | None = str(served.metrics.buildinfo.get("version", ""))
         replay = Replay(file=self.digest, frozen_at=served.cluster.at)
-        self.facts = frozen.key.facts.model_copy(update={"replay": replay})
+        self.facts = key.facts.model_copy(update={"replay": replay})
 
     @asynccontextmanager
     async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Setting]:

@@ -10,8 +10,7 @@ from sredrill.api.base import Data
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run, Trial
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.findings import RenderError
-from sredrill.catalogue.variation import draw
+from sredrill.catalogue.rekeying import rekeyed
 from sredrill.errors import UserError
 from sredrill.results.corrections import whole_records
 from sredrill.results.judging import case_of
@@ -101,29 +100,9 @@ def _panel(record: Record, run: Run, request: Request) -> JudgePanel:
 
 
 def _revised(trial: Trial, run: Run, scenario: Scenario) -> Trial:
-    """The trial under a new key, rendered with the names and values that its incident drew."""
-    facts, original, new = trial.incident, run.scenarios[scenario.name], scenario.spec
-    if any((each.turn or 1) > len(original.spec.answers) for each in new.criteria):
-        raise UserError("The new criteria are about a turn that it never had.")
-    # The rest stays as it ran: other variables would draw another incident than the agent saw.
-    truth = new.truth.model_copy(update={"evidence": original.spec.truth.evidence, "other_answers": []})
-    key: dict[str, object] = {"truth": truth, "criteria": new.criteria, "components": new.components}
-    if (asked := original.spec.question) and new.question and asked.texts == new.question.texts:
-        key["question"] = asked.model_copy(update={"follow_ups": new.question.follow_ups})
-    merged = original.model_copy(update={"spec": original.spec.model_copy(update=key)})
-    components = new.components
-    if original.spec.needs_sandbox:
-        application, suffix = run.applications[original.spec.application], facts.namespace.rpartition("-")[2]
-        again = draw(application, original, facts.seed, suffix).scenario.spec
-        if again.criteria != facts.scenario.spec.criteria:
-            raise UserError(f"Its names cannot be drawn again. Use sredrill {run.sredrill_version}.")
-        try:
-            variation = draw(application, merged, facts.seed, suffix)
-        except RenderError as error:
-            raise UserError(f"The new key does not fit the incident as it ran: {error}") from None
-        merged, components = variation.scenario, variation.components
-    incident = facts.model_copy(update={"scenario": merged, "components": components})
-    return trial.model_copy(update={"incident": incident})
+    original = run.scenarios[scenario.name]
+    application = run.applications[original.spec.application] if original.spec.needs_sandbox else None
+    return trial.model_copy(update={"incident": rekeyed(trial.incident, original, scenario, application)})
 
 
 async def rescore(
