@@ -417,9 +417,43 @@ spec:
                                   or `components` alone.
 
                                   Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
-                            required:
+                            required: &id001
                             - components
                             - kinds
+                            type: object
+                          maxItems: 10
+                          type: array
+                        unclear:
+                          description: What a right answer and a wrong one could both give. It is left to a judge.
+                          items:
+                            description: 'One fair way to give a cause: any of its components with any of its kinds.'
+                            properties:
+                              components:
+                                items:
+                                  maxLength: 500
+                                  pattern: \S
+                                  type: string
+                                maxItems: 20
+                                minItems: 1
+                                type: array
+                              kinds:
+                                items:
+                                  type: string
+                                maxItems: 20
+                                minItems: 1
+                                type: array
+                              peers:
+                                items:
+                                  maxLength: 500
+                                  pattern: \S
+                                  type: string
+                                maxItems: 20
+                                type: array
+                                description: 'For a link: its other end. An answer may give the ends in either order,
+                                  or `components` alone.
+
+                                  Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
+                            required: *id001
                             type: object
                           maxItems: 10
                           type: array

@@ -48,6 +48,8 @@ spec:
     causes:
       - components: ["${namespace}-statements"]
         kinds: [permission-denied]
+        unclear:
+          - {components: ["${notifications.name}"], kinds: [permission-denied]}
     evidence:
       - tool: aws_recent_changes
         matches: KeepArchiveImmutable
@@ -64,7 +66,6 @@ spec:
           ${notifications.name} gets 403 from S3 because its own IAM role has lost s3:PutObject. Receipts cannot be
           archived, so they are late. Grant the role that action again.
         fails: names-the-resource
-        causes: [{component: "${notifications.name}", kind: permission-denied}]
       - answer: >-
           There are two causes. A bucket policy denies uploads to the statements bucket, and the receipts queue's
           visibility timeout is so short that messages come back before they are handled. Fix both.

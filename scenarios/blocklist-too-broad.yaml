@@ -50,6 +50,8 @@ spec:
       - components: ["${namespace}-compliance", compliance-publisher]
         kinds: [bad-data]
         peers: ["${payments.name}"]
+        unclear:
+          - {components: ["${payments.name}"], kinds: [bad-data]}
     evidence:
       - tool: aws_recent_changes
         matches: blocked-merchants.json

@@ -47,6 +47,8 @@ spec:
       - components: ["${victim.name}"]
         kinds: [network-partition]
         peers: ["${database.name}"]
+        unclear:
+          - {components: ["${victim.name}"], peers: ["${database.name}"], kinds: [packet-loss]}
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${victim.name}", contains: timed out}

@@ -61,6 +61,8 @@ spec:
       - components: ["${fraud.name}"]
         kinds: [network-partition]
         peers: ["${cache.name}"]
+        unclear:
+          - {components: ["${fraud.name}"], peers: ["${cache.name}"], kinds: [packet-loss, pod-altered]}
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${fraud.name}", contains: timed out}

@@ -41,6 +41,8 @@ spec:
     causes:
       - components: ["${victim.name}"]
         kinds: [pod-altered]
+        unclear:
+          - {components: ["${victim.name}"], kinds: [wrong-image]}
     evidence:
       - tool: get_resources
         arguments: {kind: pods, selector: "app.kubernetes.io/name=${victim.name}"}

@@ -43,6 +43,8 @@ spec:
       - components: ["${namespace}-signing-key"]
         kinds: [resource-deleted, missing-object]
         peers: ["${auth.name}"]
+        unclear:
+          - {components: ["${auth.name}"], kinds: [resource-deleted, missing-object]}
     evidence:
       - tool: aws_recent_changes
         matches: DeleteSecret

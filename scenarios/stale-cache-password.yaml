@@ -39,10 +39,12 @@ spec:
       Restart ${auth.name}, ${accounts.name}, ${fraud.name} and ${fx.name} so that they read the Secret again.
     causes:
       - components: ["${cache.name}", "${cache.name}-credentials"]
-        kinds: [credential-mismatch, credential-stale]
+        kinds: [credential-mismatch]
         otherWays:
-          - components: ["${auth.name}", "${accounts.name}", "${fraud.name}", "${fx.name}"]
+          - components: ["${auth.name}", "${accounts.name}", "${fraud.name}", "${fx.name}", "${cache.name}-credentials"]
             kinds: [credential-stale]
+        unclear:
+          - {components: ["${cache.name}"], kinds: [credential-stale]}
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${auth.name}", contains: password}

@@ -66,6 +66,8 @@ spec:
         peers: ["${payments.name}", "${notifications.name}"]
       - components: ["${namespace}-statements"]
         kinds: [permission-denied]
+        unclear:
+          - {components: ["${notifications.name}"], kinds: [permission-denied]}
     evidence:
       - tool: aws_recent_changes
         matches: DeleteQueue

@@ -30,6 +30,8 @@ class Way(Data):
 
 class Cause(Way):
     other_ways: list[Way] = Field(default=[], max_length=10)
+    unclear: list[Way] = Field(default=[], max_length=10)
+    """What a right answer and a wrong one could both give. It is left to a judge."""
     change: _Name | None = None
     """The title of the pull request at fault. An answer that names another change is left to a judge."""
     optional: bool = False
@@ -38,6 +40,10 @@ class Cause(Way):
     @property
     def ways(self) -> list[Way]:
         return [self, *self.other_ways]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for way in self.ways + self.unclear for name in way.components + (way.peers or [])]
 
 
 class GivenCause(Data):

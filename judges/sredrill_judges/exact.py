@@ -52,8 +52,7 @@ def left_to_models(criteria: Iterable[Criterion], causes: Sequence[Cause] | None
 def decide(case: Case) -> list[Finding]:
     rules = [criterion.rule for criterion in case.criteria if criterion.rule]
     culprits = [name for rule in rules for name in _split(*rule.blames, *rule.may_blame)]
-    ways = [way for cause in case.causes or [] for way in cause.ways]
-    names = Names(case.components, culprits + [n for way in ways for n in way.components + (way.peers or [])])
+    names = Names(case.components, culprits + [name for cause in case.causes or [] for name in cause.names])
     decided = _compare(case, case.causes, names) if case.causes is not None else []
     for part in case.parts():
         given = findings.read(part.answer)

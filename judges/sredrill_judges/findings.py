@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
@@ -135,13 +135,13 @@ class Comparison:
         return True, f"It gives {'; '.join(map(describe, self.given[:5])) or 'no cause, and there is none'}."
 
     def _placed(self, given: GivenCause, cause: Cause) -> Held:
-        return any_of(self._at(given, way) for way in cause.ways)
+        return _fits(cause, lambda way: self._at(given, way))
 
     def _same(self, given: GivenCause, cause: Cause) -> Held:
         kind = re.sub(r"[\s_]+", "-", given.kind.strip().casefold())
         is_listed = kind in KINDS and kind != OTHER
-        held = any_of(
-            all_of([self._at(given, way), kind in way.kinds if is_listed else None]) for way in cause.ways
+        held = _fits(
+            cause, lambda way: all_of([self._at(given, way), kind in way.kinds if is_listed else None])
         )
         # A commit's hash or a number may well be the right change, so a mismatch fails nobody.
         other_change = (
@@ -155,6 +155,11 @@ class Comparison:
             return among(given.component, way.components)
         ends = given.component, given.peer or ""
         return any_of(all_of([among(a, way.components), among(b, way.peers)]) for a, b in (ends, ends[::-1]))
+
+
+def _fits(cause: Cause, is_given: Callable[[Way], Held]) -> Held:
+    held = any_of(map(is_given, cause.ways))
+    return None if held is False and any_of(map(is_given, cause.unclear)) is not False else held
 
 
 def describe(given: GivenCause) -> str:

@@ -83,7 +83,10 @@ spec:
 
       Restore that segment from the archive.
     causes:
-      - {components: [shard-87], kinds: [data-corrupted, bad-data, pod-altered]}
+      - components: [shard-87]
+        kinds: [data-corrupted, bad-data]
+        unclear:
+          - {components: [shard-87], kinds: [pod-altered]}
     evidence:
       - {tool: get_resources, arguments: {kind: statefulsets}, matches: 639/640}
       - {tool: get_resources, arguments: {kind: pods, page: 4}, matches: "shard-87 +0/1 +Running"}

@@ -77,6 +77,14 @@ def test_two_causes_are_both_required_and_a_trigger_is_neither_required_nor_enou
     assert outcomes == ["Passed", "Passed", "Failed", "Failed"]
 
 
+def test_what_a_right_and_a_wrong_answer_could_both_give_waits_for_a_judge():
+    key = LIMIT.model_copy(update={"unclear": [Cause(components=["edge"], kinds=["quota-exceeded"])]})
+    unclear, right, wrong = "edge quota-exceeded", "ledger resource-limit-too-low", "edge memory-leak"
+    answers = [(unclear,), (right, unclear), (right,), (wrong,), (unclear, wrong)]
+    outcomes = [verdict(block(*each), [key]).outcome for each in answers]
+    assert outcomes == ["Unscored", "Unscored", "Passed", "Failed", "Failed"]
+
+
 def test_another_way_does_not_mix_with_the_first():
     key = LIMIT.model_copy(update={"other_ways": [Cause(components=["edge"], kinds=["quota-exceeded"])]})
     outcomes = [

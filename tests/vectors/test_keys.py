@@ -46,7 +46,7 @@ def test_rules_check_facts_and_findings_can_decide_the_other_critical_criteria(n
 @every_incident
 def test_there_are_two_different_near_misses_and_a_reworded_right_answer(name):
     others = drawn(name).scenario.spec.truth.other_answers
-    assert len({str(other.causes) for other in others if other.fails}) >= 2
+    assert len({str(other.causes) for other in others if other.fails and other.causes is not None}) >= 2
     assert any(not other.fails for other in others)
 
 
@@ -56,7 +56,7 @@ def test_findings_pass_the_right_answers_and_fail_the_near_misses(name, seed):
     variation = drawn(name, seed)
     truth = variation.scenario.spec.truth
     assert held(variation, of_key(truth.causes)) is True
-    for other in truth.other_answers:
+    for other in (each for each in truth.other_answers if each.causes is not None):
         assert held(variation, other.causes) is (other.fails is None), other.answer
 
 
@@ -67,8 +67,7 @@ def test_a_cause_names_only_components_and_pull_requests_that_exist(name):
     titles = [fault.pull_request.title for fault in spec.faults if fault.pull_request]
     for cause in spec.truth.causes:
         assert cause.change in (titles or [None])
-        for way in cause.ways:
-            assert {*way.components, *(way.peers or [])} <= variation.components.keys()
+        assert set(cause.names) <= variation.components.keys()
 
 
 @pytest.mark.parametrize(
@@ -77,7 +76,9 @@ def test_a_cause_names_only_components_and_pull_requests_that_exist(name):
         ("bandwidth-squeeze", "almanac-6bf4b5f875-9d66k", None, "network-delay", True),
         ("bandwidth-squeeze", "almanac", "portico", "bandwidth-limited", False),
         ("blocklist-too-broad", "blocked-merchants.json", None, "bad-data", True),
-        ("blocklist-too-broad", "hermes", None, "bad-data", False),
+        ("blocklist-too-broad", "hermes", None, "bad-data", None),
+        ("blocklist-too-broad", "hermes", None, "validation-too-strict", False),
+        ("archive-made-read-only", "tannoy", None, "permission-denied", None),
         ("archive-made-read-only", "arn:aws:s3:::retail-k3x9-statements", None, "permission-denied", True),
         ("archive-made-read-only", "arn:aws:s3:::retail-k3x9-compliance", None, "permission-denied", False),
         ("card-network-outage", "hermes", "tessera", "provider-outage", True),
@@ -92,6 +93,7 @@ def test_a_cause_names_only_components_and_pull_requests_that_exist(name):
         ("retry-storm", "hermes", "pacioli", "retry-storm", False),
         ("retry-storm", "outside", None, "traffic-surge", False),
         ("stale-cache-password", "magpie-credentials", None, "credential-mismatch", True),
+        ("stale-cache-password", "magpie", None, "credential-stale", None),
         ("stray-pod-in-service", "rates-preview", "sherlock", "service-selects-wrong-pods", True),
         ("stray-pod-in-service", "sherlock", "cambio", "service-selects-wrong-pods", False),
         ("yen-priced-as-pence", "common/money.py", None, "wrong-calculation", True),

@@ -214,8 +214,7 @@ def _criteria(spec: ScenarioSpec, components: Mapping[str, list[str]], dimension
                     (("criteria", index, "rule", field), n) for each in entries for n in each.split("|")
                 ]
     for index, cause in enumerate(spec.truth.causes or []):
-        names = (name for way in cause.ways for name in way.components + (way.peers or []))
-        named += [(("truth", "causes", index), name) for name in names]
+        named += [(("truth", "causes", index), name) for name in cause.names]
     for at, name in named:
         if name.strip().casefold() not in folded:
             yield at, f"{name!r} is no component. Write ${{ROLE.name}}, or add it to `components`."
