@@ -78,7 +78,7 @@ class Meter:
 
 
 async def _run(kube: Kube, meter: Meter, done: int, count: int) -> int:
-    """Returns how many trials passed."""
+    """Returns how many trials passed, on an incident that did not have to run again."""
     name = f"benchmark-{secrets.token_hex(3)}"
     spec = EvalRunSpec(scenarios=_SCENARIOS, agents=["runbook"], repeats=count // len(_SCENARIOS), seed=done)
     await apply(kube, [EvalRun(metadata=Metadata(name=name), spec=spec)], "default")
@@ -106,7 +106,7 @@ async def _run(kube: Kube, meter: Meter, done: int, count: int) -> int:
         return not left and not await kube.get("EvalRun", name, "default")
 
     await until("the run and its sandboxes to go", gone, seconds=300, every=1)
-    return status.trials.passed
+    return sum(each["status"]["trials"]["passed"] for each in own if not each["status"].get("attempt"))
 
 
 async def _await_sweep(kube: Kube) -> None:
@@ -126,7 +126,9 @@ def _report(samples: list[Sample], passed: int, total: int) -> bool:
     memory = last.mebibytes / first.mebibytes - 1
     objects = sum(last.objects.values()) / sum(first.objects.values()) - 1
     grown = Counter(last.objects) - Counter(first.objects)
-    print(f"{passed} of {total} trials passed, in {last.seconds / total:.1f}s an incident.")
+    print(
+        f"{passed} of {total} trials passed at the first attempt, in {last.seconds / total:.1f}s an incident."
+    )
     print(f"After the first run: memory {memory:+.1%}, objects {objects:+.1%}.")
     print(f"Kinds that grew: {dict(grown) or 'none'}.")
     peak = max(sum(each.objects.values()) for each in samples)

@@ -76,16 +76,12 @@ def incidents(outcomes: list[Outcome], baseline_seconds: float) -> list[dict[str
 
 
 def spoilt(outcomes: list[Outcome]) -> dict[str, int]:
-    """Incidents with a trial that was unscored or crashed, by scenario and reason."""
+    """Incidents that ran again, or with a trial that was unscored or crashed, by scenario and reason."""
     lost = {
-        (
-            record.trial.run_id,
-            record.trial.incident.scenario.name,
-            record.trial.incident.repeat,
-            record.reason,
-        )
+        (record.trial.run_id, record.trial.incident.scenario.name, record.trial.incident.repeat, reason)
         for outcome in outcomes
         for record in outcome.records
-        if record.reason not in _ANSWERED
+        for reason in (record.reason, *(each.reason for each in record.trial.incident.spoilt))
+        if reason not in _ANSWERED
     }
     return dict(Counter(f"{scenario}: {reason}" for _, scenario, _, reason in sorted(lost)))

@@ -54,6 +54,24 @@ def test_a_payment_is_booked_once_as_its_customer_was_told(payment, entries, fou
     assert kinds([payment], entries) == found
 
 
+@pytest.mark.parametrize(
+    ("booked", "corrections", "found"),
+    [
+        (entry(1000), [entry(-500)], ["WrongAmount"]),
+        (entry(1000), [entry(-200), entry(-300)], ["WrongAmount"]),
+        (entry(1000), [entry(-501)], ["WrongAmount", "Unexplained"]),
+        (entry(1000), [entry(-500), entry(-500)], ["WrongAmount", "Unexplained"]),
+        (entry(1000), [entry(-500, OTHER)], ["WrongAmount", "Unexplained"]),
+        (entry(account=OTHER), [{OTHER: 500, MINE: -500}], ["WrongAccount"]),
+        (None, [entry()], ["NotBooked"]),
+        (entry(), [entry(-1)], ["Unexplained"]),
+    ],
+)
+def test_an_entry_that_puts_a_customers_balance_right_is_explained(booked, corrections, found):
+    entries = {f"correction-{number}": each for number, each in enumerate(corrections)}
+    assert kinds([paid()], entries | ({REFERENCE: booked} if booked else {})) == found
+
+
 def test_money_made_in_a_balance_or_in_the_opening_entry_is_found():
     assert kinds([], {}, drift=1) == ["Unbalanced"]
     assert set(kinds([], {"opening": {MINE: 1, "opening-balances": -1}})) == {"Unexplained"}

@@ -75,14 +75,30 @@ def _confirmed_by(payment: Payment, time: float) -> bool:
     return payment.status == 200 and payment.ended is not None and payment.ended < time
 
 
+def _owed(payments: list[Payment], books: Books) -> Counter[str]:
+    """What each account needs to be as if its own payments, and no others, had been booked at their price."""
+    owed: Counter[str] = Counter()
+    for payment in payments:
+        postings = books.entries.get(payment.reference, {})
+        owed.subtract(postings)
+        if (postings or _confirmed_by(payment, books.at)) and not 400 <= payment.status < 500:
+            moved, fair = postings.get(_SETTLEMENT, 0), people.fair_charge(payment.amount, payment.currency)
+            owed[account_of(payment.login)] -= moved if abs(moved - fair) < 1 else round(fair)
+    return owed
+
+
 def _other_entries(payments: list[Payment], books: Books) -> Iterator[Json]:
     """A surge's customers have their own record, so only the regulars' money has to be explained."""
     known = {payment.reference for payment in payments}
     watched = {account_of(login) for login in people.REGULARS}
+    owed = _owed(payments, books)
     for key, postings in books.entries.items():
         if total := sum(postings.values()):
             yield _found("Unbalanced", key, f"the entry's postings sum to {total}")
         elif key not in known and key != _OPENING and (touched := watched & postings.keys()):
+            if all(min(owed[each], 0) <= postings[each] <= max(owed[each], 0) for each in touched):
+                owed.subtract(postings)  # a correction, such as the refund of an overcharge
+                continue
             yield _found("Unexplained", key, f"no payment explains this entry for {min(touched)}")
 
 
