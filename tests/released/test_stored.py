@@ -1,6 +1,6 @@
 """What 0.1.0 stored still opens, whole.
 
-`0.1.0.tar.xz` was written by that version: `results` is a live run of both baselines with one frozen incident,
+That version wrote `0.1.0.tar.xz`: `results` is a live run of both baselines with one frozen incident,
 `compare.json` is what it printed for them, `corrections` holds a later rescoring and adjudication, and
 `resources.yaml` is what the cluster then held.
 """
