@@ -4,7 +4,7 @@ metadata:
   name: one-replica-cut-off
   labels:
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: One replica loses the cache, while an unused canary crashes loudly
   canary: canary-8ac2b7b8-f5c5-4032-a8bc-d5820a9e48f6
