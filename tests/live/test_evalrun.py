@@ -6,6 +6,7 @@ import pytest
 import yaml
 from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge
 from tests.live.kubectl import evalrun, resource
+from tests.trial.pinned import assert_pinned
 
 from sredrill.assets import asset
 from sredrill.cluster.embedded.node import open_host_port
@@ -42,6 +43,7 @@ def test_kubectl_apply_alone_runs_the_example_and_runbook_wins_by_what_it_read(k
     assert "OOMKilled" not in record.trial.prompt
     assert "OOMKilled" in record.trial.response.answer
     assert any("OOMKilled" in body for body in served.values())
+    assert_pinned("live", records(tmp_path)["alert-only", "healthy-control"])
     # No status or Event gives the cause away.
     assert "OOM" not in kubectl("get", "evalruns,incidents,events", "-oyaml")
 
