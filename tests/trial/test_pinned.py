@@ -7,7 +7,9 @@ from tests.replay.support import answer
 from tests.replay.user import User
 from tests.trial.pinned import assert_pinned
 
-READS = 'curl -so /dev/null -H "Authorization: Bearer $GATEWAY_TOKEN" $GATEWAY_URL/prometheus/api/v1/rules; echo "$SAYS"'
+READS = """curl -so /dev/null -H "Authorization: Bearer $GATEWAY_TOKEN" $GATEWAY_URL/prometheus/api/v1/rules
+echo "$SAYS"
+"""
 
 
 def test_a_replay(tmp_path):
