@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from tests.vectors.linting import lint, run
 from tests.vectors.support import SHOP
@@ -29,20 +31,21 @@ MISTAKES = [
     ("= 0.00${millis}", "= (", 22, "does not parse"),
     ("= 0.00${millis}", "= ${milis}", 22, "Did you mean 'millis'"),
     ("Fail fast in", "Add sredrill to", 15, "gives the drill away"),
-    ("tool: read_file", "tool: readfile", 31, "Did you mean 'read_file'"),
-    ("{path: ", "{paht: ", 32, "Did you mean 'path'"),
-    ("matches: TIMEOUT", "matches: (TIMEOUT", 33, "no regular expression"),
-    ("matches: TIMEOUT", "matches: a*|TIMEOUT", 33, "proves nothing"),
-    ("dimension: rootCause", "dimension: rootcause", 42, "Did you mean 'rootCause'"),
-    ("Names ${checkout.name}", "Names the till", 37, "incidents disguise"),
-    ('blames: ["${checkout.name}"]', "blames: [queue]", 40, "no component"),
-    ("[[timeout]]", "[[deadlock]]", 41, "own answer"),
+    ("tool: read_file", "tool: readfile", 35, "Did you mean 'read_file'"),
+    ("{path: ", "{paht: ", 36, "Did you mean 'path'"),
+    ("matches: TIMEOUT", "matches: (TIMEOUT", 37, "no regular expression"),
+    ("matches: TIMEOUT", "matches: a*|TIMEOUT", 37, "proves nothing"),
+    ("dimension: rootCause", "dimension: rootcause", 53, "Did you mean 'rootCause'"),
+    ("Names ${checkout.name}", "Names the till", 50, "incidents disguise"),
+    ('components: ["${checkout.name}"]', "components: [queue]", 31, "'queue' is no component"),
     (
-        "  truth:",
-        "  context: {notes: 'The cause is the timeout of ${checkout.name}.'}\n  truth:",
-        25,
-        "gives the answer",
+        "dimension: rootCause",
+        "dimension: rootCause\n      rule: {blames: [db2]}",
+        54,
+        "'db2' is no component",
     ),
+    ("dimension: rootCause", "dimension: rootCause\n      rule: {mustSay: [[deadlock]]}", 27, "own answer"),
+    ("kind: wrong-address", "kind: timeout-too-short", 41, "wrong answer 2 fails"),
     (*fault("helm: {values: {servces: {}}}"), 23, "Did you mean 'services'"),
     (*fault("helm: {values: {services: {env: {CHAOS_MESH: 1}}}}"), 23, "'chaos_mesh' gives the drill"),
     (*fault("helm: {values: {services: {chaos: sredrill}}}"), 23, "'sredrill' gives the drill"),
@@ -88,12 +91,22 @@ def test_an_application_is_checked_with_no_scenario_beside_it(tmp_path):
     assert (problem["line"], problem["message"]) == (5, f"spec.chart: {tmp_path}/chart does not exist.")
 
 
-def test_criteria_that_the_alert_alone_meets_are_refused(tmp_path):
-    lax = TEXT.replace('blames: ["${checkout.name}"]', "mustNotSay: [weather]").replace(
-        "[[timeout]]", "[[errors]]"
-    )
-    (tmp_path / "it.yaml").write_text(lax)
-    assert "The alert repeated passes" in str(lint(tmp_path, SHOP / "application.yaml"))
+def by_phrase(phrase):
+    key = re.sub(r"    (causes|otherAnswers):\n(      .*\n)+", "", TEXT.partition("    - name: culprit")[0])
+    rule = f"rule: {{mustSay: [[{phrase}]]}}"
+    return f"{key}    - {{name: says, dimension: rootCause, text: Says why., critical: true, {rule}}}\n"
+
+
+def test_phrases_that_the_alert_alone_meets_are_refused(tmp_path):
+    (tmp_path / "it.yaml").write_text(by_phrase("timeout, HighErrorRate"))
+    assert "the alert repeated does not pass" in str(lint(tmp_path, SHOP / "application.yaml"))
+
+
+def test_notes_that_hold_the_phrases_are_refused(tmp_path):
+    notes = "  context: {notes: 'The cause is the timeout of ${checkout.name}.'}\n  truth:"
+    (tmp_path / "it.yaml").write_text(by_phrase("timeout").replace("  truth:", notes))
+    [problem] = lint(tmp_path, SHOP / "application.yaml")["problems"]
+    assert problem["line"] == 25 and "gives the answer" in problem["message"]
 
 
 def test_names_and_canaries_are_unique(tmp_path):
