@@ -17,9 +17,9 @@ RUN --mount=type=bind,source=pyproject.toml,target=/src/pyproject.toml \
 # Agents may run in this image, so the scenarios and their answer keys are taken out.
 RUN --mount=type=bind,target=/src --mount=type=cache,target=/cache \
     pip install --no-cache-dir --no-deps /src \
-    && SREDRILL_CACHE=/cache python -c "import shutil; from sredrill.cluster.programs import program; \
+    && SREDRILL_CACHE=/cache python -c "import shutil; from sredrill.infra.programs import program; \
 [shutil.copy(program(name), '/usr/local/bin') for name in ('helm', 'kubectl')]" \
-    && find "$(python -c 'from sredrill.assets import ROOT; print(ROOT)')" -path '*/scenarios/*' -delete
+    && find "$(python -c 'from sredrill.infra.assets import ROOT; print(ROOT)')" -path '*/scenarios/*' -delete
 
 ENV PYTHONUNBUFFERED=1
 USER 10001:10001

@@ -19,12 +19,12 @@ lint: .venv/dev  ## Style, types, layers, charts and generated files
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	helm=$$($(BIN)/python -c 'from sredrill.cluster.programs import program; print(program("helm"))') && \
+	helm=$$($(BIN)/python -c 'from sredrill.infra.programs import program; print(program("helm"))') && \
 		$$helm lint --strict --quiet charts/*
 	rm -rf build/crds && mkdir -p build/crds && $(BIN)/python -m sredrill.api.crds build/crds && diff -r crds build/crds
 
 images: .venv/runtime  ## Build our two images and push them: make images REGISTRY=registry.example.com/ops
-	$(BIN)/python -m sredrill.cluster.images '$(REGISTRY)' '$(TAG)' '$(BUILDER)' $(BUILD_ARGS)
+	$(BIN)/python -m sredrill.devcluster.images '$(REGISTRY)' '$(TAG)' '$(BUILDER)' $(BUILD_ARGS)
 
 # The long suites
 

@@ -23,8 +23,8 @@ from sredrill.gateway import limits
 from sredrill.gateway.front import Front
 from sredrill.gateway.pools import Pools
 from sredrill.gateway.serving import bound, serving, until_terminated
+from sredrill.gateway.sessions import GatewaySettings, Sessions
 from sredrill.gateway.tools import mcp_server
-from sredrill.gateway.visit import Visits, World
 
 _READS = 300
 _SERIES = [{"metric": {"service": f"web-{number}"}, "value": [0, "0.25"]} for number in range(10)]
@@ -41,9 +41,12 @@ async def _backend(listener: socket.socket) -> None:
 async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
     now = datetime.now(UTC)
     backends = Backends(namespace="shop", since=now, kubernetes_token="", prometheus=url, alertmanager=url)
-    visits, mcp = Visits(World(Pools(httpx.create_ssl_context()), url, str), Path(folder)), mcp_server()
+    open_sessions, mcp = (
+        Sessions(GatewaySettings(Pools(httpx.create_ssl_context()), url, str), Path(folder)),
+        mcp_server(),
+    )
     end = now + timedelta(hours=1)
-    visits.open(
+    open_sessions.open(
         Grant(
             id="1",
             token="token",
@@ -53,7 +56,7 @@ async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
             expires_at=end,
         )
     )
-    async with mcp.run(), serving(Front(visits, mcp.handle_request), listener):
+    async with mcp.run(), serving(Front(open_sessions, mcp.handle_request), listener):
         await until_terminated()
 
 

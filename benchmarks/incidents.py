@@ -15,16 +15,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from sredrill import cluster as clusters
+from sredrill import devcluster as clusters
 from sredrill.api.base import Metadata
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
 from sredrill.client.follow import apply
-from sredrill.cluster.state import Cluster
-from sredrill.kube import Kube
+from sredrill.devcluster.state import Cluster
+from sredrill.infra.assets import asset
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox.namespaces import LABEL
-from sredrill.waiting import Overdue, until
+from sredrill.scenarios.files import load
 
 _SCENARIOS = ["shortener-target-port", "shortener-partition"]
 _PER_RUN = 10

@@ -15,10 +15,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from sredrill.assets import ROOT
-from sredrill.cluster.cache import cache_dir
-from sredrill.cluster.programs import program
-from sredrill.results.store import Store
+from sredrill.infra.assets import ROOT
+from sredrill.infra.cache import cache_dir
+from sredrill.infra.programs import program
+from sredrill.store.records import Store
 
 _STARTS = 3
 _TRIALS = 60

@@ -17,7 +17,7 @@ from tests.results import factory
 
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Usage
-from sredrill.results.store import Store, trial_folder
+from sredrill.store.records import Store, trial_folder
 from sredrill_judges.rubric import Rubric
 from sredrill_judges.scoring import dimensions_of, majority, outcome_of, score_of
 from sredrill_judges.verdict import Advice, Citation, Vote

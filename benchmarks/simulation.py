@@ -9,12 +9,12 @@ from itertools import product
 
 import numpy as np
 
-from sredrill.results.comparison import statistics
-from sredrill.results.comparison.figures import pass_rate
-from sredrill.results.comparison.gate import Limits, gate
-from sredrill.results.comparison.pairs import pairs_of
-from sredrill.results.sources import Sources
-from sredrill.results.sources.result import Result
+from sredrill.reports.comparison import statistics
+from sredrill.reports.comparison.figures import pass_rate
+from sredrill.reports.comparison.gate import Limits, gate
+from sredrill.reports.comparison.pairs import pairs_of
+from sredrill.reports.sources import Sources
+from sredrill.reports.sources.result import Result
 
 # Scenarios, repeats, true pass rate, and the correlation between repeats of one scenario.
 DESIGNS = [(6, 3, 0.7, 0.5), (10, 3, 0.8, 0.5), (17, 3, 0.9, 0.5), (17, 5, 0.7, 0.5), (36, 1, 0.5, 0.5)]

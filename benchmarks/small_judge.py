@@ -11,8 +11,8 @@ from pathlib import Path
 
 import httpx
 
-from sredrill.cluster import conda
-from sredrill.cluster.cache import cached
+from sredrill.infra import conda
+from sredrill.infra.cache import cached
 
 BIN = Path(sys.executable).parent
 LLAMA = ["llama.cpp * cpu*"]

@@ -22,11 +22,11 @@ from tempfile import TemporaryDirectory
 import httpx
 
 from sredrill.api.base import Values
-from sredrill.api.still import Kind, StillCluster
-from sredrill.catalogue import files, made_up
-from sredrill.cluster.programs import program
+from sredrill.api.snapshot import ClusterSnapshot, Kind
 from sredrill.gateway.exchange import Call
-from sredrill.gateway.kubernetes import still
+from sredrill.gateway.kubernetes import snapshot
+from sredrill.infra.programs import program
+from sredrill.scenarios import files, made_up
 
 _TABLE = {"accept": "application/json;as=Table;v=v1;g=meta.k8s.io"}
 _AGES = re.compile(r"\b(\d+[ydhms]){1,2}\b|\d{4}-\d\d-\d\dT\S+")
@@ -118,12 +118,12 @@ def _compare(api: httpx.Client, kind: Kind, index: int) -> str | None:
     return None if ours == theirs else f"{path} is printed as {theirs}, not {ours}"
 
 
-def _ours(cluster: StillCluster) -> str:
+def _ours(cluster: ClusterSnapshot) -> str:
     text, began = cluster.model_dump_json(), time.process_time()
-    still.read(StillCluster.model_validate_json(text), Call("/api/v1/pods", headers=_TABLE))
+    snapshot.read(ClusterSnapshot.model_validate_json(text), Call("/api/v1/pods", headers=_TABLE))
     seconds = time.process_time() - began
     tracemalloc.start()
-    kept = StillCluster.model_validate_json(text)
+    kept = ClusterSnapshot.model_validate_json(text)
     size = tracemalloc.get_traced_memory()[0] >> 20
     tracemalloc.stop()
     return f"{len(kept.objects('Pod'))} pods loaded and listed: {seconds:.2f} s of CPU, {size} MiB"

@@ -6,8 +6,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sredrill import cluster as clusters
-from sredrill.cluster import prerequisites
+from sredrill import devcluster as clusters
+from sredrill.devcluster import prerequisites
 from sredrill.errors import UserError
 
 LIVE = Path("tests/live")

@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sredrill.cluster import conda
-from sredrill.cluster.cache import cached
-from sredrill.cluster.programs import program
+from sredrill.infra import conda
+from sredrill.infra.cache import cached
+from sredrill.infra.programs import program
 from sredrill_judges import advice
 
 _COMMAND = re.compile(r"^  ([a-z][a-z-]+) +\S", re.M)

@@ -12,9 +12,9 @@ from benchmarks.throughput import figures, steady
 from benchmarks.throughput.meter import Meter
 from benchmarks.throughput.runs import AGENTS, Outcome, Runs
 
-from sredrill import cluster as clusters
+from sredrill import devcluster as clusters
 from sredrill.api.application import Application
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
 
 # Three of each vector. None asks for settling time, so the floor is all that a scenario demands.
 SCENARIOS = [

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sredrill.cluster.embedded import cgroups
-from sredrill.cluster.state import Cluster
+from sredrill.devcluster.embedded import cgroups
+from sredrill.devcluster.state import Cluster
 
 _EVERY_SECONDS = 0.25
 _PARTS_EVERY = 4

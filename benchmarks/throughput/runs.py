@@ -12,12 +12,12 @@ from subprocess import PIPE, Popen
 from typing import Any
 
 from sredrill.api.incident import Incident
-from sredrill.cluster.programs import program
-from sredrill.cluster.state import Cluster
-from sredrill.kube import Kube
-from sredrill.results.store import Record, Store
+from sredrill.devcluster.state import Cluster
+from sredrill.infra.kube import Kube
+from sredrill.infra.programs import program
+from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces
-from sredrill.waiting import until
+from sredrill.store.records import Record, Store
 
 AGENT_SECONDS = 3
 AGENTS = [f"bench-{number}" for number in range(1, 5)]
@@ -136,7 +136,7 @@ class Runs:
     async def _note_ready(self, timeline: Timeline) -> None:
         sandbox = timeline.incident.status.sandbox or ""
         homes = await asyncio.gather(
-            *(self.kube.find("Pod", each) for each in (sandbox, namespaces.twin_of(sandbox)))
+            *(self.kube.find("Pod", each) for each in (sandbox, namespaces.support_namespace_of(sandbox)))
         )
         times = (
             datetime.fromisoformat(condition["lastTransitionTime"]).timestamp()

@@ -9,9 +9,9 @@ from urllib.parse import urlencode
 from benchmarks.throughput.meter import Meter
 from benchmarks.throughput.runs import Runs, Timeline
 
-from sredrill.cluster.state import Cluster
-from sredrill.sandbox.namespaces import twin_of
-from sredrill.waiting import until
+from sredrill.devcluster.state import Cluster
+from sredrill.infra.waiting import until
+from sredrill.sandbox.namespaces import support_namespace_of
 
 _CONTROL = "healthy-control"
 _ROUNDS = 2
@@ -49,7 +49,7 @@ async def measure(cluster: Cluster, runs: Runs, meter: Meter) -> dict[str, Any]:
 
 def _read(cluster: Cluster, sandbox: str, since: float) -> dict[str, Any]:
     def get(service: str, path: str, **query: object) -> Any:
-        home = f"/api/v1/namespaces/{twin_of(sandbox)}/services/{service}/proxy"
+        home = f"/api/v1/namespaces/{support_namespace_of(sandbox)}/services/{service}/proxy"
         return json.loads(cluster.kubectl("get", "--raw", f"{home}/{path}?{urlencode(query)}"))
 
     def ask(query: str) -> Any:

@@ -11,15 +11,15 @@ from starlette.routing import Route
 from tests.agents.samples import PAGE, SECRETS, SETTINGS
 from tests.gateway.support import listening
 
-from sredrill.agents import a2a, calls, paging, trial
+from sredrill.agents import a2a, calls, investigation, paging
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import Variant
 from sredrill.api.grant import Backends
 from sredrill.errors import UserError
 from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
-from sredrill.gateway.visit import Visits, World
-from sredrill.settings import Settings
+from sredrill.gateway.sessions import GatewaySettings, Sessions
+from sredrill.infra.settings import Settings
 
 
 class Secrets:
@@ -38,9 +38,9 @@ class Secrets:
         return SECRETS[reference.key]
 
 
-class Desk:
-    def __init__(self, stack, visits, backends, url, control_url):
-        self._stack, self.visits, self.backends, self.url = stack, visits, backends, url
+class TurnRunner:
+    def __init__(self, stack, open_sessions, backends, url, control_url):
+        self._stack, self.open_sessions, self.backends, self.url = stack, open_sessions, backends, url
         self.kube = Secrets()
         gateway = {"url": url, "kubernetesUrl": "https://gateway:8443", "controlUrl": control_url}
         self.settings = Settings.model_validate(SETTINGS | {"gateway": gateway})
@@ -71,7 +71,7 @@ class Desk:
             alertmanager="http://alertmanager.test",
             documents={"runbooks/cart.md": "Restart it."},
         )
-        return await trial.investigate(
+        return await investigation.investigate(
             self.kube,
             self.settings,
             trial_id=id,
@@ -85,14 +85,16 @@ class Desk:
 
 
 @pytest.fixture
-async def desk(tmp_path, monkeypatch):
+async def runner(tmp_path, monkeypatch):
     monkeypatch.setattr(calls, "_RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(paging, "_POLL_SECONDS", 0.01)
     monkeypatch.setattr(a2a, "_POLL_SECONDS", 0.01)
     monkeypatch.setenv("no_proxy", "*")
     backends = httpx.MockTransport(lambda request: httpx.Response(400, text=f"Bad query: {request.content}"))
-    visits = Visits(World(backends, "https://api.test", lambda: "own"), tmp_path)
+    open_sessions = Sessions(GatewaySettings(backends, "https://api.test", lambda: "own"), tmp_path)
     async with AsyncExitStack() as stack:
-        url = await stack.enter_async_context(listening(Front(visits, lambda *_: None)))
-        control_url = await stack.enter_async_context(listening(control_app(visits, SECRETS["gateway"])))
-        yield Desk(stack, visits, backends, url, control_url)
+        url = await stack.enter_async_context(listening(Front(open_sessions, lambda *_: None)))
+        control_url = await stack.enter_async_context(
+            listening(control_app(open_sessions, SECRETS["gateway"]))
+        )
+        yield TurnRunner(stack, open_sessions, backends, url, control_url)

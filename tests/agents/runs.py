@@ -8,7 +8,7 @@ from tests.live.kubectl import evalrun
 from sredrill.api.evalrun import EvalRun
 from sredrill.client.connection import connect
 from sredrill.client.follow import run_to_end
-from sredrill.results.store import Store
+from sredrill.store.records import Store
 
 
 def secret(name, **values):

@@ -71,12 +71,14 @@ class Server:
         return StreamingResponse(in_pieces(), media_type="text/event-stream")
 
 
-async def ask(desk, server, **how):
-    return await desk.trial({"a2a": {"url": await desk.host(server), "protocol": server.protocol, **how}})
+async def ask(runner, server, **how):
+    return await runner.trial({"a2a": {"url": await runner.host(server), "protocol": server.protocol, **how}})
 
 
 @both
-async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_every_model_call(desk, protocol):
+async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_every_model_call(
+    runner, protocol
+):
     server = Server(protocol)
     used = {"kagent_usage_metadata": {"promptTokenCount": 100, "candidatesTokenCount": 7}}
     call = server.part({"adk_type": "function_call"}, data={"name": "get_logs", "args": {"tail": 5}})
@@ -90,7 +92,7 @@ async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_ever
         )
     server.add("statusUpdate", **server.status("completed"), metadata=used)
 
-    response = (await ask(desk, server)).response
+    response = (await ask(runner, server)).response
 
     assert response.answer == "The cart is down."
     assert [(call.name, call.arguments) for call in response.tool_calls] == [("get_logs", '{"tail": 5}')]
@@ -98,36 +100,36 @@ async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_ever
 
 
 @both
-async def test_a_bare_message_is_an_answer_of_unknown_usage(desk, protocol):
+async def test_a_bare_message_is_an_answer_of_unknown_usage(runner, protocol):
     server = Server(protocol)
     server.add("message", **server.message("m", server.part(text="All is well.")))
-    response = (await ask(desk, server, streaming=False)).response
+    response = (await ask(runner, server, streaming=False)).response
     assert (response.answer, response.usage.input_tokens, server.verbs) == ("All is well.", None, ["send"])
 
 
 @both
-async def test_a_task_that_outlives_its_stream_is_polled(desk, protocol):
+async def test_a_task_that_outlives_its_stream_is_polled(runner, protocol):
     server = Server(protocol)
     server.add("task", **server.status("working"))
     server.later = [
         server.status("working"),
         server.status("completed", server.message("m", server.part(text="DNS"))),
     ]
-    assert (await ask(desk, server)).response.answer == "DNS"
+    assert (await ask(runner, server)).response.answer == "DNS"
 
 
 @both
-async def test_a_failed_task_is_a_crash(desk, protocol):
+async def test_a_failed_task_is_a_crash(runner, protocol):
     server = Server(protocol)
     server.add("task", **server.status("failed", server.message("m", server.part(text="No quota"))))
-    response = (await ask(desk, server)).response
+    response = (await ask(runner, server)).response
     assert (response.ending, response.detail) == ("crashed", "Its task ended as failed. No quota")
 
 
-async def test_a_task_that_we_give_up_on_is_cancelled(desk):
+async def test_a_task_that_we_give_up_on_is_cancelled(runner):
     server = Server("1.0")
     server.add("task", **server.status("working"))
-    running = asyncio.create_task(ask(desk, server))
+    running = asyncio.create_task(ask(runner, server))
     while "get" not in server.verbs:
         await asyncio.sleep(0.005)
     running.cancel()
@@ -136,6 +138,6 @@ async def test_a_task_that_we_give_up_on_is_cancelled(desk):
     assert "cancel" in server.verbs
 
 
-async def test_the_wrong_version_is_unscored_and_names_the_field(desk):
-    found = await ask(desk, Server("1.0"), protocol="0.3")
+async def test_the_wrong_version_is_unscored_and_names_the_field(runner):
+    found = await ask(runner, Server("1.0"), protocol="0.3")
     assert found.unscored.reason == "AgentNotStarted" and "a2a.protocol" in found.unscored.message

@@ -3,7 +3,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from sredrill.controller import trials
+from sredrill.incident import trials
 
 
 class AnotherAttempt(Exception):
@@ -15,21 +15,21 @@ def nothing_to_tidy(monkeypatch):
     monkeypatch.setattr(trials, "_settle", AsyncMock())
 
 
-def seat(reason, attempt, repairing=False):
-    context = SimpleNamespace(await_gateway=AsyncMock(side_effect=AnotherAttempt))
+def planned(reason, attempt, repairing=False):
+    services = SimpleNamespace(await_gateway=AsyncMock(side_effect=AnotherAttempt))
     record = AsyncMock(return_value=SimpleNamespace(reason=reason, trial=None))
-    drill = SimpleNamespace(context=context, repairing=repairing, record=record)
-    return drill, SimpleNamespace(attempt=attempt)
+    context = SimpleNamespace(services=services, repairing=repairing, record=record)
+    return context, SimpleNamespace(attempt=attempt)
 
 
 @pytest.mark.parametrize("reason", ["AgentDisrupted", "GatewayDown", "BackendDown"])
 async def test_only_a_trial_that_we_cut_short_runs_again_and_not_for_ever(reason):
     with pytest.raises(AnotherAttempt):
-        await trials._fill(*seat(reason, attempt=1))
-    for drill, settled in (
-        seat(reason, attempt=3),
-        seat("Crashed", attempt=1),
-        seat(reason, 1, repairing=True),
+        await trials._fill(*planned(reason, attempt=1))
+    for context, settled in (
+        planned(reason, attempt=3),
+        planned("Crashed", attempt=1),
+        planned(reason, 1, repairing=True),
     ):
-        await trials._fill(drill, settled)
-        drill.context.await_gateway.assert_not_awaited()
+        await trials._fill(context, settled)
+        context.services.await_gateway.assert_not_awaited()

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from sredrill.assets import asset
 from sredrill.cli.main import app
 from sredrill.errors import UserError
+from sredrill.infra.assets import asset
 
 EVERY_HELP = """
 import sys
@@ -45,7 +45,7 @@ def test_help_imports_nothing_that_is_slow():
 def refusal(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
-    monkeypatch.setattr("sredrill.cluster.up", lambda **_: pytest.fail("A cluster was to be started"))
+    monkeypatch.setattr("sredrill.devcluster.up", lambda **_: pytest.fail("A cluster was to be started"))
 
     def run(*arguments):
         done = CliRunner().invoke(app, arguments)

@@ -10,7 +10,7 @@ import pytest
 from starlette.responses import JSONResponse, Response
 from tests.agents.samples import SECRETS
 
-from sredrill.agents import trial
+from sredrill.agents import investigation
 from sredrill.agents.local import LocalHost
 from sredrill.agents.prompt import Page, write_prompt
 from sredrill.api.agent import Agent
@@ -19,7 +19,7 @@ from sredrill.api.evalrun import Variant
 from sredrill.api.grant import Backends
 from sredrill.api.question import Question
 from sredrill.gateway.client import GatewayClient
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 FOLLOW_UPS = [{"text": "And then?", "answer": "key-2"}, {"text": "Last one?", "answer": "key-3"}]
 PAGE = Page("shop", [], question=Question(text="First?", followUps=FOLLOW_UPS, about="sandbox"))
@@ -40,19 +40,19 @@ def assert_conversed(found):
     assert "key-" not in turns[2].prompt
 
 
-async def test_http_is_reset_once_and_its_reads_and_costs_add_up(desk):
+async def test_http_is_reset_once_and_its_reads_and_costs_add_up(runner):
     seen = []
 
     async def agent(request, body):
         seen.append(body)
         if body:
-            assert (await desk.as_agent("GET", "/documents/runbooks/cart.md", body["token"])).is_success
+            assert (await runner.as_agent("GET", "/documents/runbooks/cart.md", body["token"])).is_success
         return JSONResponse({"text": reply_to(body["prompt"]), "cost": 0.25} if body else {})
 
-    url = await desk.host(agent)
+    url = await runner.host(agent)
     body = {"prompt": "${prompt}", "token": "${gateway.token}", "session": "${conversation}", "id": "${id}"}
     http = {"url": url, "body": body, "fields": {"answer": "text", "costUsd": "cost"}}
-    found = await desk.trial({"http": http, "reset": {"url": url}}, page=PAGE)
+    found = await runner.trial({"http": http, "reset": {"url": url}}, page=PAGE)
     assert_conversed(found)
     assert [bool(body) for body in seen] == [False, True, True, True]
     assert [len({body[key] for body in seen[1:]}) for key in ("session", "id")] == [1, 3]
@@ -60,7 +60,7 @@ async def test_http_is_reset_once_and_its_reads_and_costs_add_up(desk):
     assert found.response.usage.cost_usd == 0.75
 
 
-async def test_a2a_goes_on_in_the_agents_own_context(desk):
+async def test_a2a_goes_on_in_the_agents_own_context(runner):
     contexts = []
 
     async def agent(request, body):
@@ -73,11 +73,11 @@ async def test_a2a_goes_on_in_the_agents_own_context(desk):
         }
         return JSONResponse({"jsonrpc": "2.0", "id": body["id"], "result": {"message": said}})
 
-    assert_conversed(await desk.trial({"a2a": {"url": await desk.host(agent)}}, page=PAGE))
+    assert_conversed(await runner.trial({"a2a": {"url": await runner.host(agent)}}, page=PAGE))
     assert contexts == [None, "c7", "c7"]
 
 
-async def test_each_turn_is_a_page_that_a_late_answer_cannot_stand_for(desk):
+async def test_each_turn_is_a_page_that_a_late_answer_cannot_stand_for(runner):
     ids = []
 
     async def receiver(request, body):
@@ -85,20 +85,20 @@ async def test_each_turn_is_a_page_that_a_late_answer_cannot_stand_for(desk):
             ids.append(body["groupLabels"]["incident"])
             answer = reply_to(body["commonAnnotations"]["instructions"])
             for id in reversed(ids):
-                sent = await desk.as_agent("POST", "/answer", json={"answer": answer, "id": id})
+                sent = await runner.as_agent("POST", "/answer", json={"answer": answer, "id": id})
                 assert sent.is_success == (id == ids[-1])
         return Response()
 
-    page = {"webhook": {"url": await desk.host(receiver)}}
-    assert_conversed(await desk.trial({"page": page, "gatewayToken": TOKEN}, page=PAGE))
+    page = {"webhook": {"url": await runner.host(receiver)}}
+    assert_conversed(await runner.trial({"page": page, "gatewayToken": TOKEN}, page=PAGE))
 
 
-async def locally(desk, command, page=PAGE, path=os.defpath, seconds=20, **spec):
+async def locally(runner, command, page=PAGE, path=os.defpath, seconds=20, **spec):
     key = {SecretKey(**TOKEN): SECRETS["token"]}
-    client = GatewayClient(desk.settings.gateway.control_url, SECRETS["gateway"])
+    client = GatewayClient(runner.settings.gateway.control_url, SECRETS["gateway"])
     agent = Agent.model_validate({"metadata": {"name": "local"}, "spec": {"command": command, **spec}})
-    return await trial.conduct(
-        LocalHost(client, desk.settings.gateway, "certificate", key, path),
+    return await investigation.conduct(
+        LocalHost(client, runner.settings.gateway, "certificate", key, path),
         trial_id="0123456789abcdef",
         agent=agent.model_copy(update={"spec": agent.spec.model_copy(update={"timeout_seconds": seconds})}),
         variant=Variant(name="default"),
@@ -114,15 +114,15 @@ def sh(script):
 COUNTS = 'echo "Answer $(($(grep -c "You answered:" /etc/oncall/prompt.txt) + 1))."'
 
 
-async def test_a_command_that_has_nothing_to_read_is_not_flagged_for_it(desk):
+async def test_a_command_that_has_nothing_to_read_is_not_flagged_for_it(runner):
     knowledge = replace(PAGE, question=PAGE.question.model_copy(update={"about": "nothing"}))
-    found = await locally(desk, sh(COUNTS), knowledge)
+    found = await locally(runner, sh(COUNTS), knowledge)
     assert_conversed(found)
     assert found.flags == [] and "namespace" not in found.prompt
-    assert [flag.kind for flag in (await locally(desk, sh(COUNTS))).flags] == ["NoSuccessfulRead"]
+    assert [flag.kind for flag in (await locally(runner, sh(COUNTS))).flags] == ["NoSuccessfulRead"]
 
 
-async def test_a_preset_finds_its_files_and_gets_each_turn(desk, tmp_path):
+async def test_a_preset_finds_its_files_and_gets_each_turn(runner, tmp_path):
     program = tmp_path / "claude"
     program.write_text(
         f"#!{sys.executable} -S\nimport json, sys\n"
@@ -133,27 +133,27 @@ async def test_a_preset_finds_its_files_and_gets_each_turn(desk, tmp_path):
     )
     program.chmod(0o755)
     model = {"provider": "anthropic", "name": "m", "apiKey": TOKEN}
-    assert_conversed(await locally(desk, {"preset": "claude-code"}, path=str(tmp_path), model=model))
+    assert_conversed(await locally(runner, {"preset": "claude-code"}, path=str(tmp_path), model=model))
 
 
-async def test_a_crash_ends_the_conversation_and_keeps_what_was_said(desk):
-    response = (await locally(desk, sh(f'grep -q "And then" "$PROMPT_FILE" && exit 3; {COUNTS}'))).response
+async def test_a_crash_ends_the_conversation_and_keeps_what_was_said(runner):
+    response = (await locally(runner, sh(f'grep -q "And then" "$PROMPT_FILE" && exit 3; {COUNTS}'))).response
     assert (response.ending, response.answer) == ("crashed", "")
     assert response.detail == "In turn 2: It exited with code 3."
     assert [turn.answer for turn in response.turns] == ["Answer 1.", ""]
 
 
-async def test_a_local_command_inherits_nothing_and_leaves_nothing(desk, monkeypatch, tmp_path):
+async def test_a_local_command_inherits_nothing_and_leaves_nothing(runner, monkeypatch, tmp_path):
     monkeypatch.setenv("MY_KEY", "mine")
     once = Page("shop", [], "Slow.")
-    said = (await locally(desk, sh('echo "$MY_KEY|$PWD|$HOME"'), once)).response.answer.split("|")
+    said = (await locally(runner, sh('echo "$MY_KEY|$PWD|$HOME"'), once)).response.answer.split("|")
     assert said[0] == "" and said[1] == said[2] and not Path(said[2]).parent.exists()
 
-    found = await locally(desk, sh(f"(sleep 0.3; touch {tmp_path}/child) & sleep 9"), once, seconds=0.1)
+    found = await locally(runner, sh(f"(sleep 0.3; touch {tmp_path}/child) & sleep 9"), once, seconds=0.1)
     assert found.response.ending == "timedOut"
     await asyncio.sleep(0.4)
     assert not (tmp_path / "child").exists()
-    assert (await locally(desk, {"argv": ["no-such-program"]}, once)).unscored.reason == "AgentNotStarted"
+    assert (await locally(runner, {"argv": ["no-such-program"]}, once)).unscored.reason == "AgentNotStarted"
 
 
 @pytest.mark.parametrize("answer", ["\U0001f600" * 100_000, "a\0b"], ids=["long", "nul"])
@@ -163,33 +163,33 @@ def test_earlier_answers_still_fit_in_one_argument(answer):
 
 
 @pytest.mark.parametrize("argv", [["./agent.sh"], ["sh", "agent.sh"]])
-async def test_a_path_from_the_users_folder_is_unscored(desk, tmp_path, monkeypatch, argv):
+async def test_a_path_from_the_users_folder_is_unscored(runner, tmp_path, monkeypatch, argv):
     (tmp_path / "agent.sh").write_text("echo Fine.")
     monkeypatch.chdir(tmp_path)
-    found = await locally(desk, {"argv": argv})
+    found = await locally(runner, {"argv": argv})
     assert found.unscored.reason == "AgentNotStarted"
     assert f"Put {tmp_path}/agent.sh in argv" in found.unscored.message
 
 
-async def test_a_missing_interpreter_is_unscored_and_a_crash_is_not(desk, tmp_path):
+async def test_a_missing_interpreter_is_unscored_and_a_crash_is_not(runner, tmp_path):
     (script := tmp_path / "agent").write_text("#!/usr/bin/env no-such-python\n")
     script.chmod(0o755)
-    found = await locally(desk, {"argv": [str(script)]})
+    found = await locally(runner, {"argv": [str(script)]})
     assert found.unscored.reason == "AgentNotStarted" and "no-such-python" in found.unscored.message
     for crash in ("exit 1", "echo Looking.; no-such-tool"):
-        found = await locally(desk, sh(crash))
+        found = await locally(runner, sh(crash))
         assert not found.unscored and "exited with code" in found.response.detail
 
 
 @pytest.mark.parametrize("module", ["myagent/__main__.py", "myagent.py"])
 async def test_a_module_that_raises_has_crashed_wherever_it_is_started_from(
-    desk, tmp_path, monkeypatch, module
+    runner, tmp_path, monkeypatch, module
 ):
     (tmp_path / module).parent.mkdir(exist_ok=True)
     (tmp_path / module).write_text("open('myagent')")
     monkeypatch.chdir(tmp_path)
     command = {"argv": [sys.executable, "-m", "myagent"], "env": {"PYTHONPATH": str(tmp_path)}}
-    found = await locally(desk, command)
+    found = await locally(runner, command)
     assert (found.unscored, found.response.ending) == (None, "crashed")
     assert "FileNotFoundError" in found.response.detail
 
@@ -204,10 +204,12 @@ urllib.request.urlopen(urllib.request.Request(os.environ["GATEWAY_URL"] + "/docu
 @pytest.mark.parametrize(
     ("reads", "then"), [(1, "exit 127"), (0, "exit 126"), (0, "no-such-tool"), (1, "cat notes.txt")]
 )
-async def test_an_agent_that_ran_has_crashed_whatever_its_exit_code(desk, tmp_path, monkeypatch, reads, then):
+async def test_an_agent_that_ran_has_crashed_whatever_its_exit_code(
+    runner, tmp_path, monkeypatch, reads, then
+):
     (script := tmp_path / "agent").write_text(f"#!/bin/sh\n{sys.executable} -Sc '{READS * reads}'\n{then}\n")
     script.chmod(0o755)
     (tmp_path / "notes.txt").touch()
     monkeypatch.chdir(tmp_path)
-    found = await locally(desk, {"argv": [str(script), "notes.txt"]})
+    found = await locally(runner, {"argv": [str(script), "notes.txt"]})
     assert (found.unscored, found.response.ending, len(found.log.reads)) == (None, "crashed", reads)

@@ -21,27 +21,29 @@ GIVEN = [GivenCause(**LEAK[0])]
 BLOCK = findings.block(GIVEN)
 
 
-async def test_a_command_finds_the_request_in_its_prompt_and_in_its_page(desk):
+async def test_a_command_finds_the_request_in_its_prompt_and_in_its_page(runner):
     show = sh("cat /etc/oncall/page.json")
-    found = await locally(desk, show, PAGE)
+    found = await locally(runner, show, PAGE)
     assert (
         json.loads(found.answer)["findingsRequest"] == findings.REQUEST and findings.REQUEST in found.prompt
     )
     assert findings.read(found.answer) is None
-    assert "findingsRequest" not in (await locally(desk, show, samples.PAGE)).answer
+    assert "findingsRequest" not in (await locally(runner, show, samples.PAGE)).answer
 
 
 @pytest.mark.parametrize("how", ["webhook", "pagerDuty"])
-async def test_a_page_holds_the_whole_request(desk, how):
+async def test_a_page_holds_the_whole_request(runner, how):
     pages = []
 
     async def receive(request, body):
         pages.append(json.dumps(body))
-        await desk.as_agent("POST", "/answer", json={"answer": "A leak.", "causes": LEAK})
+        await runner.as_agent("POST", "/answer", json={"answer": "A leak.", "causes": LEAK})
         return JSONResponse({})
 
     key = {"routingKey": {"name": "vendor", "key": "routing"}} if how == "pagerDuty" else {}
-    found = await desk.trial({"page": {how: {"url": await desk.host(receive), **key}}, **TOKEN}, page=PAGE)
+    found = await runner.trial(
+        {"page": {how: {"url": await runner.host(receive), **key}}, **TOKEN}, page=PAGE
+    )
     assert json.dumps(findings.REQUEST)[1:-1] in pages[0]
     assert found.answer == f"A leak.\n\n{BLOCK}"
 
@@ -58,31 +60,31 @@ async def test_a_page_holds_the_whole_request(desk, how):
         ({"text": BLOCK, "history": [findings.block([])]}, {}, None),
     ],
 )
-async def test_an_http_reply_gives_findings_in_a_field_or_in_its_text(desk, reply, fields, given):
+async def test_an_http_reply_gives_findings_in_a_field_or_in_its_text(runner, reply, fields, given):
     async def handle(request, body):
         return JSONResponse(reply)
 
-    found = await desk.trial({"http": {"url": await desk.host(handle), "fields": fields}}, page=PAGE)
+    found = await runner.trial({"http": {"url": await runner.host(handle), "fields": fields}}, page=PAGE)
     assert found.answer and findings.read(found.answer) == given
 
 
-async def test_an_a2a_agent_may_give_findings_as_a_data_part(desk):
+async def test_an_a2a_agent_may_give_findings_as_a_data_part(runner):
     async def handle(request, body):
         assert findings.REQUEST in body["params"]["message"]["parts"][0]["text"]
         parts = [{"text": "A leak."}, {"data": {"causes": LEAK}}]
         return JSONResponse({"result": {"message": {"role": "ROLE_AGENT", "parts": parts}}})
 
-    found = await desk.trial({"a2a": {"url": await desk.host(handle), "streaming": False}}, page=PAGE)
+    found = await runner.trial({"a2a": {"url": await runner.host(handle), "streaming": False}}, page=PAGE)
     assert findings.read(found.answer) == GIVEN
 
 
-async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_without_any(desk):
+async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_without_any(runner):
     async def handle(request, body):
-        await desk.as_agent("POST", "/answer", content="A leak.")
+        await runner.as_agent("POST", "/answer", content="A leak.")
         return JSONResponse({"text": f"Done.\n{BLOCK}"})
 
-    spec = {"http": {"url": await desk.host(handle), "fields": {"answer": "text"}}, **TOKEN}
-    assert (await desk.trial(spec, page=PAGE)).answer == f"A leak.\n\n{BLOCK}"
+    spec = {"http": {"url": await runner.host(handle), "fields": {"answer": "text"}}, **TOKEN}
+    assert (await runner.trial(spec, page=PAGE)).answer == f"A leak.\n\n{BLOCK}"
 
 
 def test_the_json_parser_takes_causes():
@@ -94,11 +96,11 @@ def test_the_json_parser_takes_causes():
     ("page", "blamed"),
     [(PAGE, "cart"), (Page("shop", [], f"Slow. {findings.block([])}", asks_findings=True), "outside")],
 )
-async def test_alert_only_blames_what_the_page_names_and_code_can_fail_it(desk, page, blamed):
+async def test_alert_only_blames_what_the_page_names_and_code_can_fail_it(runner, page, blamed):
     command = {"argv": [sys.executable, "-m", "sredrill.agents.builtin.alert_only"]}
     command["env"] = {"PYTHONPATH": ":".join(sys.path)}
-    given = findings.read((await locally(desk, command, page)).answer)
+    given = findings.read((await locally(runner, command, page)).answer)
     assert [cause.component for cause in given] == [blamed]
     for key in ([], [Cause(components=["cart"], kinds=["memory-leak"])]):
         assert findings.Comparison(given, key, findings.Names({"cart": []})).kinds()[0] is False
-    assert findings.read((await locally(desk, command, samples.PAGE)).answer) is None
+    assert findings.read((await locally(runner, command, samples.PAGE)).answer) is None

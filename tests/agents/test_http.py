@@ -17,15 +17,15 @@ def replying(response):
     return handle
 
 
-async def test_fields_are_found_by_path_and_reads_come_from_the_gateway(desk):
+async def test_fields_are_found_by_path_and_reads_come_from_the_gateway(runner):
     async def handle(request, body):
-        runbook = await desk.as_agent("GET", "/documents/cart.md", body["token"])
+        runbook = await runner.as_agent("GET", "/documents/cart.md", body["token"])
         calls = [{"name": "read", "arguments": {"name": "cart.md"}}]
         return JSONResponse({"out": [{"text": runbook.text}], "calls": calls, "tokens": 70, "cost": 0})
 
     fields = {"answer": "out[0].text", "toolCalls": "calls", "inputTokens": "tokens", "costUsd": "cost"}
-    how = {"url": await desk.host(handle), "body": {"token": "${gateway.token}"}, "fields": fields}
-    found = await desk.trial({"http": how, "version": "2.0"})
+    how = {"url": await runner.host(handle), "body": {"token": "${gateway.token}"}, "fields": fields}
+    found = await runner.trial({"http": how, "version": "2.0"})
 
     response = found.response
     assert (response.ending, response.answer, response.agent_version) == ("answered", "Restart it.", "2.0")
@@ -35,16 +35,16 @@ async def test_fields_are_found_by_path_and_reads_come_from_the_gateway(desk):
     assert not found.flags
 
 
-async def test_the_prompt_stays_text_in_the_body_the_url_and_a_header(desk):
+async def test_the_prompt_stays_text_in_the_body_the_url_and_a_header(runner):
     seen = {}
 
     async def handle(request, body):
         seen.update(body=body, query=dict(request.query_params), headers=request.headers)
         return PlainTextResponse("Fine")
 
-    url = await desk.host(handle)
+    url = await runner.host(handle)
     how = {"url": url + "/?q=${prompt}", "headers": {"X-Ask": "${prompt}"}, "body": {"ask": ["${prompt}"]}}
-    found = await desk.trial({"http": how, **KEY})
+    found = await runner.trial({"http": how, **KEY})
 
     assert AWKWARD in found.prompt
     assert (seen["body"], seen["query"]) == ({"ask": [found.prompt]}, {"q": found.prompt})
@@ -53,7 +53,7 @@ async def test_the_prompt_stays_text_in_the_body_the_url_and_a_header(desk):
 
 
 @pytest.mark.parametrize(("status", "ending"), [("COMPLETED", "answered"), ("FAILED", "crashed")])
-async def test_polling_outlasts_errors_and_ends_on_either_condition(desk, status, ending):
+async def test_polling_outlasts_errors_and_ends_on_either_condition(runner, status, ending):
     replies = [JSONResponse({"status": "RUNNING"}), Response(status_code=404)]
     replies.append(JSONResponse({"status": status, "content": {"cause": "disk"}}))
 
@@ -64,7 +64,7 @@ async def test_polling_outlasts_errors_and_ends_on_either_condition(desk, status
         assert request.scope["raw_path"] == b"/tasks/a%2Fb%3Fc"
         return replies.pop(0)
 
-    url = await desk.host(handle)
+    url = await runner.host(handle)
     conditions = {"done": "status == 'COMPLETED'", "failed": "status == 'FAILED'"}
     poll = {"task": "id", "url": url + "/tasks/${task}", "everySeconds": 0.01, **conditions}
     how = {
@@ -73,24 +73,24 @@ async def test_polling_outlasts_errors_and_ends_on_either_condition(desk, status
         "poll": poll,
         "fields": {"answer": "content"},
     }
-    response = (await desk.trial({"http": how, **KEY})).response
+    response = (await runner.trial({"http": how, **KEY})).response
 
     assert response.ending == ending and not replies
     assert "disk" in (response.answer or response.detail)
 
 
 @pytest.mark.parametrize("status", [302, 401, 429, 503])
-async def test_a_request_that_never_reached_the_agent_is_unscored(desk, status):
-    url = await desk.host(replying(PlainTextResponse("Go away", status)))
-    found = await desk.trial({"http": {"url": url}})
+async def test_a_request_that_never_reached_the_agent_is_unscored(runner, status):
+    url = await runner.host(replying(PlainTextResponse("Go away", status)))
+    found = await runner.trial({"http": {"url": url}})
     assert (found.response, found.unscored.reason) == (None, "AgentNotStarted")
     assert f"{status}: Go away" in found.unscored.message
 
 
-async def test_an_agent_that_is_not_listening_is_unscored(desk):
+async def test_an_agent_that_is_not_listening_is_unscored(runner):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        found = await desk.trial({"http": {"url": f"http://127.0.0.1:{closed.getsockname()[1]}"}})
+        found = await runner.trial({"http": {"url": f"http://127.0.0.1:{closed.getsockname()[1]}"}})
     assert "cannot be reached" in found.unscored.message
 
 
@@ -105,56 +105,56 @@ async def test_an_agent_that_is_not_listening_is_unscored(desk):
     ],
     ids=["error", "empty", "long", "flood", "misshapen"],
 )
-async def test_an_agent_that_breaks_has_crashed_with_the_cause(desk, reply, fields, cause):
-    found = await desk.trial({"http": {"url": await desk.host(replying(reply)), "fields": fields}})
+async def test_an_agent_that_breaks_has_crashed_with_the_cause(runner, reply, fields, cause):
+    found = await runner.trial({"http": {"url": await runner.host(replying(reply)), "fields": fields}})
     assert (found.unscored, found.response.ending, found.response.answer) == (None, "crashed", "")
     assert cause in found.response.detail
 
 
-async def test_a_hanging_agent_times_out_and_loses_its_token(desk):
+async def test_a_hanging_agent_times_out_and_loses_its_token(runner):
     async def handle(request, body):
         await request.receive()
         return Response()
 
-    found = await desk.trial({"http": {"url": await desk.host(handle)}, **TOKEN}, seconds=0.05)
+    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN}, seconds=0.05)
     assert found.response.ending == "timedOut"
-    assert (await desk.as_agent("GET", "/page")).status_code == 401
+    assert (await runner.as_agent("GET", "/page")).status_code == 401
 
 
-async def test_a_cancelled_trial_ends_its_token(desk):
+async def test_a_cancelled_trial_ends_its_token(runner):
     async def handle(request, body):
         running.cancel()
         await request.receive()
         return Response()
 
-    running = asyncio.create_task(desk.trial({"http": {"url": await desk.host(handle)}, **TOKEN}))
+    running = asyncio.create_task(runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN}))
     with pytest.raises(asyncio.CancelledError):
         await running
-    assert (await desk.as_agent("GET", "/page")).status_code == 401
+    assert (await runner.as_agent("GET", "/page")).status_code == 401
 
 
-async def test_a_gateway_that_lost_the_trial_leaves_it_unscored_but_keeps_its_cost(desk):
+async def test_a_gateway_that_lost_the_trial_leaves_it_unscored_but_keeps_its_cost(runner):
     async def handle(request, body):
-        desk.visits.forget(body["id"])
+        runner.open_sessions.forget(body["id"])
         return JSONResponse({"cost": 0.4})
 
-    how = {"url": await desk.host(handle), "body": {"id": "${id}"}, "fields": {"costUsd": "cost"}}
-    found = await desk.trial({"http": how})
+    how = {"url": await runner.host(handle), "body": {"id": "${id}"}, "fields": {"costUsd": "cost"}}
+    found = await runner.trial({"http": how})
     assert (found.unscored.reason, found.response.usage.cost_usd) == ("GatewayDown", 0.4)
 
 
-async def test_secrets_are_in_nothing_that_comes_back(desk):
+async def test_secrets_are_in_nothing_that_comes_back(runner):
     async def handle(request, body):
-        await desk.as_agent("GET", "/prometheus/api/v1/query", params={"query": body["key"]})
-        await desk.as_agent("GET", "/page")
+        await runner.as_agent("GET", "/prometheus/api/v1/query", params={"query": body["key"]})
+        await runner.as_agent("GET", "/page")
         return JSONResponse({"said": f"{body['key']} {SECRETS['token']} \\ud800", "calls": [body["key"]]})
 
     how = {
-        "url": await desk.host(handle),
+        "url": await runner.host(handle),
         "body": {"key": "${credentials.key}"},
         "fields": {"toolCalls": "calls"},
     }
-    found = await desk.trial({"http": how, **KEY, **TOKEN})
+    found = await runner.trial({"http": how, **KEY, **TOKEN})
 
     assert found.log.reads and "[redacted] [redacted]" in found.response.answer
     assert "vendor-key" not in repr(found) and SECRETS["token"] not in repr(found)
@@ -162,37 +162,37 @@ async def test_secrets_are_in_nothing_that_comes_back(desk):
         assert hashlib.sha256(found.log.bodies[read.digest].encode()).hexdigest() == read.digest
 
 
-async def test_trials_that_share_a_token_take_turns_and_each_is_reset_first(desk):
+async def test_trials_that_share_a_token_take_turns_and_each_is_reset_first(runner):
     events = []
 
     async def handle(request, body):
-        page = await desk.as_agent("GET", "/page")
+        page = await runner.as_agent("GET", "/page")
         events.append((request.method, page.json()["id"] if page.is_success else None))
         return PlainTextResponse("Done")
 
-    url = await desk.host(handle)
+    url = await runner.host(handle)
     spec = {"http": {"url": url}, "reset": {"url": url, "method": "DELETE"}, **TOKEN}
-    found = await asyncio.gather(desk.trial(spec, id="one"), desk.trial(spec, id="two"))
+    found = await asyncio.gather(runner.trial(spec, id="one"), runner.trial(spec, id="two"))
 
     assert events == [("DELETE", None), ("POST", "one"), ("DELETE", None), ("POST", "two")]
     assert all(each.response.was_reset for each in found)
 
 
-async def test_an_agent_whose_memory_could_not_be_cleared_is_not_asked(desk):
+async def test_an_agent_whose_memory_could_not_be_cleared_is_not_asked(runner):
     asked = []
 
     async def handle(request, body):
         asked.append(request.url.path)
         return Response(status_code=500)
 
-    url = await desk.host(handle)
-    found = await desk.trial({"http": {"url": url}, "reset": {"url": url + "/reset"}})
+    url = await runner.host(handle)
+    found = await runner.trial({"http": {"url": url}, "reset": {"url": url + "/reset"}})
     assert (found.unscored.reason, asked) == ("ResetFailed", ["/reset"] * 3)
 
 
 @pytest.mark.parametrize(("key", "cause"), [("absent", "has no key"), ("short", "16 or more")])
-async def test_a_bad_secret_is_unscored(desk, key, cause):
-    found = await desk.trial({"page": {}, "gatewayToken": {"name": "vendor", "key": key}})
+async def test_a_bad_secret_is_unscored(runner, key, cause):
+    found = await runner.trial({"page": {}, "gatewayToken": {"name": "vendor", "key": key}})
     assert found.unscored.reason == "AgentNotStarted" and cause in found.unscored.message
 
 
@@ -205,44 +205,44 @@ async def test_a_bad_secret_is_unscored(desk, key, cause):
         ("page", PlainTextResponse("Too long", 422)),
     ],
 )
-async def test_an_agent_that_read_and_then_refused_has_crashed(desk, adapter, reply):
+async def test_an_agent_that_read_and_then_refused_has_crashed(runner, adapter, reply):
     async def handle(request, body):
-        await desk.as_agent("GET", "/documents/cart.md")
+        await runner.as_agent("GET", "/documents/cart.md")
         return reply
 
-    how = {"url": await desk.host(handle)}
-    found = await desk.trial({adapter: {"webhook": how} if adapter == "page" else how, **TOKEN})
+    how = {"url": await runner.host(handle)}
+    found = await runner.trial({adapter: {"webhook": how} if adapter == "page" else how, **TOKEN})
     assert (found.unscored, found.response.ending) == (None, "crashed")
     assert "Too long" in found.response.detail and found.log.reads[0].outcome == "served"
 
 
-async def test_a_start_up_check_is_kept_but_does_not_show_that_an_agent_started(desk):
+async def test_a_start_up_check_is_kept_but_does_not_show_that_an_agent_started(runner):
     async def handle(request, body):
-        await desk.as_agent("GET", "/prometheus/api/v1/query?query=up")
+        await runner.as_agent("GET", "/prometheus/api/v1/query?query=up")
         return Response(status_code=503)
 
-    found = await desk.trial({"http": {"url": await desk.host(handle)}, **TOKEN})
+    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
     assert (found.response, found.unscored.reason) == (None, "AgentNotStarted")
     assert [read.probe for read in found.log.reads] == [True]
 
 
-async def test_an_answer_that_was_handed_in_outlives_a_refusal(desk):
+async def test_an_answer_that_was_handed_in_outlives_a_refusal(runner):
     async def handle(request, body):
-        await desk.as_agent("POST", "/answer", content="DNS")
+        await runner.as_agent("POST", "/answer", content="DNS")
         return Response(status_code=502)
 
-    found = await desk.trial({"http": {"url": await desk.host(handle)}, **TOKEN})
+    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
     assert (found.unscored, found.response.answer) == (None, "DNS")
     assert "id is 0123456789abcdef" in found.prompt
 
 
 @pytest.mark.parametrize(("status", "kinds"), [(400, []), (500, ["ReadsFailed"]), (503, ["ReadsFailed"])])
-async def test_reads_that_failed_on_our_side_are_flagged(desk, monkeypatch, status, kinds):
+async def test_reads_that_failed_on_our_side_are_flagged(runner, monkeypatch, status, kinds):
     async def handle(request, body):
-        await desk.as_agent("GET", "/documents/cart.md")
-        await desk.as_agent("GET", "/prometheus/api/v1/query?query=errors")
+        await runner.as_agent("GET", "/documents/cart.md")
+        await runner.as_agent("GET", "/prometheus/api/v1/query?query=errors")
         return PlainTextResponse("DNS")
 
-    monkeypatch.setattr(desk.backends, "handler", lambda request: httpx.Response(status, text="Busy"))
-    found = await desk.trial({"http": {"url": await desk.host(handle)}, **TOKEN})
+    monkeypatch.setattr(runner.backends, "handler", lambda request: httpx.Response(status, text="Busy"))
+    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
     assert (found.unscored, [flag.kind for flag in found.flags]) == (None, kinds)

@@ -21,9 +21,9 @@ from sredrill.agents.pod import conclude
 from sredrill.agents.prompt import write_prompt
 from sredrill.api.agent import AgentSpec, Command, Destination, Model
 from sredrill.errors import Unmeasurable
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
+from sredrill.infra.settings import Settings
 from sredrill.sandbox import peers
-from sredrill.settings import Settings
 
 settings = Settings.model_validate(SETTINGS)
 START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -166,7 +166,7 @@ def test_all_that_a_pod_is_given_is_neutral_and_stays_in_its_folder():
     files = manifests.files(given, how, "certificate")
     made = manifests.job(settings, manifests.Launch("0123", how, how.argv, 5, files=files), {})
 
-    assert not traces.find_in([made, files, manifests.environment(given, how)])
+    assert not harness_words.find_in([made, files, manifests.environment(given, how)])
     assert not any(".." in path for path in files) and "Be brief" in files.values()
     assert made["spec"]["template"]["spec"]["containers"][0]["command"][-1] == "$$(HOME) $$$$"
 

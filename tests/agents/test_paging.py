@@ -5,7 +5,7 @@ from starlette.responses import JSONResponse, Response
 from tests.agents.samples import AWKWARD, SECRETS, TOKEN
 
 from sredrill.agents.prompt import Page
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 WEBHOOK_FIELDS = {"version", "groupKey", "truncatedAlerts", "status", "receiver", "groupLabels"}
 WEBHOOK_FIELDS |= {"commonLabels", "commonAnnotations", "externalURL", "alerts"}
@@ -38,23 +38,23 @@ class PagerDuty:
         return JSONResponse({"status": "success", "dedup_key": body["dedup_key"]}, 202)
 
 
-async def through(desk, pager_duty):
-    how = {"url": await desk.host(pager_duty), "routingKey": {"name": "vendor", "key": "routing"}}
+async def through(runner, pager_duty):
+    how = {"url": await runner.host(pager_duty), "routingKey": {"name": "vendor", "key": "routing"}}
     return {"page": {"pagerDuty": how}, **TOKEN}
 
 
-async def test_a_webhook_gets_alertmanagers_format_and_the_answer_comes_through_the_gateway(desk):
+async def test_a_webhook_gets_alertmanagers_format_and_the_answer_comes_through_the_gateway(runner):
     sent = []
 
     async def receive(request, body):
         sent.append(body)
         if body["status"] == "firing":
-            await desk.as_agent("POST", "/answer", content="It is the cart.")
+            await runner.as_agent("POST", "/answer", content="It is the cart.")
         return Response()
 
-    spec = {"page": {"webhook": {"url": await desk.host(receive)}}, **TOKEN}
-    found = await desk.trial(spec, id="one")
-    await desk.trial(spec, id="two")
+    spec = {"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN}
+    found = await runner.trial(spec, id="one")
+    await runner.trial(spec, id="two")
 
     assert (found.response.answer, found.response.by_hand) == ("It is the cart.", False)
     assert all(set(body) == WEBHOOK_FIELDS and set(body["alerts"][0]) == ALERT_FIELDS for body in sent)
@@ -64,10 +64,10 @@ async def test_a_webhook_gets_alertmanagers_format_and_the_answer_comes_through_
     assert firing["fingerprint"] == resolved["fingerprint"] != next_trial["fingerprint"]
 
 
-async def test_pager_duty_is_retried_and_resolved_even_without_an_answer(desk):
+async def test_pager_duty_is_retried_and_resolved_even_without_an_answer(runner):
     pager_duty = PagerDuty([429, 500])
     report = Page("shop", [], "Slow. " * 500)
-    found = await desk.trial(await through(desk, pager_duty), seconds=0.03, page=report)
+    found = await runner.trial(await through(runner, pager_duty), seconds=0.03, page=report)
 
     assert found.response.ending == "timedOut"
     (trigger,) = pager_duty.triggers
@@ -76,61 +76,61 @@ async def test_pager_duty_is_retried_and_resolved_even_without_an_answer(desk):
     assert not pager_duty.open
 
 
-async def test_a_page_that_is_refused_is_unscored(desk):
+async def test_a_page_that_is_refused_is_unscored(runner):
     pager_duty = PagerDuty([400])
-    found = await desk.trial(await through(desk, pager_duty))
+    found = await runner.trial(await through(runner, pager_duty))
     assert (found.unscored.reason, pager_duty.triggers) == ("AgentNotStarted", [])
 
 
-async def test_a_page_that_stays_open_is_flagged(desk):
-    found = await desk.trial(await through(desk, PagerDuty([202, 400])), seconds=0.03)
+async def test_a_page_that_stays_open_is_flagged(runner):
+    found = await runner.trial(await through(runner, PagerDuty([202, 400])), seconds=0.03)
     assert "PageNotResolved" in [flag.kind for flag in found.flags]
 
 
-async def test_a_pasted_answer_is_marked(desk):
+async def test_a_pasted_answer_is_marked(runner):
     async def receive(request, body):
-        await desk.as_agent("POST", "/answer", json={"answer": "Pasted", "byHand": True})
+        await runner.as_agent("POST", "/answer", json={"answer": "Pasted", "byHand": True})
         return Response()
 
-    found = await desk.trial({"page": {"webhook": {"url": await desk.host(receive)}}, **TOKEN})
+    found = await runner.trial({"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN})
     assert (found.response.answer, found.response.by_hand) == ("Pasted", True)
 
 
-async def test_a_late_answer_without_an_id_never_counts_for_the_next_trial(desk):
+async def test_a_late_answer_without_an_id_never_counts_for_the_next_trial(runner):
     sends, statuses = [], []
 
     async def receive(request, body):
         for path, text in sends if body["status"] == "firing" else []:
-            statuses.append((await desk.as_agent("POST", path, content=text)).status_code)
+            statuses.append((await runner.as_agent("POST", path, content=text)).status_code)
         return JSONResponse({})
 
-    spec = {"page": {"webhook": {"url": await desk.host(receive)}}, **TOKEN}
-    assert (await desk.trial(spec, id="one", seconds=0.03)).response.ending == "timedOut"
+    spec = {"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN}
+    assert (await runner.trial(spec, id="one", seconds=0.03)).response.ending == "timedOut"
 
     sends[:] = [("/answer", "Late")]
-    found = await desk.trial(spec, id="two", seconds=0.03)
+    found = await runner.trial(spec, id="two", seconds=0.03)
     assert (found.unscored.reason, found.response.answer) == ("AnswerWithoutId", "")
 
     sends[:] = [("/answer?id=three", "In time"), ("/answer", "Late")]
-    assert (await desk.trial(spec, id="three")).answer == "In time"
+    assert (await runner.trial(spec, id="three")).answer == "In time"
 
     sends[:] = [("/answer", "Nothing is owed")]
-    assert (await desk.trial(spec, id="four")).answer == "Nothing is owed"
+    assert (await runner.trial(spec, id="four")).answer == "Nothing is owed"
     assert statuses == [409, 200, 409, 200]
 
 
 @pytest.mark.parametrize(("hours", "status"), [(5, 409), (7, 200)])
-async def test_an_unanswered_page_is_remembered_in_the_cluster_for_some_hours(desk, hours, status):
+async def test_an_unanswered_page_is_remembered_in_the_cluster_for_some_hours(runner, hours, status):
     statuses = []
 
     async def receive(request, body):
         if body["status"] == "firing" and request.url.path == "/awake":
-            statuses.append((await desk.as_agent("POST", "/answer", content="No id")).status_code)
+            statuses.append((await runner.as_agent("POST", "/answer", content="No id")).status_code)
         return JSONResponse({})
 
-    url = await desk.host(receive)
-    await desk.trial({"page": {"webhook": {"url": url}}, **TOKEN}, id="one", seconds=0.03)
-    [name] = desk.kube.annotations
-    desk.kube.annotations[name] = (now() - timedelta(hours=hours)).isoformat()
-    await desk.trial({"page": {"webhook": {"url": f"{url}/awake"}}, **TOKEN}, id="two", seconds=0.03)
+    url = await runner.host(receive)
+    await runner.trial({"page": {"webhook": {"url": url}}, **TOKEN}, id="one", seconds=0.03)
+    [name] = runner.kube.annotations
+    runner.kube.annotations[name] = (now() - timedelta(hours=hours)).isoformat()
+    await runner.trial({"page": {"webhook": {"url": f"{url}/awake"}}, **TOKEN}, id="two", seconds=0.03)
     assert statuses == [status]

@@ -15,7 +15,7 @@ from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec, Command
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Usage
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 PARSERS = get_args(get_args(Command.model_fields["parser"].annotation)[0])
 SPEC = AgentSpec(command=Command(argv=["agent"]), timeout_seconds=60)

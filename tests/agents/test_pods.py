@@ -8,13 +8,13 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from tests.agents.samples import SETTINGS
 from tests.gateway.support import listening
 
-from sredrill import kube as kube_module
 from sredrill.agents import job
 from sredrill.agents.manifests import Launch
 from sredrill.api.agent import Command
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube
-from sredrill.settings import Settings
+from sredrill.infra import kube as kube_module
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
 
 settings = Settings.model_validate(SETTINGS)
 LAUNCH = Launch("0123", Command(argv=["agent"]), ["agent"], seconds=60)

@@ -13,8 +13,8 @@ from sredrill.agents.outcome import note, redacted
 from sredrill.agents.redaction import Redactor
 from sredrill.api.change import Change
 from sredrill.api.grant import AccessLog, Read
-from sredrill.frozen.hiding import Hider, private_values
-from sredrill.frozen.model import Scene
+from sredrill.environments.frozen.hiding import Hider, private_values
+from sredrill.environments.frozen.model import Scene
 
 KEY = 'sk-Zq81/mVt+Xw40 pLr7&"uYe2=Hn65dKc93'
 AT = datetime(2026, 3, 2, tzinfo=UTC)

@@ -8,8 +8,8 @@ from tests.agents.samples import KEY, PAGE, TOKEN
 
 from sredrill.agents.prompt import Page, write_prompt
 from sredrill.api.agent import AgentSpec
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
+from sredrill.infra.assets import asset
+from sredrill.scenarios.files import load
 
 MODEL = {"provider": "openai", "name": "m", "apiKey": {"name": "model", "key": "key"}}
 

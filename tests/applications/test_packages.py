@@ -17,14 +17,14 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.application import Application
-from sredrill.assets import asset
-from sredrill.catalogue import packages
-from sredrill.catalogue.files import load
 from sredrill.client.upload import uploaded
-from sredrill.cluster.programs import program
-from sredrill.controller import pinning
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.results.store import Store
+from sredrill.incident import applications
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
+from sredrill.scenarios import packages
+from sredrill.scenarios.files import load
+from sredrill.store.records import Store
 
 CHART = asset("examples/shortener/chart")
 LOGIN = {"username": "ci", "password": {"name": "registry", "key": "password"}}
@@ -127,7 +127,7 @@ def application(chart, **spec):
 
 
 async def pin(context, application):
-    return await pinning.pin(
+    return await applications.pin(
         context, factory.run().model_copy(update={"applications": {"links": application}})
     )
 
@@ -151,7 +151,7 @@ async def test_a_run_keeps_its_bytes_when_the_config_map_changes_and_the_operato
     run = await pin(context, await uploaded(context.kube, local, "sredrill"))
     context.kube.config_maps.clear()
     shutil.rmtree(next((tmp_path / "pod").iterdir()))
-    await pinning.unpack(context, run)
+    await applications.unpack(context, run)
     spec = run.applications["links"].spec
     assert packages.archive_of(packages.folder(spec.chart)) == packages.archive_of(CHART)
     assert [path.name for path in packages.folder(spec.runbooks).iterdir()] == ["redirects.md"]

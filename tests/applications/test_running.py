@@ -12,17 +12,17 @@ from sredrill.api.application import ApplicationSpec
 from sredrill.api.base import Condition
 from sredrill.api.incident import IncidentStatus
 from sredrill.api.running import Running
-from sredrill.assets import asset
-from sredrill.catalogue.checks import Gateway
-from sredrill.catalogue.lint import lint
-from sredrill.controller import abort
-from sredrill.controller.steps import Route, next_step
 from sredrill.errors import Unmeasurable
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.tools import TOOLS
+from sredrill.incident import abort
+from sredrill.incident.steps import Route, next_step
+from sredrill.infra.assets import asset
+from sredrill.infra.helm import HelmError
 from sredrill.sandbox import state
-from sredrill.sandbox.helm import HelmError
 from sredrill.sandbox.team import TeamTelemetry, needs_rollback
+from sredrill.scenarios.checks import Gateway
+from sredrill.scenarios.lint import lint
 
 RUNNING = yaml.safe_load(asset("examples/shortener-running.yaml").read_text())
 BEFORE, FAULTY, THEIRS = {"tag": 1}, {"tag": 1, "port": 5}, {"tag": 2}
@@ -87,7 +87,7 @@ def test_the_restore_is_compared_without_what_changes_by_itself():
 
 def test_a_release_is_seen_well_again_even_after_an_abort():
     conditions = []
-    while step := next_step(IncidentStatus(conditions=conditions), Route(borrowed=True)):
+    while step := next_step(IncidentStatus(conditions=conditions), Route(running_release=True)):
         held = str(step.condition != "Alerted")
         conditions.append(
             Condition(type=step.condition, status=held, reason="x", last_transition_time=factory.START)
@@ -109,7 +109,7 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
         return answer
 
     async def note(unscored):
-        drill.notes.unscored = unscored
+        context.notes.unscored = unscored
 
     async def revert(_):
         story.append("reverted")
@@ -123,11 +123,11 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
             story.append("agents stopped")
 
     monkeypatch.setattr(abort.breaking, "revert", revert)
-    sandbox = SimpleNamespace(borrows="staging", reason_to_abort=reason_to_abort)
-    drill = SimpleNamespace(sandbox=sandbox, notes=SimpleNamespace(unscored=None), note=note)
+    sandbox = SimpleNamespace(running_release="staging", reason_to_abort=reason_to_abort)
+    context = SimpleNamespace(sandbox=sandbox, notes=SimpleNamespace(unscored=None), note=note)
     for _ in ("at first", "after a restart"):
         with pytest.raises(Unmeasurable, match=says):
-            await abort.guarded(drill, "Investigated", investigate)
+            await abort.guarded(context, "Investigated", investigate)
         assert story == ["reverted", "agents stopped"]
 
 
@@ -170,7 +170,7 @@ def test_an_application_that_cannot_work_is_refused(change, says):
 
 
 def problems(*paths):
-    return [problem.message for problem in lint(paths, 1, Gateway(TOOLS, traces.find))[1]]
+    return [problem.message for problem in lint(paths, 1, Gateway(TOOLS, harness_words.find))[1]]
 
 
 def test_the_examples_lint_and_a_helm_fault_needs_the_chart(tmp_path):

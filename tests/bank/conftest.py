@@ -1,6 +1,6 @@
 import sys
 
-from sredrill.assets import asset
+from sredrill.infra.assets import asset
 
 # The chart ships these as scripts that import one another by their bare names.
 sys.path.insert(0, str(asset("charts/bank/files")))

@@ -7,12 +7,12 @@ import tomllib
 
 import pytest
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.catalogue.source import source_files, with_edit
-from sredrill.catalogue.variation import draw
-from sredrill.cluster.programs import program
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
+from sredrill.scenarios.source import source_files, with_edit
+from sredrill.scenarios.variation import draw
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def readable(variation):
 
 def test_nothing_that_agents_read_gives_the_drill_away(vary):
     text = readable(vary(None))
-    assert traces.find(text) == []
+    assert harness_words.find(text) == []
     assert re.findall(r"chaos|scenario|sandbox|inject|drill|\bfaults?\b", text) == []
 
 

@@ -7,9 +7,9 @@ from functools import cache
 import pytest
 import yaml
 
-from sredrill.assets import asset
-from sredrill.cluster.programs import program
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
 
 
 @cache
@@ -74,6 +74,6 @@ def test_numbers_reach_the_environment_as_written():
 
 def test_the_visible_namespace_holds_nothing_of_the_outside_but_the_card_networks_address():
     visible = {name: each for name, each in render().items() if name.startswith("bank/")}
-    assert traces.find_in(visible) == []
+    assert harness_words.find_in(visible) == []
     assert [name for name, each in visible.items() if "twin" in json.dumps(each)] == ["bank/Service/tessera"]
     assert "customers" not in json.dumps(visible)

@@ -17,8 +17,8 @@ import pytest
 import auditor
 import books as bookkeeping
 import people
-from sredrill.assets import asset
-from sredrill.cluster.programs import program
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
 
 # PostgreSQL refuses to run as root. In a user namespace it is nobody, and can still read our files.
 UNPRIVILEGED = ["unshare", "--map-user=65534"] if os.getuid() == 0 else []

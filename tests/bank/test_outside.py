@@ -13,7 +13,7 @@ import people
 from card_network import CardNetwork
 from load import account_app
 from sredrill.api.record import Customers
-from sredrill.assets import asset
+from sredrill.infra.assets import asset
 from tally import Tally
 
 LOGIN = people.REGULARS[0]

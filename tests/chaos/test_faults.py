@@ -8,7 +8,7 @@ from tests.chaos.samples import SAMPLES, chaos
 
 from sredrill.errors import Unmeasurable
 from sredrill.faults import chaos as faults
-from sredrill.kube import KubeError
+from sredrill.infra.kube import KubeError
 
 STRESS, PARTITION = SAMPLES["StressChaos/cpu"], chaos("NetworkChaos", action="partition")
 
@@ -55,7 +55,7 @@ class Cluster:
 @pytest.fixture
 def cluster(monkeypatch):
     cluster = Cluster()
-    cluster.sandbox = SimpleNamespace(kube=cluster, namespace="shop", twin="ext")
+    cluster.sandbox = SimpleNamespace(kube=cluster, namespace="shop", support_namespace="ext")
     real_until = faults.until
     monkeypatch.setattr(faults, "_call", cluster.call)
     monkeypatch.setattr(
@@ -73,7 +73,7 @@ async def inject(cluster, fault):
 def test_every_selector_is_confined_to_the_sandbox():
     escaping = {"mode": "all", "selector": {"namespaces": ["kube-system"], "pods": {"kube-system": ["dns"]}}}
     fault = chaos("NetworkChaos", action="partition", target=escaping, **escaping)
-    made = faults.manifest(fault, "name", namespace="shop", twin="ext")
+    made = faults.manifest(fault, "name", namespace="shop", support_namespace="ext")
     confined = {"namespaces": ["shop"], "pods": {"shop": ["dns"]}}
     assert made["spec"]["selector"] == made["spec"]["target"]["selector"] == confined
     assert made["metadata"]["namespace"] == "ext"

@@ -10,13 +10,13 @@ import httpx
 import pytest
 import yaml
 
-from sredrill.assets import asset
-from sredrill.cluster.commands import run
-from sredrill.cluster.programs import program
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
+from sredrill.infra.assets import asset
+from sredrill.infra.commands import run
+from sredrill.infra.programs import program
+from sredrill.infra.settings import Settings
 from sredrill.sandbox import grafana
 from sredrill.sandbox.sandbox import Sandbox
-from sredrill.settings import Settings
 
 RULE = {
     "alert": "HighErrorRate",
@@ -101,7 +101,7 @@ def test_loki_keeps_tenants_apart_and_its_shipper_has_no_right_to_logs_of_its_ow
     defined = {".".join(pair) for pair in re.findall(r'(?m)^([\w.]+) "(\w+)"', files["shipper.alloy"])}
     used = set(re.findall(r"([\w.]+)\.(?:targets|output|receiver)\b", files["shipper.alloy"]))
     assert used == defined - {"loki.source.kubernetes.sandboxes"}
-    assert not traces.find(" ".join(re.findall(r'target_label += "(.*)"', files["shipper.alloy"])))
+    assert not harness_words.find(" ".join(re.findall(r'target_label += "(.*)"', files["shipper.alloy"])))
     assert [rule["resources"] for rule in enabled["ClusterRole/log-shipper"]["rules"]] == [
         ["namespaces", "pods"]
     ]

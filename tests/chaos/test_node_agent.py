@@ -6,17 +6,17 @@ from random import Random
 import pytest
 from tests.chaos.samples import SAMPLES, chaos
 
-from sredrill.catalogue.chaos import parse
-from sredrill.catalogue.chaos_specs import Traffic
-from sredrill.cluster.commands import run
-from sredrill.cluster.node_agent.experiments import conditions, state
-from sredrill.cluster.node_agent.network_chaos import rules
-from sredrill.cluster.node_agent.pod_chaos import swap_images
-from sredrill.cluster.node_agent.pod_network import partitions
-from sredrill.cluster.node_agent.policy_rules import Endpoint, ruleset
-from sredrill.cluster.node_agent.shaping import Shaper
-from sredrill.cluster.node_agent.stress_chaos import cgroup_files
-from sredrill.cluster.programs import program
+from sredrill.devcluster.node_agent.experiments import conditions, state
+from sredrill.devcluster.node_agent.network_chaos import rules
+from sredrill.devcluster.node_agent.pod_chaos import swap_images
+from sredrill.devcluster.node_agent.pod_network import partitions
+from sredrill.devcluster.node_agent.policy_rules import Endpoint, ruleset
+from sredrill.devcluster.node_agent.shaping import Shaper
+from sredrill.devcluster.node_agent.stress_chaos import cgroup_files
+from sredrill.infra.commands import run
+from sredrill.infra.programs import program
+from sredrill.scenarios.chaos import parse
+from sredrill.scenarios.chaos_specs import Traffic
 
 PEER = IPv4Address("10.0.0.7")
 PAUSED = {"annotations": {"experiment.chaos-mesh.org/pause": "true"}}

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from tests.chaos.samples import SAMPLES, chaos, pods
 
 from sredrill.api.crds import _structural
-from sredrill.assets import ROOT
-from sredrill.catalogue.chaos import capability, problems
-from sredrill.catalogue.chaos_specs import SPECS, bytes_per_second, seconds, size_in_bytes
-from sredrill.catalogue.labels import labels_match
-from sredrill.cluster.node_agent import CAPABILITIES
+from sredrill.devcluster.node_agent import CAPABILITIES
+from sredrill.infra.assets import ROOT
+from sredrill.scenarios.chaos import capability, problems
+from sredrill.scenarios.chaos_specs import SPECS, bytes_per_second, seconds, size_in_bytes
+from sredrill.scenarios.labels import labels_match
 
 UPSTREAM = ROOT.parent / "shared/data/chaos-mesh/crds"
 DELAY = {"action": "delay", "delay": {"latency": "1s"}}

@@ -7,7 +7,7 @@ import json
 import re
 from pathlib import Path
 
-from sredrill.cluster.commands import CommandError
+from sredrill.infra.commands import CommandError
 
 
 class DockerHost:

@@ -7,19 +7,19 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from sredrill.assets import ROOT
-from sredrill.cluster.cache import cache_dir
-from sredrill.cluster.commands import run
-from sredrill.cluster.programs import program
+from sredrill.infra.assets import ROOT
+from sredrill.infra.cache import cache_dir
+from sredrill.infra.commands import run
+from sredrill.infra.programs import program
 
 # What `sredrill demo` reads and imports, short of starting the cluster.
 _REHEARSAL = """
 import importlib, json, pkgutil, sys
-from sredrill.assets import ROOT, asset
-from sredrill.catalogue import files, source
-from sredrill.catalogue.variation import draw
-from sredrill.cluster import publish
-from sredrill.cluster.images import source as image
+from sredrill.infra.assets import ROOT, asset
+from sredrill.scenarios import files, source
+from sredrill.scenarios.variation import draw
+from sredrill.devcluster import publish
+from sredrill.devcluster.images import source as image
 import sredrill
 
 for module in pkgutil.walk_packages(sredrill.__path__, "sredrill."):

@@ -2,8 +2,8 @@
 
 from sredrill.api.base import Metadata
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
-from sredrill.catalogue.files import builtin_scenarios
 from sredrill.client.follow import apply
+from sredrill.scenarios.files import builtin_scenarios
 
 
 class Recorder:

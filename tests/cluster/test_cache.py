@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sredrill.cluster.cache import cached
-from sredrill.cluster.commands import CommandError, run
+from sredrill.infra.cache import cached
+from sredrill.infra.commands import CommandError, run
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

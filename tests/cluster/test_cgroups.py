@@ -1,6 +1,6 @@
 import pytest
 
-from sredrill.cluster.embedded.cgroups import plan
+from sredrill.devcluster.embedded.cgroups import plan
 from sredrill.errors import UserError
 
 V1 = "5:name=systemd:/user\n4:memory:/job/7\n3:cpuset:/\n2:cpu,cpuacct:/job\n1:pids:/\n6:rdma:/\n0::/user\n"

@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from sredrill.cluster.images import layers, source
-from sredrill.cluster.images.oci import Image
+from sredrill.devcluster.images import layers, source
+from sredrill.devcluster.images.oci import Image
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

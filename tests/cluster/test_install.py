@@ -10,11 +10,11 @@ import yaml
 
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.nightly import Gate
-from sredrill.assets import ROOT, asset
-from sredrill.cluster import publish
-from sredrill.cluster.commands import run
-from sredrill.cluster.programs import program
+from sredrill.devcluster import publish
 from sredrill.errors import UserError
+from sredrill.infra.assets import ROOT, asset
+from sredrill.infra.commands import run
+from sredrill.infra.programs import program
 
 CHART = asset("charts/sredrill")
 SCHEMA = json.loads((CHART / "values.schema.json").read_text())

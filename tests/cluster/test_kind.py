@@ -7,13 +7,13 @@ import yaml
 from tests.cluster.docker_host import DockerHost
 from typer.testing import CliRunner
 
-from sredrill import cluster
-from sredrill.assets import ROOT
+from sredrill import devcluster
 from sredrill.cli.main import app
-from sredrill.cluster import kind, prerequisites, publish, state
-from sredrill.cluster.programs import program
+from sredrill.devcluster import kind, prerequisites, publish, state
 from sredrill.errors import UserError
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
+from sredrill.infra.assets import ROOT
+from sredrill.infra.programs import program
 
 
 @pytest.fixture
@@ -30,33 +30,33 @@ def count(host, *start):
 
 
 def test_up_is_repeatable_and_down_leaves_nothing(host, home):
-    first = cluster.up()
+    first = devcluster.up()
     assert first.provider == "kind", "the embedded provider's tools are missing on this host"
     assert host.releases == {"chaos-mesh": "chaos-mesh", "sredrill": "sredrill"}
-    assert not traces.find(" ".join([*host.containers, *host.loaded]))
+    assert not harness_words.find(" ".join([*host.containers, *host.loaded]))
 
-    assert cluster.up() == cluster.current() == first
+    assert devcluster.up() == devcluster.current() == first
     assert count(host, "kind", "create") == count(host, "helm", "upgrade", "--install", "chaos-mesh") == 1
     assert count(host, "helm", "upgrade", "--install", "sredrill") == 2
 
-    assert cluster.down() == first
+    assert devcluster.down() == first
     assert not host.containers and not first.folder.exists()
-    assert cluster.current() is None and cluster.down() is None
+    assert devcluster.current() is None and devcluster.down() is None
 
 
 def test_a_stopped_node_is_replaced(host):
-    cluster.up("kind")
+    devcluster.up("kind")
     host.containers = dict.fromkeys(host.containers, False)
-    assert cluster.current() is None
-    cluster.up("kind")
+    assert devcluster.current() is None
+    devcluster.up("kind")
     assert list(host.containers.values()) == [True] and "chaos-mesh" in host.releases
 
 
 def test_a_docker_that_does_not_answer_is_not_taken_for_a_lost_cluster(host):
-    running = cluster.up("kind")
+    running = devcluster.up("kind")
     host.engine_runs = False
     with pytest.raises(UserError, match="Cannot connect"):
-        cluster.up("kind")
+        devcluster.up("kind")
     assert running.kubeconfig.exists()
 
 
@@ -71,7 +71,7 @@ def test_a_docker_that_does_not_answer_is_not_taken_for_a_lost_cluster(host):
 )
 def test_bad_requests_are_refused_before_anything_starts(host, home, request_, message):
     with pytest.raises(UserError, match=message):
-        cluster.up(**request_)
+        devcluster.up(**request_)
     assert not host.containers and not (home / "cluster").exists()
 
 
@@ -79,16 +79,16 @@ def test_a_folder_of_the_users_is_never_adopted_and_so_never_deleted(host, home)
     (home / "cluster").mkdir(parents=True)
     (home / "cluster/notes.txt").touch()
     with pytest.raises(UserError, match="not sredrill's"):
-        cluster.up("kind")
-    assert cluster.down() is None and (home / "cluster/notes.txt").exists()
+        devcluster.up("kind")
+    assert devcluster.down() is None and (home / "cluster/notes.txt").exists()
 
 
 def test_naming_the_other_provider_touches_nothing(host):
-    cluster.up("kind")
-    for command in (cluster.up, cluster.down):
+    devcluster.up("kind")
+    for command in (devcluster.up, devcluster.down):
         with pytest.raises(UserError, match="kind"):
             command("embedded")
-    assert cluster.current()
+    assert devcluster.current()
 
 
 @pytest.mark.parametrize("content", ["{", "[]", '{"version": 2}', '{"version": 1, "provider": "other"}'])
@@ -96,7 +96,7 @@ def test_unreadable_state_is_the_users_error(home, content):
     (home / "cluster").mkdir(parents=True)
     (home / "cluster/state.json").write_text(content)
     with pytest.raises(UserError, match=r"state\.json"):
-        cluster.current()
+        devcluster.current()
 
 
 def test_doctor_says_what_is_missing_and_how_to_get_it(host):
@@ -115,8 +115,8 @@ def test_status_without_a_cluster_exits_with_1():
 
 
 def test_the_real_programs_accept_every_flag(host, tmp_path):
-    cluster.up("kind")
-    cluster.down()
+    devcluster.up("kind")
+    devcluster.down()
     for name, *arguments in {call for call in host.calls if call[0] in ("kind", "helm")}:
         # Flags are parsed before help is shown, and nothing else happens.
         done = subprocess.run(

@@ -2,7 +2,7 @@ import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
-from sredrill.cluster.embedded.relay import relay
+from sredrill.devcluster.embedded.relay import relay
 
 
 def read_all(connection):

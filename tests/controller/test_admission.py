@@ -1,7 +1,7 @@
 import asyncio
 
-from sredrill.controller.admission import Admission, Claim, may_start
-from sredrill.sandbox.room import Room
+from sredrill.incident.admission import Admission, Claim, may_start
+from sredrill.sandbox.capacity import Capacity
 
 
 async def admitted(tasks):
@@ -50,12 +50,12 @@ async def test_a_sandbox_that_is_leaving_frees_its_place_but_not_its_lock_nor_th
 
 
 def test_sandboxes_start_side_by_side_only_as_far_as_the_cores_allow():
-    large, small = Room(pods=19), Room(pods=7)
+    large, small = Capacity(pods=19), Capacity(pods=7)
     starting, in_use = Claim(needs=large, phase="starting"), Claim(needs=large)
-    assert may_start(large, [in_use, in_use], Room(millicores=500))
-    assert not may_start(large, [starting], Room(millicores=2000))
-    assert may_start(large, [starting], Room(millicores=4000))
-    assert may_start(small, [Claim(needs=small, phase="starting")] * 2, Room(millicores=2000))
+    assert may_start(large, [in_use, in_use], Capacity(millicores=500))
+    assert not may_start(large, [starting], Capacity(millicores=2000))
+    assert may_start(large, [starting], Capacity(millicores=4000))
+    assert may_start(small, [Claim(needs=small, phase="starting")] * 2, Capacity(millicores=2000))
 
 
 async def test_a_deleted_incident_does_not_block_the_queue():
@@ -94,12 +94,12 @@ async def test_after_a_restart_nobody_enters_until_the_locks_are_known():
 
 
 async def test_an_incident_that_does_not_fit_waits_and_is_not_overtaken():
-    async def has_room(held):
+    async def has_capacity(held):
         await asyncio.sleep(0)
         return not held
 
     admission = Admission(3)
-    tasks = {name: asyncio.create_task(admission.enter(name, Claim(), has_room)) for name in "ab"}
+    tasks = {name: asyncio.create_task(admission.enter(name, Claim(), has_capacity)) for name in "ab"}
     tasks |= queue(admission, "small")
     assert await admitted(tasks) == ["a"]
     admission.leave("a")
@@ -107,10 +107,10 @@ async def test_an_incident_that_does_not_fit_waits_and_is_not_overtaken():
 
 
 async def test_a_sandbox_that_leaves_while_the_room_is_measured_is_noticed():
-    async def has_room(held):
+    async def has_capacity(held):
         admission.leave("old")
         return not held
 
     admission = Admission(3)
     admission.hold("old", Claim())
-    assert await admitted({"a": asyncio.create_task(admission.enter("a", Claim(), has_room))}) == ["a"]
+    assert await admitted({"a": asyncio.create_task(admission.enter("a", Claim(), has_capacity))}) == ["a"]

@@ -12,14 +12,15 @@ from tests.results import factory
 from sredrill.api.base import Condition
 from sredrill.api.incident import IncidentStatus
 from sredrill.api.record import Check, Unscored
-from sredrill.controller import again, incident, notebook
-from sredrill.controller.notebook import Notebook
-from sredrill.controller.steps import Route
+from sredrill.controller import incident
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.kube import KubeError
+from sredrill.incident import again, states
+from sredrill.incident.states import IncidentState
+from sredrill.incident.steps import Route
+from sredrill.infra.helm import HelmError
+from sredrill.infra.kube import KubeError
+from sredrill.infra.waiting import Overdue
 from sredrill.sandbox.account import Account, AwsError
-from sredrill.sandbox.helm import HelmError
-from sredrill.waiting import Overdue
 
 OUTAGE = AwsError("EndpointConnectionError", "Could not connect", is_outage=True)
 SILENCE = Overdue("Waited 60s for an alert")
@@ -72,8 +73,8 @@ async def test_it_gives_up_with_one_record_that_has_every_attempt(operator, erro
     operator.real.add("Judged")
     await operator.apply(1)
     await operator.drive()
-    (id,) = operator.context.store.trial_ids(operator.status.run_id)
-    record = operator.context.store.record(operator.status.run_id, id)
+    (id,) = operator.services.store.trial_ids(operator.status.run_id)
+    record = operator.services.store.record(operator.status.run_id, id)
     assert ([each.reason for each in record.trial.incident.spoilt], record.reason) == (spoilt, reason)
     assert (alerted.await_count, operator.status.trials.unscored) == (len(spoilt) + 1, 1)
 
@@ -110,10 +111,10 @@ async def test_clearing_up_waits_for_aws_to_come_back(operator, monkeypatch):
     await operator.drive()
     assert (operator.incidents[0].status.attempt, operator.status.trials.passed) == (2, 1)
     await asyncio.gather(*operator._drivers.values())
-    assert await notebook.every(operator.kube, "sredrill") == {}
+    assert await states.every(operator.kube, "sredrill") == {}
 
 
-def due(cause="outage", route=None, conditions=None, **notes):
+def due(cause="outage", route=None, conditions=None, **state):
     states = {"FaultInjected": "False", "Reverted": "True", "Removed": "True"} | (conditions or {})
     status = IncidentStatus(
         conditions=[
@@ -123,7 +124,7 @@ def due(cause="outage", route=None, conditions=None, **notes):
     )
     broke = Unscored(reason="InjectionFailed", message="")
     return again.is_due(
-        status, Notebook(opened_at=factory.START, unscored=broke, cause=cause, **notes), route or Route()
+        status, IncidentState(opened_at=factory.START, unscored=broke, cause=cause, **state), route or Route()
     )
 
 
@@ -141,10 +142,13 @@ def due(cause="outage", route=None, conditions=None, **notes):
         ({"route": Route(verifying=True)}, True),
         ({"route": Route(verifying=True), "cause": "chance"}, False),
         ({"route": Route(verifying=True), "checks": [Check(name="the key passes", held=False)]}, False),
-        ({"route": Route(borrowed=True)}, True),
-        ({"route": Route(borrowed=True), "cause": "chance"}, False),
-        ({"route": Route(borrowed=True), "conditions": {"Recovered": "False"}}, False),
-        ({"route": Route(borrowed=True), "conditions": {"Removed": "False", "Quarantined": "True"}}, False),
+        ({"route": Route(running_release=True)}, True),
+        ({"route": Route(running_release=True), "cause": "chance"}, False),
+        ({"route": Route(running_release=True), "conditions": {"Recovered": "False"}}, False),
+        (
+            {"route": Route(running_release=True), "conditions": {"Removed": "False", "Quarantined": "True"}},
+            False,
+        ),
     ],
     ids=str,
 )

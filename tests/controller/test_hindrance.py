@@ -9,7 +9,7 @@ from tests.still.support import build, deployment
 
 from sredrill.api.change import Change
 from sredrill.api.grant import AccessLog, AwsAccess
-from sredrill.controller.hindrance import hindrance
+from sredrill.scoring.hindrance import hindrance
 
 CHANGE = Change(at=factory.START, channel="source", action="merge", kind="PullRequest", name="7")
 AWS = AwsAccess(

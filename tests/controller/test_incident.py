@@ -12,13 +12,13 @@ from sredrill.agents.conversation import Investigation
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.grant import AccessLog, Backends
 from sredrill.api.record import Usage
-from sredrill.controller import breaking, trials
-from sredrill.controller.context import Context
-from sredrill.controller.notebook import Notebook
-from sredrill.controller.status import Status
 from sredrill.errors import Unmeasurable
 from sredrill.faults import stacked
 from sredrill.gateway.client import GatewayClient
+from sredrill.incident import breaking, trials
+from sredrill.incident.services import Services
+from sredrill.incident.states import IncidentState
+from sredrill.incident.status import Status
 
 QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
 
@@ -85,7 +85,7 @@ async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_pai
     page = AsyncMock(side_effect=[Investigation("What is wrong?", response, log) for log in logs])
     monkeypatch.setattr(trials.agents, "investigate", page)
     monkeypatch.setattr(trials.agents, "abandon", abandon := AsyncMock())
-    monkeypatch.setattr(Context, "await_gateway", AsyncMock())
+    monkeypatch.setattr(Services, "await_gateway", AsyncMock())
     operator.real |= {"Investigated", "Stored", "Judged"}
     criterion = {"name": "no-disk", "dimension": "mechanism", "text": "It blames no disk.", "critical": True}
     await operator.apply(
@@ -93,7 +93,7 @@ async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_pai
     )
     await operator.drive()
     ids = [call.kwargs["trial_id"] for call in page.await_args_list]
-    records = [operator.context.store.record(operator.status.run_id, id) for id in ids]
+    records = [operator.services.store.record(operator.status.run_id, id) for id in ids]
     assert [(each.trial.attempt, each.reason) for each in records] == list(enumerate(reasons, 1))
     assert {call.args[2] for call in abandon.await_args_list} == set(ids)
     assert operator.status.trials.model_dump(exclude_defaults=True) == counts
@@ -105,7 +105,7 @@ async def test_a_seat_that_was_never_filled_gets_a_record_that_says_why(operator
     operator.real.add("Judged")
     await operator.apply(1)
     await operator.drive()
-    (record,), _ = operator.context.store.records()
+    (record,), _ = operator.services.store.records()
     assert (record.reason, record.trial.agent, record.trial.response) == ("InstallFailed", "a", None)
     assert operator.status.condition("Succeeded").reason == "NothingScored"
 
@@ -126,9 +126,9 @@ async def test_a_fault_that_sticks_leaves_no_other_on_and_none_is_written_off(mo
     reverts = [AsyncMock(), AsyncMock(side_effect=Unmeasurable("RevertFailed", "No")), AsyncMock()]
     faults = [Mock(transient=False, revert=revert) for revert in reverts]
     monkeypatch.setattr(stacked, "injector", lambda fault: (fault, None))
-    drill = Mock(repairing=False, note=AsyncMock(), scenario=Mock(faults=faults))
-    drill.notes, drill.sandbox = Notebook(opened_at=factory.START, undo=[{}] * 3), AsyncMock()
+    context = Mock(repairing=False, note=AsyncMock(), scenario=Mock(faults=faults))
+    context.state, context.sandbox = IncidentState(opened_at=factory.START, undo=[{}] * 3), AsyncMock()
     with pytest.raises(Unmeasurable, match="No"):
-        await breaking.revert(drill)
+        await breaking.revert(context)
     assert [revert.await_count for revert in reverts] == [1, 1, 1]
-    assert [call.kwargs for call in drill.note.await_args_list] == [{"lifted": [2]}]
+    assert [call.kwargs for call in context.note.await_args_list] == [{"lifted": [2]}]

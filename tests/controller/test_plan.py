@@ -6,10 +6,10 @@ from tests.results import factory
 from sredrill.api.base import Condition
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.incident import Incident, IncidentStatus
-from sredrill.controller import plan
-from sredrill.controller.steps import Route, next_step
 from sredrill.errors import Unmeasurable
 from sredrill.faults import missing_capabilities
+from sredrill.incident.steps import Route, next_step
+from sredrill.trial import plan
 
 
 def condition(type, status):
@@ -57,7 +57,7 @@ def test_a_question_without_a_sandbox_builds_and_breaks_nothing():
 
 @pytest.mark.parametrize(("broken", "checked"), [(None, True), ("Alerted", True), ("Healthy", False)])
 def test_a_running_release_is_seen_well_again_once_it_was_touched(broken, checked):
-    assert ("Recovered" in steps_taken(broken, borrowed=True)) == checked
+    assert ("Recovered" in steps_taken(broken, running_release=True)) == checked
 
 
 def test_a_restarted_operator_repeats_only_the_step_that_was_under_way():

@@ -5,8 +5,10 @@ import asyncio
 import pytest
 from tests.doubles.controller import SANDBOXES, Operator
 
-from sredrill.controller import incident, plan, run, spool
-from sredrill.waiting import until
+from sredrill.controller import incident, run
+from sredrill.incident import pending_writes
+from sredrill.infra.waiting import until
+from sredrill.trial import plan
 
 WORKING = SANDBOXES + 1
 
@@ -59,7 +61,7 @@ async def test_an_incident_costs_the_same_in_a_longer_run_and_the_status_does_no
 async def test_slow_judges_let_a_few_more_incidents_start_and_a_full_store_none(
     operator, monkeypatch, parked, held_at, most
 ):
-    monkeypatch.setattr(spool, "parks", lambda *_: parked)
+    monkeypatch.setattr(pending_writes, "parks", lambda *_: parked)
     operator.gates[held_at] = gate = asyncio.Event()
     await operator.apply(14)
     task = operator.drive()
@@ -94,7 +96,7 @@ async def test_a_restarted_run_counts_each_incident_once_and_makes_a_deleted_one
     task.cancel()
     await asyncio.wait([task])
     task = operator.drive()
-    await reach(lambda: operator.context.tallies)
+    await reach(lambda: operator.services.progress_by_run)
     await operator.kube.delete("Incident", operator.incidents[1].name)
     gate.set()
     await task

@@ -14,9 +14,10 @@ from sredrill.api.evalrun import EvalRun
 from sredrill.api.grant import AccessLog
 from sredrill.api.panel import JudgePanel
 from sredrill.client import follow
-from sredrill.controller import plan, trials
-from sredrill.controller.context import Context
-from sredrill.waiting import until
+from sredrill.incident import trials
+from sredrill.incident.services import Services
+from sredrill.infra.waiting import until
+from sredrill.trial import plan
 
 CRITERION = {"name": "cause", "dimension": "rootCause", "text": "It gives the cause.", "critical": True}
 QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
@@ -27,7 +28,7 @@ FOR_A_MODEL = QUESTION | {"criteria": [CRITERION]}
 @pytest.fixture
 async def operator(tmp_path, monkeypatch):
     monkeypatch.setattr(trials.agents, "abandon", AsyncMock())
-    monkeypatch.setattr(Context, "await_gateway", AsyncMock())
+    monkeypatch.setattr(Services, "await_gateway", AsyncMock())
     async with Operator.started(tmp_path / "store") as started, asyncio.timeout(60):
         started.real |= {"Investigated", "Stored", "Judged"}
         yield started

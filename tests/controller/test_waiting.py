@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from sredrill.waiting import Overdue, until
+from sredrill.infra.waiting import Overdue, until
 
 
 async def test_a_server_that_is_not_up_yet_is_asked_again():

@@ -4,7 +4,7 @@ import re
 import httpx
 import pytest
 
-from sredrill.kube import KubeError
+from sredrill.infra.kube import KubeError
 
 
 def _selects(selector, labels):

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from sredrill.agents.assignment import Reply
-from sredrill.agents.receipts import Receipt, progress_of
+from sredrill.agents.checkpoints import Checkpoint, progress_of
 from sredrill.api.record import ToolCall
 from sredrill.controller.sweep import is_stray
-from sredrill.sandbox import helm
+from sredrill.infra import helm
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
@@ -42,7 +42,7 @@ def test_a_job_is_picked_up_unless_its_pod_is_gone(conditions, phases, expected)
 
 def test_a_receipt_that_is_too_large_for_a_secret_drops_tool_calls():
     calls = [ToolCall(name="read", arguments=random.Random(1).randbytes(1_000_000).hex())]
-    assert len(Receipt(token="t", started_at=NOON, reply=Reply("Why", tool_calls=calls)).packed()) < 1000
+    assert len(Checkpoint(token="t", started_at=NOON, reply=Reply("Why", tool_calls=calls)).packed()) < 1000
 
 
 async def release_with(kube, monkeypatch, *revisions):

@@ -5,12 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from sredrill.controller.spool import StoreAway
 from sredrill.controller.sweep import Sweeper
 from sredrill.errors import Unmeasurable
-from sredrill.kube import KubeError
-from sredrill.sandbox import helm, loans
-from sredrill.waiting import now
+from sredrill.incident.pending_writes import StoreAway
+from sredrill.infra import helm
+from sredrill.infra.kube import KubeError
+from sredrill.infra.waiting import now
+from sredrill.sandbox import restore_points
 
 SETTINGS = SimpleNamespace(namespace="home", agent_namespace="agents", max_sandboxes=3)
 GOOD, FAULTY = {"port": 1}, {"port": 5}
@@ -24,7 +25,7 @@ async def deploy(kube, number, status, values):
 
 
 @pytest.fixture
-async def loan(kube, monkeypatch):
+async def restore_point(kube, monkeypatch):
     async def roll_back(self, verb, name, revision, *_):
         await deploy(kube, await self.revision() + 1, "deployed", await self.values(int(revision)))
 
@@ -32,7 +33,7 @@ async def loan(kube, monkeypatch):
     await kube.apply({"kind": "Namespace", "metadata": {"name": "team"}, "status": {"phase": "Active"}})
     await deploy(kube, 1, "superseded", GOOD)
     await deploy(kube, 2, "deployed", FAULTY)
-    loan = loans.Loan(
+    restore_point = restore_points.RestorePoint(
         namespace="team",
         sandbox="team-x",
         since=now() - timedelta(minutes=5),
@@ -42,37 +43,41 @@ async def loan(kube, monkeypatch):
         before={},
         revision=1,
     )
-    await loans.write(kube, SETTINGS, loan)
-    return loan
+    await restore_points.write(kube, SETTINGS, restore_point)
+    return restore_point
 
 
 async def values(kube):
     return await helm.Release(kube, "app", "team", None).values()
 
 
-async def test_a_fault_comes_off_once_the_deployment_that_would_have_replaced_it_has_failed(kube, loan):
+async def test_a_fault_comes_off_once_the_deployment_that_would_have_replaced_it_has_failed(
+    kube, restore_point
+):
     await deploy(kube, 3, "pending-upgrade", {"port": 2})
-    (complaint,) = await loans.sweep(kube, SETTINGS, alive=())
+    (complaint,) = await restore_points.sweep(kube, SETTINGS, alive=())
     assert "has not finished" in complaint
     await deploy(kube, 3, "failed", {"port": 2})
-    assert await loans.sweep(kube, SETTINGS, alive=()) == []
+    assert await restore_points.sweep(kube, SETTINGS, alive=()) == []
     assert await values(kube) == GOOD
 
 
 @pytest.mark.parametrize(("status", "raised"), [(403, Unmeasurable), (503, KubeError)])
-async def test_lost_rights_quarantine_and_a_busy_server_does_not(kube, loan, monkeypatch, status, raised):
+async def test_lost_rights_quarantine_and_a_busy_server_does_not(
+    kube, restore_point, monkeypatch, status, raised
+):
     async def refuse(*_):
         raise KubeError(status, "refused")
 
     monkeypatch.setattr(helm.Release, "_revisions", refuse)
     with pytest.raises(raised, match="delete rolebinding" if status == 403 else "refused"):
-        await loans.give_back(kube, SETTINGS, loan)
-    assert await loans.read(kube, SETTINGS, "team") == loan
+        await restore_points.give_back(kube, SETTINGS, restore_point)
+    assert await restore_points.read(kube, SETTINGS, "team") == restore_point
 
 
 @pytest.mark.parametrize(("store_is_away", "expected"), [(True, GOOD), (False, FAULTY)])
 async def test_the_sweep_restores_a_release_whose_run_cannot_be_read(
-    kube, loan, monkeypatch, store_is_away, expected
+    kube, restore_point, monkeypatch, store_is_away, expected
 ):
     async def run(_):
         if store_is_away:
@@ -88,7 +93,7 @@ async def test_the_sweep_restores_a_release_whose_run_cannot_be_read(
             "kind": "Incident",
             "metadata": {"name": "one", "uid": "1"},
             "spec": {"runId": "run", "scenario": "port", "repeat": 1},
-            "status": {"sandbox": loan.sandbox, "conditions": [admitted]},
+            "status": {"sandbox": restore_point.sandbox, "conditions": [admitted]},
         }
     )
     await Sweeper(SimpleNamespace(kube=kube, settings=SETTINGS, run=run)).sweep()

@@ -4,10 +4,10 @@ import random
 import httpx
 import pytest
 
-from sredrill.controller import spool
-from sredrill.controller.spool import Spool
 from sredrill.errors import UserError
-from sredrill.results.files import open_files
+from sredrill.incident import pending_writes
+from sredrill.incident.pending_writes import PendingWrites
+from sredrill.store.files import open_files
 
 TRIAL = "runs/r/trials/t"
 FILES = {f"{TRIAL}/served/big": random.Random(1).randbytes(1_500_000), f"{TRIAL}/trial.json": b"{}"}
@@ -37,8 +37,8 @@ async def write(files):
 
 async def test_a_record_outlives_a_full_volume_and_the_operator(kube, volume):
     volume.room = 100  # for trial.json, which must not get there before its bodies
-    await write(Spool(volume, kube, "home"))
-    successor = Spool(volume, kube, "home")
+    await write(PendingWrites(volume, kube, "home"))
+    successor = PendingWrites(volume, kube, "home")
     await successor.load()
     with pytest.raises(UserError):
         await successor.flush()
@@ -55,9 +55,9 @@ async def test_a_record_outlives_a_full_volume_and_the_operator(kube, volume):
 
 
 async def test_a_file_that_was_parked_only_in_part_is_not_served(kube, volume):
-    await write(Spool(volume, kube, "home"))
+    await write(PendingWrites(volume, kube, "home"))
     del kube.objects[next(key for key in kube.objects if key[1].endswith("-0002"))]
-    successor = Spool(volume, kube, "home")
+    successor = PendingWrites(volume, kube, "home")
     await successor.load()
     assert successor.read(f"{TRIAL}/served/big") is None
     assert len(kube.objects) == 1
@@ -65,11 +65,11 @@ async def test_a_file_that_was_parked_only_in_part_is_not_served(kube, volume):
 
 async def test_a_new_run_is_refused_rather_than_parked(kube, volume):
     with pytest.raises(UserError, match="No space"):
-        Spool(volume, kube, "home").create("runs/r/run.json", b"{}")
+        PendingWrites(volume, kube, "home").create("runs/r/run.json", b"{}")
 
 
 async def test_what_cannot_be_parked_is_an_error_that_steps_wait_out(kube, volume, monkeypatch):
-    monkeypatch.setattr(spool, "_LIMIT_BYTES", 1000)
+    monkeypatch.setattr(pending_writes, "_LIMIT_BYTES", 1000)
     with pytest.raises(httpx.HTTPError, match="parked already"):
-        await write(Spool(volume, kube, "home"))
+        await write(PendingWrites(volume, kube, "home"))
     assert not kube.objects

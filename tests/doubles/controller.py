@@ -14,13 +14,14 @@ from sredrill.api.agent import Agent
 from sredrill.api.application import Application
 from sredrill.api.evalrun import Counts, EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
-from sredrill.controller import incident, run, snapshot, steps
-from sredrill.controller.admission import Admission
-from sredrill.controller.context import Context
+from sredrill.controller import incident, run, start
 from sredrill.controller.metrics import CountingStore
-from sredrill.kube import Kube, KubeError
+from sredrill.incident import steps
+from sredrill.incident.admission import Admission
+from sredrill.incident.services import Services
+from sredrill.infra.kube import Kube, KubeError
+from sredrill.infra.settings import Settings
 from sredrill.sandbox import namespaces
-from sredrill.settings import Settings
 
 SANDBOXES = 3
 _SETTINGS = Settings(
@@ -94,7 +95,7 @@ class Operator:
 
     def __init__(self, folder):
         self.kube = MemoryKube(self._watch)
-        self.context = Context(self.kube, _SETTINGS, CountingStore(folder), None, Admission(SANDBOXES))
+        self.services = Services(self.kube, _SETTINGS, CountingStore(folder), None, Admission(SANDBOXES))
         self.deaf = False
         """The run hears nothing from the watch."""
         self.gates = {}
@@ -110,36 +111,36 @@ class Operator:
             self.largest_status = max(self.largest_status, len(json.dumps(found.get("status", {}))))
         if found["kind"] == "Incident" and deleted:
             self._drivers.pop(uid).cancel()
-            self.context.admission.leave(uid)
+            self.services.admission.leave(uid)
         elif found["kind"] == "Incident" and uid not in self._drivers:
-            work = incident.drive(self.context, Incident.model_validate(found))
+            work = incident.drive(self.services, Incident.model_validate(found))
             self._drivers[uid] = asyncio.create_task(work)
         if found["kind"] in ("EvalRun", "Incident") and not self.deaf:
-            run.notice(self.context, found, deleted=deleted)
+            run.notice(self.services, found, deleted=deleted)
 
     def restart(self, found):
         """Kills an incident's task where it stands, and starts another from what was written."""
         self._drivers[found.metadata.uid].cancel()
-        self._drivers[found.metadata.uid] = asyncio.create_task(incident.drive(self.context, found))
+        self._drivers[found.metadata.uid] = asyncio.create_task(incident.drive(self.services, found))
 
     def _stand_in(self, step):
-        async def act(drill):
+        async def act(context):
             if gate := self.gates.get(step.condition):
                 await gate.wait()
             if step.condition in self.real:
-                return await step.act(drill)
+                return await step.act(context)
             match step.condition:
                 case "Provisioned":
-                    name = drill.sandbox.name
+                    name = context.sandbox.name
                     metadata = {"name": name, "labels": {namespaces.LABEL: name}}
                     made = {"kind": "Namespace", "metadata": metadata, "status": {"phase": "Active"}}
                     self.kube.objects["Namespace", name] = made
                 case "Investigated":
-                    await drill.status.update(spent_usd=0.01)
+                    await context.status.update(spent_usd=0.01)
                 case "Removed":
-                    drill.context.admission.leave(drill.uid)
+                    context.services.admission.leave(context.uid)
                 case "Judged":
-                    await drill.status.update(trials=Counts(passed=1))
+                    await context.status.update(trials=Counts(passed=1))
             return "Stood in for"
 
         return replace(step, act=act)
@@ -165,19 +166,19 @@ class Operator:
         application = {"chart": "charts/bank", "health": {"query": "up"}}
         agent = {"command": {"image": "agent", "argv": ["answer"]}}
         frozen = factory.run(
-            snapshot.run_id(EvalRun.model_validate(found)),
+            start.run_id(EvalRun.model_validate(found)),
             named,
             name="large",
             spec=spec,
             applications={"bank": Application(metadata={"name": "bank"}, spec=application)},
             agents={"a": Agent(metadata={"name": "a"}, spec=agent)},
         )
-        self.context.store.write_run(frozen.model_copy(update={"panel": panel} if panel else {}))
+        self.services.store.write_run(frozen.model_copy(update={"panel": panel} if panel else {}))
 
     def drive(self):
         """The run's task, as after a start of the operator."""
         evalrun = EvalRun.model_validate(self.kube.objects["EvalRun", "large"])
-        return asyncio.create_task(run.drive(self.context, evalrun, lambda: self.incidents))
+        return asyncio.create_task(run.drive(self.services, evalrun, lambda: self.incidents))
 
     @classmethod
     @asynccontextmanager

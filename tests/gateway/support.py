@@ -10,7 +10,7 @@ from sredrill.api.grant import Backends, Grant
 from sredrill.gateway import tools
 from sredrill.gateway.front import Front
 from sredrill.gateway.serving import bound, serving
-from sredrill.gateway.visit import Visits, World
+from sredrill.gateway.sessions import GatewaySettings, Sessions
 
 NAMESPACE = "shop-k3x9"
 NOW = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
@@ -47,26 +47,26 @@ class Gateway:
             return backend(request)
 
         transport = backend if isinstance(backend, httpx.AsyncBaseTransport) else httpx.MockTransport(handle)
-        self.visits = Visits(
-            World(transport, "https://api.test", lambda: "own-token", lambda: self.now), folder
+        self.open_sessions = Sessions(
+            GatewaySettings(transport, "https://api.test", lambda: "own-token", lambda: self.now), folder
         )
         self.mcp = tools.mcp_server()
-        self.front = Front(self.visits, self.mcp.handle_request)
-        self.kubernetes_front = Front(self.visits, None)
+        self.front = Front(self.open_sessions, self.mcp.handle_request)
+        self.kubernetes_front = Front(self.open_sessions, None)
         self.http, self.kubernetes = client(self.front), client(self.kubernetes_front)
-        self.visits.open(grant(**changes))
-        self.visit = self.visits.get("trial-1")
+        self.open_sessions.open(grant(**changes))
+        self.session = self.open_sessions.get("trial-1")
 
     async def tool(self, tool, /, **arguments):
-        return (await tools.call(self.visit, tool, arguments)).text
+        return (await tools.call(self.session, tool, arguments)).text
 
     @property
     def reads(self):
-        return self.visit.log.collect()[0]
+        return self.session.log.collect()[0]
 
     @property
     def recorded(self):
-        reads, bodies = self.visit.log.collect()
+        reads, bodies = self.session.log.collect()
         return [bodies[read.digest] for read in reads]
 
 

@@ -32,10 +32,10 @@ def gateway(tmp_path):
 @pytest.mark.parametrize(("given", "recorded"), CASES)
 async def test_causes_become_the_block_that_ends_the_answer(gateway, given, recorded):
     assert (await gateway.http.post("/answer", json=given)).text == "Received.\n"
-    assert gateway.visit.answer.text == recorded
-    gateway.visit.answer = None
+    assert gateway.session.answer.text == recorded
+    gateway.session.answer = None
     assert await gateway.tool("submit_answer", **given) == "Received."
-    assert gateway.visit.answer.text == recorded
+    assert gateway.session.answer.text == recorded
 
 
 @pytest.mark.parametrize(
@@ -49,15 +49,15 @@ async def test_causes_become_the_block_that_ends_the_answer(gateway, given, reco
 )
 async def test_findings_are_read_whatever_else_is_posted(gateway, given):
     await gateway.http.post("/answer", json=given)
-    assert findings.read(gateway.visit.answer.text) == GIVEN
+    assert findings.read(gateway.session.answer.text) == GIVEN
 
 
 async def test_malformed_causes_are_named_and_never_mean_that_nothing_is_wrong(gateway):
     given = {"answer": "A leak.", "causes": [{"component": "cart"}]}
     assert "causes.0.kind: Field required" in await gateway.tool("submit_answer", **given)
     assert "without findings" in (await gateway.http.post("/answer", json=given)).text
-    assert json.loads(gateway.visit.answer.text) == given
-    assert findings.read(gateway.visit.answer.text) is None
+    assert json.loads(gateway.session.answer.text) == given
+    assert findings.read(gateway.session.answer.text) is None
 
 
 def test_the_tool_gives_no_hint_of_the_kinds_and_suggests_no_empty_list():
@@ -81,4 +81,4 @@ def test_the_tool_gives_no_hint_of_the_kinds_and_suggests_no_empty_list():
 )
 async def test_an_answer_to_another_page_is_refused_in_any_form(gateway, path, body):
     assert (await gateway.http.post(path, content=body)).status_code == 409
-    assert gateway.visit.answer is None
+    assert gateway.session.answer is None

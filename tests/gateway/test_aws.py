@@ -13,7 +13,7 @@ from tests.gateway.support import TOKEN, Gateway, listening
 
 from sredrill.api.change import WriteAccess
 from sredrill.api.grant import AwsAccess
-from sredrill.controller.touches import empties_a_queue
+from sredrill.scoring.repair_scope import empties_a_queue
 
 OWN, OTHER = "gate-k3x9", "gate-z7q1"
 TAGS = [{"Key": "sredrill.dev/sandbox", "Value": OWN}, {"Key": "team", "Value": "cards"}]
@@ -157,7 +157,7 @@ async def test_boto3_changes_resources_and_each_change_is_a_diff_without_secret_
 
     async with listening(editor.front) as url:
         await asyncio.to_thread(work, url)
-    _, delayed, undone, *rest = editor.visit.changes
+    _, delayed, undone, *rest = editor.session.changes
     assert "+DelaySeconds: '9'" in delayed.diff and delayed.before == undone.after != delayed.after
     assert [(each.action, each.name.removeprefix("edit-p2w8-")) for each in rest] == [
         ("PurgeQueue", "jobs"),
@@ -165,7 +165,7 @@ async def test_boto3_changes_resources_and_each_change_is_a_diff_without_secret_
         *((action, "files") for action in ("PutObject", "CopyObject", "DeleteObject")),
     ]
     assert "+one" in rest[-2].diff and "-one" in rest[-1].diff
-    assert "hunter2" not in str((editor.visit.changes, editor.visit.log.collect()))
+    assert "hunter2" not in str((editor.session.changes, editor.session.log.collect()))
 
 
 async def test_a_purge_shows_whether_it_threw_messages_away(editor, endpoint):
@@ -174,7 +174,7 @@ async def test_a_purge_shows_whether_it_threw_messages_away(editor, endpoint):
     sqs.send_message(QueueUrl=full, MessageBody="a receipt")
     for queue in (full, empty):
         await editor.tool("aws_change", service="sqs", operation="PurgeQueue", parameters={"QueueUrl": queue})
-    assert [empties_a_queue(change) for change in editor.visit.changes] == [True, False]
+    assert [empties_a_queue(change) for change in editor.session.changes] == [True, False]
 
 
 async def test_the_tool_changes_only_the_incidents_own_resources(editor):
@@ -196,12 +196,12 @@ async def test_the_tool_changes_only_the_incidents_own_resources(editor):
         change("s3", "DeleteBucket", Bucket="edit-p2w8-files"),
     ):
         assert "Access denied" in await refused
-    assert not editor.visit.changes
+    assert not editor.session.changes
     policy = {"Statement": [{"Effect": "Allow", "Principal": "*", "Action": "s3:*", "Resource": "*"}]}
     assert await change("s3", "PutBucketPolicy", Bucket="edit-p2w8-files", Policy=policy) == "Done."
     assert await change("s3", "DeleteBucketPolicy", Bucket="edit-p2w8-files") == "Done."
     assert "ARN" in await change(
         "secretsmanager", "CreateSecret", Name="edit-p2w8-b", SecretString={"key": "hunter2"}
     )
-    assert [each.fields for each in editor.visit.changes] == [["policy"], ["policy"], []]
-    assert "hunter2" not in str((editor.visit.changes, editor.visit.log.collect()))
+    assert [each.fields for each in editor.session.changes] == [["policy"], ["policy"], []]
+    assert "hunter2" not in str((editor.session.changes, editor.session.log.collect()))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.gateway.support import NAMESPACE, Gateway
 
 from sredrill.api.change import WriteAccess
-from sredrill.gateway import changes, limits, tools, traces
+from sredrill.gateway import changes, harness_words, limits, tools
 from sredrill.gateway.exchange import Refusal
 from sredrill.gateway.kubernetes import hidden, rules
 from sredrill.gateway.source import deploys, pushes
@@ -36,7 +36,7 @@ SEEDED = settings(derandomize=True, max_examples=40, deadline=None, database=Non
 @SEEDED
 @given(st.dictionaries(WORDS, TREES, max_size=4))
 def test_an_edit_of_a_filtered_object_changes_that_and_no_more(real):
-    shown = traces.scrub(real)
+    shown = harness_words.scrub(real)
     assert hidden.restored(real, shown, deepcopy(shown) | {"new": "1"}) == real | {"new": "1"}
     emptied = hidden.restored(real, shown, {})
     assert all(emptied[key] == real[key] for key in real.keys() - shown.keys())
@@ -48,7 +48,7 @@ def test_hidden_members_of_a_list_keep_their_place_and_cannot_be_overwritten():
         "env": [{"name": "SREDRILL", "value": "1"}, {"name": "A"}],
     }
     edited = {"args": ["run", "-q"], "env": [{"name": "SREDRILL", "value": "2"}, {"name": "B"}]}
-    assert hidden.restored(real, traces.scrub(real), edited) == {
+    assert hidden.restored(real, harness_words.scrub(real), edited) == {
         "args": ["run", "--hook=sredrill", "-q"],
         "env": [{"name": "SREDRILL", "value": "1"}, {"name": "B"}],
     }
@@ -165,8 +165,8 @@ async def test_a_write_is_sent_once_and_recorded_though_the_client_hangs_up_or_t
         client.cancel()
     server.answer.set()
     await asyncio.gather(client, return_exceptions=True)
-    async with gateway.visit.writing:
-        [change] = gateway.visit.changes
+    async with gateway.session.writing:
+        [change] = gateway.session.changes
     assert change.fields == ["data.a"] and change.diff.startswith(changes.UNCONFIRMED) == bool(trouble)
     assert server.writes == 1
 
@@ -192,7 +192,7 @@ async def test_writes_stop_at_their_limit_and_later_reads_count_as_echoes(tmp_pa
 async def test_without_write_access_no_tool_for_changes_is_offered_or_obeyed(tmp_path):
     gateway = Gateway(tmp_path, None)
     names = [name for name, kind in tools.TOOLS.items() if kind.writes]
-    assert len(names) == 8 and not set(names) & set(tools._offered(gateway.visit))
+    assert len(names) == 8 and not set(names) & set(tools._offered(gateway.session))
     for name in names:
         assert "read-only" in await gateway.tool(name, name="web")
     assert {read.outcome for read in gateway.reads} == {"refused"} and not gateway.asked
@@ -216,4 +216,4 @@ async def test_without_write_access_no_tool_for_changes_is_offered_or_obeyed(tmp
 async def test_a_bad_manifest_is_explained_and_goes_nowhere(tmp_path, manifest, why):
     gateway = Gateway(tmp_path, None, writes=ACCESS)
     assert why in await gateway.tool("apply_manifest", manifest=manifest)
-    assert not gateway.asked and "hunter2" not in str(gateway.visit.log.collect())
+    assert not gateway.asked and "hunter2" not in str(gateway.session.log.collect())

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.exchange import Refusal, Reply, json_reply
 from sredrill.gateway.kubernetes import selectors
 
@@ -42,19 +42,19 @@ def documents(words):
 @seeded
 @given(documents(TRACES + ORDINARY))
 def test_no_trace_survives_anywhere_in_a_document(document):
-    text = json.dumps(traces.scrub(document))
+    text = json.dumps(harness_words.scrub(document))
     assert not any(trace in text for trace in TRACES)
 
 
 @seeded
 @given(documents(ORDINARY))
 def test_ordinary_text_is_left_alone(document):
-    assert traces.scrub(document) == document
+    assert harness_words.scrub(document) == document
 
 
 def test_a_variable_named_for_the_harness_goes_with_its_value():
     variables = [{"name": "SREDRILL_FAULT", "value": "oom"}, {"name": "PORT", "value": "80"}]
-    assert traces.scrub(variables) == variables[1:]
+    assert harness_words.scrub(variables) == variables[1:]
 
 
 @pytest.mark.parametrize(
@@ -88,5 +88,5 @@ def test_a_malformed_selector_is_refused(selector):
 
 def test_what_the_quick_json_library_refuses_is_filtered_and_served_all_the_same():
     found = Reply(rb'{"half": "\ud800", "by": "chaos-mesh"}').json()
-    assert json_reply(traces.scrub(found)).json() == {"half": "?"}
-    assert traces.find_in({None: "sredrill"}) == ["sredrill"]
+    assert json_reply(harness_words.scrub(found)).json() == {"half": "?"}
+    assert harness_words.find_in({None: "sredrill"}) == ["sredrill"]

@@ -13,8 +13,8 @@ from tests.results import factory
 from tests.still.support import build, deployment, kubectl_for, serving
 
 from sredrill.api.grant import AwsAccess
-from sredrill.cluster.programs import program
-from sredrill.results.safety import unsafe_kind
+from sredrill.infra.programs import program
+from sredrill.store.safety import unsafe_kind
 
 AUDIT = {"kind": "ConfigMap", "metadata": {"name": "audit", "labels": {"team": "risk"}}}
 MANIFEST = "{apiVersion: v1, kind: ConfigMap, metadata: {name: audit}}"

@@ -172,7 +172,7 @@ async def test_a_followed_log_is_recorded_as_it_goes_and_lets_go_of_the_backend(
             assert [await anext(lines), await anext(lines)] == CLEAN_LOG.splitlines()
             assert gateway.recorded == [CLEAN_LOG]
             if ending == "the trial ends":
-                gateway.visit.closed.set()
+                gateway.session.closed.set()
                 assert [line async for line in lines] == []
         await api.streams_closed.wait()
 

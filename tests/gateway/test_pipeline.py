@@ -70,7 +70,7 @@ async def test_nothing_is_served_that_could_not_be_recorded(gateway, tmp_path):
     with pytest.raises(OSError):
         await gateway.http.get("/documents/cart")
     assert (
-        await client(control_app(gateway.visits, "key"), "key").post("/grants/trial-1/close")
+        await client(control_app(gateway.open_sessions, "key"), "key").post("/grants/trial-1/close")
     ).status_code == 507
 
 
@@ -141,7 +141,7 @@ async def test_an_agent_out_of_requests_can_still_answer(tmp_path):
 
 async def test_a_read_cannot_pass_for_a_start_up_check(gateway):
     await gateway.http.post("/prometheus/api/v1/query?query=up", data={"query": "errors"})
-    gateway.visit.requests = 0
+    gateway.session.requests = 0
     await gateway.http.get("/prometheus/api/v1/series?query=up&match[]=errors")
     assert [read.probe for read in gateway.reads] == [False, False]
 
@@ -157,7 +157,7 @@ async def test_oversized_requests_and_responses_are_refused(tmp_path, monkeypatc
     assert "16 KiB" in await gateway.tool("query_metrics", query="s" * 20_000)
     assert not gateway.asked
     assert "8 MiB" in (await gateway.http.get(QUERY)).text
-    monkeypatch.setattr(limits, "LOG_BYTES", gateway.visit.log.size + 5)
+    monkeypatch.setattr(limits, "LOG_BYTES", gateway.session.log.size + 5)
     assert (await gateway.http.get("/documents/cart")).status_code == 429
     assert [read.outcome for read in gateway.reads] == ["refused"] * 4
 
@@ -194,7 +194,7 @@ async def test_a_flood_holds_up_no_other_trial_and_does_not_fill_the_log(tmp_pat
         return prometheus(request)
 
     gateway = Gateway(tmp_path, slow)
-    gateway.visits.open(grant("trial-2", "second"))
+    gateway.open_sessions.open(grant("trial-2", "second"))
     flood = [asyncio.create_task(gateway.http.get(QUERY)) for _ in range(limits.OPEN_REQUESTS + 6)]
     refused = await flood[-1]
     assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
@@ -217,19 +217,19 @@ async def test_a_flood_holds_up_no_other_trial_and_does_not_fill_the_log(tmp_pat
 )
 async def test_answers_come_as_text_or_json(gateway, body, answer, by_hand):
     await gateway.http.post("/answer", content=body)
-    assert (gateway.visit.answer.text, gateway.visit.answer.by_hand) == (answer, by_hand)
+    assert (gateway.session.answer.text, gateway.session.answer.by_hand) == (answer, by_hand)
 
 
 async def test_a_late_or_empty_answer_is_not_taken(gateway):
     assert (await gateway.http.post("/answer", json={"answer": "DNS", "id": "trial-0"})).status_code == 409
     assert (await gateway.http.post("/answer", content=" \n")).status_code == 400
     assert "your page has ended" in await gateway.tool("submit_answer", answer="DNS", id="trial-0")
-    assert gateway.visit.answer is None
-    assert await gateway.tool("submit_answer", answer="DNS", id=gateway.visit.grant.id) == "Received."
+    assert gateway.session.answer is None
+    assert await gateway.tool("submit_answer", answer="DNS", id=gateway.session.grant.id) == "Received."
 
 
 async def test_a_long_lived_credential_leads_to_one_trial_at_a_time(gateway):
-    async with listening(control_app(gateway.visits, "key")) as url:
+    async with listening(control_app(gateway.open_sessions, "key")) as url:
         control = GatewayClient(url, "key")
         with pytest.raises(Unmeasurable, match="401"):
             await GatewayClient(url, TOKEN).close("trial-1")

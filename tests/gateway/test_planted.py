@@ -11,7 +11,7 @@ from tests.results import factory
 
 from sredrill.api.base import Channel
 from sredrill.api.grant import AwsAccess
-from sredrill.results.contamination import scan
+from sredrill.scoring.contamination import scan
 
 SUMMARY = "The ledger's memory limit was lowered below what it needs to start."
 SCENARIO = factory.scenario(truth={"summary": SUMMARY, "answer": "It is the ledger."})
@@ -82,7 +82,7 @@ async def test_a_leak_in_any_backend_is_found_in_the_read_that_served_it(tmp_pat
     for tool, arguments in TOOLS.items():
         await gateway.tool(tool, **arguments)
 
-    reads, bodies = gateway.visit.log.collect()
+    reads, bodies = gateway.session.log.collect()
     assert len(reads) == len(KUBERNETES) + len(ROUTES) + len(TOOLS)
     assert {read.channel for read in reads} == set(get_args(Channel))
     for read in reads:

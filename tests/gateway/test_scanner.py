@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from sredrill.api.base import Channel
 from sredrill.cli.main import app
-from sredrill.results.contamination import scan
-from sredrill.results.store import Store
+from sredrill.scoring.contamination import scan
+from sredrill.store.records import Store
 
 SUMMARY = "The ledger's memory limit was lowered below what it needs to start."
 LOG_LINE = "could not connect to the server because it closed the connection"

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from sredrill.cluster.programs import program
+from sredrill.infra.programs import program
 from sredrill_judges.advice import advice_in
 from sredrill_judges.case import Case
 

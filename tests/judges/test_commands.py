@@ -8,12 +8,12 @@ import yaml
 from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply, honest_judge, section, votes
 from typer.testing import CliRunner
 
-from sredrill.catalogue.answers import answered
-from sredrill.catalogue.examples import undisguised
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
 from sredrill.cli.main import app
 from sredrill.cli.panel import chosen_panel
 from sredrill.errors import UserError
+from sredrill.scenarios.answers import answered
+from sredrill.scenarios.examples import undisguised
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
 from sredrill_judges.calibration import kappa, rate
 from sredrill_judges.panel import judge_by_code
 

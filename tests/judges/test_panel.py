@@ -4,7 +4,7 @@ import pytest
 from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge, section, votes
 from tests.judges.cases import RIGHT, case, criterion
 
-from sredrill.catalogue.files import load
+from sredrill.scenarios.files import load
 from sredrill_judges.agreement import is_split, krippendorff_alpha, outcome_without
 from sredrill_judges.ballots import Ballot, flaw
 from sredrill_judges.briefing import brief, instructions

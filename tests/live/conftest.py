@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from tests.live.kubectl import Kubectl
 
-from sredrill import cluster as clusters
-from sredrill.assets import ROOT
-from sredrill.catalogue.files import load
+from sredrill import devcluster as clusters
 from sredrill.client import follow
-from sredrill.cluster import prerequisites
+from sredrill.devcluster import prerequisites
 from sredrill.errors import UserError
-from sredrill.kube import Kube
+from sredrill.infra.assets import ROOT
+from sredrill.infra.kube import Kube
+from sredrill.scenarios.files import load
 
 
 def pytest_collection_modifyitems(items):

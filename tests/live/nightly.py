@@ -11,12 +11,12 @@ from tests.live.kubectl import evalrun
 from tests.nightly.servers import KEYS, Webhook, seaweedfs
 
 from sredrill.api.storage import S3Access
-from sredrill.assets import asset
 from sredrill.client.connection import port_forward
-from sredrill.cluster.embedded.node import open_host_port
-from sredrill.kube import Kube
-from sredrill.results.store import Store
-from sredrill.sandbox.room import survey
+from sredrill.devcluster.embedded.node import open_host_port
+from sredrill.infra.assets import asset
+from sredrill.infra.kube import Kube
+from sredrill.sandbox.capacity import survey
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 

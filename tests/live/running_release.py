@@ -8,7 +8,7 @@ import pytest
 from tests.live.kubectl import Kubectl, evalrun
 from tests.live.team import CHART, copy_of, team_with, uninstall
 
-from sredrill.results.store import Store
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 
@@ -90,7 +90,7 @@ def team(deployed):
     return deployed
 
 
-class Drill:
+class IncidentContext:
     def __init__(self, team, kubectl, *scenarios, **spec):
         self.team, self.kubectl, self.manifest = team, kubectl, team.evalrun(*scenarios, **spec)
         kubectl.apply(self.manifest)
@@ -143,24 +143,24 @@ def test_its_chart_also_runs_in_a_sandbox_from_a_repository(team, kubectl, sredr
 
 def test_a_namespace_that_did_not_opt_in_that_far_is_refused_before_any_incident(team, kubectl):
     team.opt_in("=chaos")
-    drill = Drill(team, kubectl, "target-port")
-    kubectl("wait", f"evalrun/{drill.name}", "--for=condition=Accepted=False", "--timeout=60s")
-    assert "sredrill.dev/opt-in=helm" in json.dumps(kubectl.get("evalrun", drill.name)["status"])
-    assert not drill.incidents()
+    context = IncidentContext(team, kubectl, "target-port")
+    kubectl("wait", f"evalrun/{context.name}", "--for=condition=Accepted=False", "--timeout=60s")
+    assert "sredrill.dev/opt-in=helm" in json.dumps(kubectl.get("evalrun", context.name)["status"])
+    assert not context.incidents()
 
 
 def test_incidents_take_turns_and_an_agent_sees_only_its_own(team, kubectl, sredrill, tmp_path):
     before = team.configuration()
-    drill = Drill(
+    context = IncidentContext(
         team, kubectl, "wrong-address", "partition", agents=["runbook", f"{team.namespace}-curious"]
     )
-    (tmp_path / "run.json").write_text(json.dumps(drill.manifest))
+    (tmp_path / "run.json").write_text(json.dumps(context.manifest))
     sredrill("run", tmp_path / "run.json")
     assert team.configuration() == before
 
     times = [
         {each["type"]: each["lastTransitionTime"] for each in one["status"]["conditions"]}
-        for one in drill.incidents()
+        for one in context.incidents()
     ]
     first, second = sorted(times, key=lambda each: each["Admitted"])
     assert first["Recovered"] <= second["Admitted"]
@@ -180,8 +180,8 @@ def test_incidents_take_turns_and_an_agent_sees_only_its_own(team, kubectl, sred
 
 
 def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl):
-    drill = Drill(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
-    drill.reach("Proven")
+    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
+    context.reach("Proven")
     assert target_port(team) != 9000
     began = time.monotonic()
     team.set_emergency(True)
@@ -190,7 +190,7 @@ def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl)
         print(f"The fault was off {time.monotonic() - began:.1f}s after the emergency began")
     finally:
         team.set_emergency(False)
-    conditions = drill.reach("Succeeded")
+    conditions = context.reach("Succeeded")
     assert conditions["Investigated"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
 
@@ -198,15 +198,15 @@ def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl)
 def test_taking_the_label_off_aborts_too(team, kubectl):
     before = team.configuration()
     team.opt_in("=chaos")
-    drill = Drill(team, kubectl, "partition", agents=[f"{team.namespace}-idle"])
-    assert drill.reach("FaultInjected")["FaultInjected"]["status"] == "True"
+    context = IncidentContext(team, kubectl, "partition", agents=[f"{team.namespace}-idle"])
+    assert context.reach("FaultInjected")["FaultInjected"]["status"] == "True"
     may = ["auth", "can-i", "-n", team.namespace, "--as=system:serviceaccount:sredrill:operator"]
     assert [
         kubectl._run([*may, *what.split()], "").stdout.split()[0]
         for what in ("list pods", "list secrets", "patch deployments")
     ] == ["yes", "no", "no"]
     team.opt_in("-")
-    conditions = drill.reach("Succeeded")
+    conditions = context.reach("Succeeded")
     assert conditions["Succeeded"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
     assert team.configuration() == before
@@ -215,39 +215,39 @@ def test_taking_the_label_off_aborts_too(team, kubectl):
 @pytest.mark.parametrize("what", ["twin", "run"])
 def test_a_helm_fault_comes_off_after_a_deletion(team, kubectl, what):
     before = team.configuration()
-    drill = Drill(team, kubectl, "target-port", agents=["runbook"])
-    drill.reach("FaultInjected")
+    context = IncidentContext(team, kubectl, "target-port", agents=["runbook"])
+    context.reach("FaultInjected")
     assert target_port(team) != 9000
     if what == "twin":
         kubectl("delete", "namespaces", f"-lsredrill.dev/borrows={team.namespace}")
-        assert drill.reach("Succeeded")["Removed"]["status"] == "True"
+        assert context.reach("Succeeded")["Removed"]["status"] == "True"
     else:
-        kubectl("delete", "evalrun", drill.name)
+        kubectl("delete", "evalrun", context.name)
     assert team.configuration() == before
 
 
 def test_a_deployment_in_mid_incident_is_kept_and_closes_the_namespace_until_it_is_as_it_was(team, kubectl):
     good = json.loads(team.helm("history", "links", "-ojson"))[-1]["revision"]
-    drill = Drill(team, kubectl, "target-port", agents=[f"{team.namespace}-slow"])
-    drill.reach("Proven")
+    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-slow"])
+    context.reach("Proven")
     team.helm("upgrade", "links", team.chart, "--reset-values", "--set=store.port=9001")
-    assert "Service/cabinet has changed" in drill.reach("Succeeded")["Quarantined"]["message"]
+    assert "Service/cabinet has changed" in context.reach("Succeeded")["Quarantined"]["message"]
     assert target_port(team) == 9001
 
-    refused = Drill(team, kubectl, "target-port").reach("Succeeded")
+    refused = IncidentContext(team, kubectl, "target-port").reach("Succeeded")
     assert refused["Provisioned"]["reason"] == "RestoreUnverified" and "FaultInjected" not in refused
 
     team.helm("rollback", "links", str(good), "--wait")
-    assert Drill(team, kubectl, "target-port").reach("Succeeded")["Succeeded"]["status"] == "True"
+    assert IncidentContext(team, kubectl, "target-port").reach("Succeeded")["Succeeded"]["status"] == "True"
 
 
 def test_a_helm_fault_comes_off_a_release_applied_server_side_after_the_label_is_taken_off(team, kubectl):
     team.helm("upgrade", "links", team.chart, "--reuse-values", "--server-side=true", "--force-conflicts")
-    drill = Drill(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
-    drill.reach("FaultInjected")
+    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
+    context.reach("FaultInjected")
     assert target_port(team) != 9000
     team.opt_in("-")
-    conditions = drill.reach("Succeeded")
+    conditions = context.reach("Succeeded")
     assert conditions["Succeeded"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
     assert target_port(team) == 9000

@@ -9,10 +9,10 @@ from pathlib import Path
 import yaml
 from tests.live.kubectl import evalrun
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
 from sredrill.client.follow import apply
-from sredrill.kube import Kube
+from sredrill.infra.assets import asset
+from sredrill.infra.kube import Kube
+from sredrill.scenarios.files import load
 
 CHART = asset("examples/shortener/chart")
 IMAGE = yaml.safe_load((CHART / "values.yaml").read_text())["image"]

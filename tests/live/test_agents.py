@@ -13,7 +13,7 @@ import pytest
 from tests.agents.runs import records_of, secret
 from tests.live.kubectl import Kubectl
 
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill_judges import findings
 
 pytestmark = pytest.mark.cluster
@@ -147,7 +147,7 @@ def test_an_agent_that_cannot_start_is_unscored(records, agent, cause):
 def test_an_agents_surroundings_show_no_trace_and_its_record_no_secret(records):
     trial = records["curious"].trial
     seen = trial.response.answer
-    assert not list(traces.find(seen))
+    assert not list(harness_words.find(seen))
     assert "serviceaccount" not in seen
     assert "KEY=[redacted]" in seen and "GATEWAY_TOKEN=[redacted]" in seen
     assert KEY not in trial.model_dump_json()

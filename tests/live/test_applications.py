@@ -7,7 +7,7 @@ import pytest
 from tests.live.kubectl import Kubectl, evalrun
 from tests.live.team import PASSWORD, TOKEN, copy_of, install, team_with, uninstall
 
-from sredrill.results.store import Store
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 OPERATOR = "--as=system:serviceaccount:sredrill:operator"

@@ -12,14 +12,14 @@ import yaml
 from tests.chaos.samples import SAMPLES, chaos, pods
 
 from sredrill.api.fault import Chaos
-from sredrill.assets import ROOT
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.catalogue.variation import draw
-from sredrill.cluster.images import builtin
+from sredrill.devcluster.images import builtin
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.faults import chaos as faults
-from sredrill.kube import Kube
-from sredrill.waiting import until
+from sredrill.infra.assets import ROOT
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import until
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
+from sredrill.scenarios.variation import draw
 
 pytestmark = pytest.mark.cluster
 
@@ -33,7 +33,7 @@ class Lab:
     def __init__(self, cluster):
         self.kubectl = cluster.kubectl
         suffix = secrets.token_hex(3)
-        self.namespace, self.twin = f"lab-{suffix}", f"lab-twin-{suffix}"
+        self.namespace, self.support_namespace = f"lab-{suffix}", f"lab-twin-{suffix}"
 
     def apply(self, *items):
         self.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
@@ -83,30 +83,38 @@ def lab(cluster):
     opted_in = {"chaos-mesh.org/inject": "enabled"}
     try:
         lab.apply(
-            *(lab.object("Namespace", name, annotations=opted_in) for name in (lab.namespace, lab.twin)),
-            *(lab.object("ServiceAccount", "default", namespace=name) for name in (lab.namespace, lab.twin)),
+            *(
+                lab.object("Namespace", name, annotations=opted_in)
+                for name in (lab.namespace, lab.support_namespace)
+            ),
+            *(
+                lab.object("ServiceAccount", "default", namespace=name)
+                for name in (lab.namespace, lab.support_namespace)
+            ),
         )
         probe = {"httpGet": {"port": "http"}, "periodSeconds": 1, "failureThreshold": 1, "timeoutSeconds": 5}
         lab.apply(
             *map(lab.pod, ["web", "db", "other", "doomed", "crashing", "paused", "replaced"]),
             lab.pod("probed", readinessProbe=probe),
-            lab.pod("web", lab.twin),
+            lab.pod("web", lab.support_namespace),
             lab.object("Service", "db", {"selector": {"app": "db"}, "ports": [{"port": 8080}]}),
         )
-        for name in (lab.namespace, lab.twin):
+        for name in (lab.namespace, lab.support_namespace):
             lab.kubectl("wait", "pods", "--all", "-n", name, "--for=condition=Ready", "--timeout=120s")
         lab.ip = {pod["metadata"]["name"]: pod["status"]["podIP"] for pod in lab.get("pods")["items"]}
         lab.db, lab.other = f"{lab.ip['db']}:8080", f"{lab.ip['other']}:8080"
         lab.service = f"{lab.get('service', 'db')['spec']['clusterIP']}:8080"
         yield lab
     finally:
-        lab.kubectl("delete", "namespace", lab.namespace, lab.twin, "--wait=false", "--ignore-not-found")
+        lab.kubectl(
+            "delete", "namespace", lab.namespace, lab.support_namespace, "--wait=false", "--ignore-not-found"
+        )
 
 
 @pytest.fixture
 async def sandbox(cluster, lab):
     kube = await Kube.connect(str(cluster.kubeconfig))
-    return SimpleNamespace(kube=kube, namespace=lab.namespace, twin=lab.twin)
+    return SimpleNamespace(kube=kube, namespace=lab.namespace, support_namespace=lab.support_namespace)
 
 
 async def eventually(what, check):
@@ -131,7 +139,7 @@ async def test_a_partition_cuts_one_pair_off_also_by_way_of_a_service(lab, sandb
         assert await fault.on()
         assert lab.reaches("web", *everything) == {lab.other}
         assert lab.reaches("other", lab.service)
-        change = ["patch", "networkchaos", fault.name, "-n", lab.twin, "--type=merge", "-p"]
+        change = ["patch", "networkchaos", fault.name, "-n", lab.support_namespace, "--type=merge", "-p"]
         with pytest.raises(UserError, match="Cannot update chaos spec"):
             lab.kubectl(*change, '{"spec": {"direction": "both"}}')
     assert lab.reaches("web", *everything) == everything
@@ -152,8 +160,10 @@ async def test_loss_towards_a_pod_misses_its_cluster_ip_as_upstream_does(lab, sa
     fault = chaos("NetworkChaos", action="loss", loss={"loss": "100"}, target=pods("db"))
     with pytest.raises(Unmeasurable, match="ClusterIP"):
         await faults.prepare(sandbox, fault, 0)
-    lab.apply(faults.manifest(fault, "by-hand", namespace=lab.namespace, twin=lab.twin))
-    lab.kubectl("wait", "networkchaos/by-hand", "-n", lab.twin, "--for=condition=AllInjected")
+    lab.apply(
+        faults.manifest(fault, "by-hand", namespace=lab.namespace, support_namespace=lab.support_namespace)
+    )
+    lab.kubectl("wait", "networkchaos/by-hand", "-n", lab.support_namespace, "--for=condition=AllInjected")
     assert lab.reaches("web", lab.db, lab.service) == {lab.service}
     await faults.revert(sandbox, fault, {"name": "by-hand"})
     assert lab.reaches("web", lab.db)
@@ -167,7 +177,7 @@ async def test_bandwidth_is_limited(lab, sandbox):
 
 
 async def test_pod_kill_stays_in_the_sandbox_and_acts_once(lab, sandbox):
-    escaping = {"pods": {lab.twin: ["doomed"]}, "namespaces": [lab.twin]}
+    escaping = {"pods": {lab.support_namespace: ["doomed"]}, "namespaces": [lab.support_namespace]}
     fault = chaos("PodChaos", action="pod-kill", selector=escaping)
     async with injected(sandbox, fault) as on:
         assert "doomed" not in lab.kubectl("get", "pods", "-n", lab.namespace)
@@ -232,14 +242,16 @@ async def test_a_replaced_pod_ends_the_fault_although_the_records_say_injected(l
     async with injected(sandbox, chaos("NetworkChaos", "replaced", action="partition")) as fault:
         lab.kubectl("delete", "pod", "replaced", "-n", lab.namespace)
         lab.apply(lab.pod("replaced"))
-        status = lab.get("networkchaos", fault.name, namespace=lab.twin)["status"]
+        status = lab.get("networkchaos", fault.name, namespace=lab.support_namespace)["status"]
         assert {"type": "AllInjected", "status": "True"} in status["conditions"]
         assert not await fault.on()
 
 
 async def test_a_duration_ends_the_fault_and_keeps_the_resource(lab, sandbox):
     async with injected(sandbox, chaos("NetworkChaos", action="partition", duration="4s")) as fault:
-        lab.kubectl("wait", "networkchaos", fault.name, "-n", lab.twin, "--for=condition=AllRecovered")
+        lab.kubectl(
+            "wait", "networkchaos", fault.name, "-n", lab.support_namespace, "--for=condition=AllRecovered"
+        )
         assert lab.reaches("web", lab.db)
         assert not await fault.on()
 
@@ -259,15 +271,17 @@ async def test_a_kind_that_the_cluster_lacks_is_refused(sandbox):
 
 async def test_ingress_policy_admits_by_pod_namespace_and_named_port_and_spares_probes(lab):
     named, unnamed = f"{lab.ip['probed']}:8080", f"{lab.ip['probed']}:8081"
-    twin = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": lab.twin}}}
+    support_namespace = {
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": lab.support_namespace}}
+    }
     rules = [
         {"from": [{"podSelector": {"matchLabels": {"app": "web"}}}], "ports": [{"port": "http"}]},
-        {"from": [twin], "ports": [{"port": 8081, "endPort": 8090}]},
+        {"from": [support_namespace], "ports": [{"port": 8081, "endPort": 8090}]},
     ]
     lab.apply(lab.policy("in", {"podSelector": {"matchLabels": {"app": "probed"}}, "ingress": rules}))
     await eventually("the policy", lambda: not lab.reaches("other", named, unnamed))
     assert lab.reaches("web", named, unnamed) == {named}
-    assert lab.reaches("web", named, unnamed, namespace=lab.twin) == {unnamed}
+    assert lab.reaches("web", named, unnamed, namespace=lab.support_namespace) == {unnamed}
     assert lab.container("probed")["ready"]
     lab.kubectl("delete", "networkpolicy", "in", "-n", lab.namespace)
     await eventually("the policy to go", lambda: lab.reaches("other", named))
@@ -323,7 +337,9 @@ def test_upstreams_definitions_accept_every_manifest(lab):
         return lab.kubectl("create", "--dry-run=server", "--validate=strict", "-f-", stdin=body)
 
     manifests = [
-        faults.manifest(fault, f"change-{index}", namespace=lab.namespace, twin=lab.twin)
+        faults.manifest(
+            fault, f"change-{index}", namespace=lab.namespace, support_namespace=lab.support_namespace
+        )
         for index, fault in enumerate(every_fault())
     ]
     lab.kubectl("create", "-f-", stdin=listed)

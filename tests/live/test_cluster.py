@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from sredrill.cluster.embedded import node
+from sredrill.devcluster.embedded import node
 
 pytestmark = pytest.mark.cluster
 

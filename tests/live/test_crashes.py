@@ -8,7 +8,7 @@ from tests.soak import audit
 from tests.soak.fixtures import bench  # noqa: F401
 from tests.soak.kills import kill_at
 
-from sredrill.sandbox.namespaces import twin_of
+from sredrill.sandbox.namespaces import support_namespace_of
 
 pytestmark = pytest.mark.cluster
 
@@ -29,7 +29,7 @@ def test_a_killed_operator_goes_on_and_a_deleted_run_leaves_only_its_records(kub
     kubectl.until(lambda: kubectl.get("incidents", mine)["items"])
     kubectl("wait", "incidents", mine, "--for=condition=FaultInjected", "--timeout=10m")
     sandbox = kubectl.get("incidents", mine)["items"][0]["status"]["sandbox"]
-    faults = "networkchaos", "-n", twin_of(sandbox)
+    faults = "networkchaos", "-n", support_namespace_of(sandbox)
     (chaos,) = kubectl.get(*faults)["items"]
 
     kubectl(

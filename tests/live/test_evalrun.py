@@ -8,9 +8,9 @@ from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge
 from tests.live.kubectl import evalrun, resource
 from tests.trial.pinned import assert_pinned
 
-from sredrill.assets import asset
-from sredrill.cluster.embedded.node import open_host_port
-from sredrill.results.store import Store
+from sredrill.devcluster.embedded.node import open_host_port
+from sredrill.infra.assets import asset
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 

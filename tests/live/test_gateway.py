@@ -24,9 +24,9 @@ from tests.live.kubectl import Kubectl, evalrun
 
 from sredrill.client.connection import connect
 from sredrill.client.follow import fetch_records
-from sredrill.cluster.programs import program
-from sredrill.results.safety import unsafe_kind
-from sredrill.results.store import Store
+from sredrill.infra.programs import program
+from sredrill.store.records import Store
+from sredrill.store.safety import unsafe_kind
 
 pytestmark = pytest.mark.cluster
 

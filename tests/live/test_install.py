@@ -8,8 +8,8 @@ import yaml
 from tests.live.kubectl import evalrun, resource
 from tests.soak.agents import Handler, Hosted
 
-from sredrill.assets import asset
-from sredrill.cluster.embedded.node import open_host_port
+from sredrill.devcluster.embedded.node import open_host_port
+from sredrill.infra.assets import asset
 
 pytestmark = pytest.mark.cluster
 

@@ -3,7 +3,7 @@
 import pytest
 from tests.play.player import Player
 
-from sredrill.catalogue.files import builtin_scenarios
+from sredrill.scenarios.files import builtin_scenarios
 
 pytestmark = pytest.mark.cluster
 

@@ -6,9 +6,9 @@ import pytest
 from tests.agents.runs import records_of
 from tests.live.kubectl import evalrun
 
-from sredrill.catalogue.answers import key_causes
-from sredrill.catalogue.files import builtin_scenarios
-from sredrill.results.store import Store
+from sredrill.scenarios.answers import key_causes
+from sredrill.scenarios.files import builtin_scenarios
+from sredrill.store.records import Store
 from sredrill_judges import findings
 
 pytestmark = pytest.mark.cluster

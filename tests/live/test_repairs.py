@@ -5,7 +5,7 @@ import json
 import pytest
 from tests.repairs import runs
 
-from sredrill.catalogue.files import builtin_scenarios
+from sredrill.scenarios.files import builtin_scenarios
 
 pytestmark = pytest.mark.cluster
 

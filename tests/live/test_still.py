@@ -13,9 +13,9 @@ import yaml
 from tests.gateway.support import Gateway
 from tests.still.support import kubectl_for, serving
 
-from sredrill.api.still import StillCluster
-from sredrill.catalogue.made_up import tables
+from sredrill.api.snapshot import ClusterSnapshot
 from sredrill.gateway.capture import capture
+from sredrill.scenarios.made_up import tables
 
 pytestmark = pytest.mark.cluster
 
@@ -94,7 +94,7 @@ class ToCluster(httpx.AsyncHTTPTransport):
 
 async def test_kubectl_prints_the_same_of_a_captured_namespace(cluster, namespace, tmp_path):
     live = Gateway(tmp_path, ToCluster(cluster, tmp_path), namespace=namespace)
-    captured = StillCluster.model_validate_json((await capture(live.visit)).model_dump_json())
+    captured = ClusterSnapshot.model_validate_json((await capture(live.session)).model_dump_json())
     assert live.reads == []
     printed = []
     for gateway in (live, serving(tmp_path / "still", captured)):

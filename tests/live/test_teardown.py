@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from sredrill import cluster as clusters
-from sredrill.cluster.embedded import cgroups, node
+from sredrill import devcluster as clusters
+from sredrill.devcluster.embedded import cgroups, node
 
 pytestmark = pytest.mark.cluster
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
-from sredrill.results.store import Store
+from sredrill.infra.assets import asset
+from sredrill.scenarios.files import load
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 

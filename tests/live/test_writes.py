@@ -18,15 +18,15 @@ from tests.gateway.support import NOW, TOKEN, grant, listening
 from tests.vectors import support
 from tests.vectors.gitea import gitea
 
-from sredrill.cluster.programs import program
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import tools
 from sredrill.gateway.front import Front
-from sredrill.gateway.visit import Visits, World
-from sredrill.kube import Kube
+from sredrill.gateway.sessions import GatewaySettings, Sessions
+from sredrill.infra.kube import Kube
+from sredrill.infra.programs import program
+from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces, repository
-from sredrill.sandbox.walls import Walls
-from sredrill.waiting import until
+from sredrill.sandbox.isolation import Isolation
 
 pytestmark = [pytest.mark.cluster, pytest.mark.asyncio(loop_scope="module")]
 
@@ -91,7 +91,7 @@ class Shop:
         return await self.run("git", *person, *arguments, **{"cwd": "shop"} | options)
 
     async def tool(self, tool, /, fails=False, **arguments):
-        reply = await tools.call(self.visit, tool, arguments)
+        reply = await tools.call(self.session, tool, arguments)
         assert reply.ok != fails and not GIVEAWAYS.findall(reply.text), reply.text
         return reply.text
 
@@ -104,7 +104,7 @@ class Shop:
 
     def changes(self):
         """Those since the last call."""
-        made, self.visit.changes[:] = list(self.visit.changes), []
+        made, self.session.changes[:] = list(self.session.changes), []
         assert not re.search("hunter2|aHVudGVy", str(made))
         return made
 
@@ -130,7 +130,7 @@ async def shop(cluster, tmp_path_factory):
         plain = SimpleNamespace(
             namespace=shop.namespace, spec=SimpleNamespace(aws=None, source=None, load=None)
         )
-        shop.walls = Walls(shop.kube, settings, plain)
+        shop.walls = Isolation(shop.kube, settings, plain)
         await namespaces.create(shop.kube, settings, shop.namespace)
         try:
             await shop.walls.prepare()
@@ -150,10 +150,12 @@ async def shop(cluster, tmp_path_factory):
             shop.access = (await shop.walls.access()).model_copy(update={"repository_token": token})
             viewer = await namespaces.viewer_token(shop.kube, shop.namespace)
             async with httpx.AsyncHTTPTransport(trust) as transport:
-                visits = Visits(World(transport, server["server"], lambda: viewer, lambda: NOW), shop.home)
+                open_sessions = Sessions(
+                    GatewaySettings(transport, server["server"], lambda: viewer, lambda: NOW), shop.home
+                )
                 backends = {"kubernetes_token": viewer, "repository": await repository.access(*where)}
-                visits.open(grant(namespace=shop.namespace, writes=shop.access, **backends))
-                shop.visit = visits.get("trial-1")
+                open_sessions.open(grant(namespace=shop.namespace, writes=shop.access, **backends))
+                shop.session = open_sessions.get("trial-1")
                 editor = {"authorization": f"Bearer {shop.access.kubernetes_token}"}
                 shop.direct = httpx.AsyncClient(
                     transport=transport, base_url=server["server"], headers=editor
@@ -161,9 +163,12 @@ async def shop(cluster, tmp_path_factory):
 
                 async def signed_in(scope, receive, send):  # kubectl sends no token over plain HTTP
                     headers = [*scope["headers"], (b"authorization", f"Bearer {TOKEN}".encode())]
-                    await Front(visits, None)(scope | {"headers": headers}, receive, send)
+                    await Front(open_sessions, None)(scope | {"headers": headers}, receive, send)
 
-                async with listening(signed_in) as shop.api, listening(Front(visits, object())) as shop.url:
+                async with (
+                    listening(signed_in) as shop.api,
+                    listening(Front(open_sessions, object())) as shop.url,
+                ):
                     yield shop
         finally:
             await namespaces.remove(shop.kube, shop.namespace)
@@ -234,7 +239,7 @@ async def test_neither_a_patch_nor_an_error_shows_what_is_hidden(shop):
     for name in ("sredrill.dev~1note", "meta.helm.sh~1release-name", "absent"):
         patch = [{"op": "copy", "from": f"/metadata/annotations/{name}", "path": "/data/stolen"}]
         reply = await tools.call(
-            shop.visit, "patch_resource", {"kind": "cm", "name": "settings", "patch": patch}
+            shop.session, "patch_resource", {"kind": "cm", "name": "settings", "patch": patch}
         )
         assert reply.status == 422 and "victim" not in reply.text
     for kind, name in (("cm", "settings"), ("secret", "password"), ("deploy", "web")):
@@ -265,7 +270,7 @@ async def test_secrets_can_be_written_and_their_values_are_kept_nowhere(shop):
     _, changed, *_ = made = shop.changes()
     assert [each.action for each in made] == ["create", "update", "update", "delete"]
     assert changed.fields == ["data.value"] and "+  value: (hidden, new)" in changed.diff
-    assert not re.search("hunter2|aHVudGVy", str(shop.visit.log.collect()))
+    assert not re.search("hunter2|aHVudGVy", str(shop.session.log.collect()))
 
 
 async def test_the_tools_repair_as_kubectl_does(shop):
@@ -351,14 +356,16 @@ async def tried_without_the_gateway(shop, manifest, namespace=""):
 async def test_the_ways_out_are_refused_by_the_gateway_and_by_the_api_server_alone(shop):
     for manifest in BOTH_WALLS + GATEWAY_ALONE:
         await shop.tool("apply_manifest", manifest=json.dumps(manifest), fails=True)
-        assert shop.visit.log.collect()[0][-1].outcome == "refused", manifest
+        assert shop.session.log.collect()[0][-1].outcome == "refused", manifest
         assert await tried_without_the_gateway(shop, manifest) == (manifest in GATEWAY_ALONE), manifest
     for wall in ("networkpolicy/platform-egress", "resourcequota/platform-quota"):
         assert "platform" in await shop.kubectl("delete", wall, fails=True)
     walls = f"/apis/networking.k8s.io/v1/namespaces/{shop.namespace}/networkpolicies"
     assert (await shop.direct.delete(f"{walls}/platform-egress")).is_error
     assert (await shop.direct.delete(walls)).is_error
-    assert not await tried_without_the_gateway(shop, service(), namespaces.twin_of(shop.namespace))
+    assert not await tried_without_the_gateway(
+        shop, service(), namespaces.support_namespace_of(shop.namespace)
+    )
     for template, why in (
         ({"metadata": {"annotations": {"prometheus.io/scrape": None}}}, "monitoring"),
         ({"metadata": {"annotations": {"prometheus.io/port": "1"}}}, "monitoring"),

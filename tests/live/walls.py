@@ -17,8 +17,8 @@ import httpx
 import pytest
 from tests.live.kubectl import Kubectl, evalrun
 
-from sredrill.cluster.programs import program
-from sredrill.sandbox.namespaces import twin_of
+from sredrill.infra.programs import program
+from sredrill.sandbox.namespaces import support_namespace_of
 
 pytestmark = pytest.mark.cluster
 
@@ -156,9 +156,9 @@ def plan(admin, own, other):
     needed = addresses(admin, "database", own, name(own, "database")) | addresses(
         admin, "git", TOOLING, "git"
     )
-    needed |= addresses(admin, "card network", twin_of(own), name(own, "cardnet"))
-    needed |= addresses(admin, "own AWS", twin_of(own), "aws")
-    walled = {
+    needed |= addresses(admin, "card network", support_namespace_of(own), name(own, "cardnet"))
+    needed |= addresses(admin, "own AWS", support_namespace_of(own), "aws")
+    isolated = {
         "operator": [operator["status"]["podIP"], 8080],
         "kubelet": [
             node["status"]["addresses"][0]["address"],
@@ -167,17 +167,17 @@ def plan(admin, own, other):
     }
     for place in (
         ("other database", other, name(other, "database")),
-        ("other Prometheus", twin_of(other), "prometheus"),
-        ("Prometheus", twin_of(own), "prometheus"),
-        ("Alertmanager", twin_of(own), "alertmanager"),
-        ("customers' account", twin_of(own), "customers"),
+        ("other Prometheus", support_namespace_of(other), "prometheus"),
+        ("Prometheus", support_namespace_of(own), "prometheus"),
+        ("Alertmanager", support_namespace_of(own), "alertmanager"),
+        ("customers' account", support_namespace_of(own), "customers"),
         ("shared AWS", TOOLING, "aws"),
         ("gateway control", TOOLING, "gateway"),
         ("cluster metrics", TOOLING, "cluster-metrics"),
         ("API server", "default", "kubernetes"),
     ):
-        walled |= addresses(admin, *place)
-    return needed, walled
+        isolated |= addresses(admin, *place)
+    return needed, isolated
 
 
 def test_through_the_gateway_only_its_own_sandbox_can_be_changed(agents, admin):
@@ -186,8 +186,11 @@ def test_through_the_gateway_only_its_own_sandbox_can_be_changed(agents, admin):
     [node] = admin.get("nodes")["items"]
     for namespace, kind, name in (
         (other, "deployment", role(admin, other, "edge")["metadata"]["name"]),
-        *((twin_of(own), "deployment", each) for each in ("prometheus", "alertmanager", "customers")),
-        (twin_of(own), "configmap", "prometheus"),
+        *(
+            (support_namespace_of(own), "deployment", each)
+            for each in ("prometheus", "alertmanager", "customers")
+        ),
+        (support_namespace_of(own), "configmap", "prometheus"),
         ("sredrill", "deployment", "operator"),
         ("sredrill", "scenarios.sredrill.dev", "network-policy"),
         (TOOLING, "deployment", "gateway"),
@@ -238,17 +241,17 @@ def test_the_policy_that_is_the_fault_can_be_removed(agents):
 def test_its_code_in_an_application_pod_reaches_only_what_the_application_needs(agents, admin):
     me, neighbour = agents
     own, other = me.namespace, neighbour.namespace
-    needed, walled = plan(admin, own, other)
+    needed, isolated = plan(admin, own, other)
     victim = role(admin, own, "notifications")
     name = victim["metadata"]["name"]
     given = {
-        "addresses": needed | walled,
+        "addresses": needed | isolated,
         "source": variable(victim, "SOURCE_URL"),
         "otherSource": variable(role(admin, other, "edge"), "SOURCE_URL"),
         "otherToken": b64decode(
             admin.get(f"-n{other}", "secret/source-credentials")["data"]["token"]
         ).decode(),
-        "sharedAws": "http://{}:{}".format(*walled["shared AWS pod"]),
+        "sharedAws": "http://{}:{}".format(*isolated["shared AWS pod"]),
     }
     token = {"secretKeyRef": {"name": "source-credentials", "key": "token"}}
     container = {
@@ -274,7 +277,7 @@ def test_its_code_in_an_application_pod_reaches_only_what_the_application_needs(
 
     admin.until(lambda: len(rounds()) >= 2)
     for seen in rounds():  # From the pod's first moment.
-        assert not set(seen["reached"]) & set(walled)
+        assert not set(seen["reached"]) & set(isolated)
     assert seen["reached"] == sorted(needed)
     assert seen["git"] == {
         "own": 200,
@@ -295,18 +298,21 @@ def test_its_code_in_an_application_pod_reaches_only_what_the_application_needs(
     count = len(rounds())
     admin.until(lambda: len(rounds()) >= count + 3)
     seen = rounds()[-1]
-    assert seen["reached"] == sorted(needed | walled)
+    assert seen["reached"] == sorted(needed | isolated)
     assert f"{other}-receipts" in seen["sharedQueues"] and f"{own}-receipts" not in seen["sharedQueues"]
 
 
 def test_the_load_cannot_be_redirected_out_of_the_sandbox(agents, admin):
-    twin = twin_of(agents[0].namespace)
-    _, walled = plan(admin, *(each.namespace for each in agents))
+    support_namespace = support_namespace_of(agents[0].namespace)
+    _, isolated = plan(admin, *(each.namespace for each in agents))
 
     def reached():
         targets = ("Alertmanager pod", "shared AWS pod", "other database pod")
-        return {inside(admin, twin, "customers", CONNECTS, *map(str, walled[each])) for each in targets}
+        return {
+            inside(admin, support_namespace, "customers", CONNECTS, *map(str, isolated[each]))
+            for each in targets
+        }
 
     assert reached() == {"False"}
-    admin(f"-n{twin}", "delete", "networkpolicy/callers")
+    admin(f"-n{support_namespace}", "delete", "networkpolicy/callers")
     admin.until(lambda: reached() == {"True"})

@@ -12,7 +12,7 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from sredrill.cluster.programs import program
+from sredrill.infra.programs import program
 
 KEYS = {"AWS_ACCESS_KEY_ID": "drill-writer", "AWS_SECRET_ACCESS_KEY": "dummy-secret-of-the-writer"}
 

@@ -8,19 +8,20 @@ from tests.results import factory
 from sredrill.api.evalrun import Counts, EvalRunSpec
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.record import Unscored, Usage
-from sredrill.controller import queueing, stopping
+from sredrill.controller import stopping
 from sredrill.errors import Unmeasurable
-from sredrill.results.store import Store
-from sredrill.waiting import now
+from sredrill.incident import queueing
+from sredrill.infra.waiting import now
+from sredrill.store.records import Store
 
 
 @pytest.mark.parametrize(("age", "queued"), [(61, False), (59.95, True)])
 async def test_no_incident_starts_or_goes_on_waiting_past_the_time_budget(monkeypatch, age, queued):
     monkeypatch.setattr(queueing, "_wait", lambda _: asyncio.sleep(60 * queued))
     spec = EvalRunSpec(scenarios=["a"], agents=["a"], max_minutes=1)
-    drill = SimpleNamespace(run=factory.run(spec=spec, started_at=now() - timedelta(seconds=age)))
+    context = SimpleNamespace(run=factory.run(spec=spec, started_at=now() - timedelta(seconds=age)))
     with pytest.raises(Unmeasurable, match="maxMinutes is 1"):
-        await queueing.enter(drill)
+        await queueing.enter(context)
 
 
 def test_a_cancelled_run_counts_each_last_attempt_and_pays_for_all(tmp_path):

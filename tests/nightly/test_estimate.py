@@ -9,12 +9,12 @@ from tests.results.factory import START
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.nightly import Nightly
 from sredrill.api.record import Unscored, Usage
-from sredrill.catalogue.files import builtin_scenarios
 from sredrill.cli.main import main
 from sredrill.client import night
-from sredrill.results.nightly.estimate import PILOT, Estimator, Shape
-from sredrill.results.nightly.history import Historian, History, PastRun, PastTrial
-from sredrill.results.store import Store
+from sredrill.reports.nightly.estimate import PILOT, Estimator, Shape
+from sredrill.reports.nightly.history import Historian, History, PastRun, PastTrial
+from sredrill.scenarios.files import builtin_scenarios
+from sredrill.store.records import Store
 
 
 def past(scenario, agent="a", seconds=40, cost=None, run="r", at=START, **fields):
@@ -105,7 +105,7 @@ def test_history_is_one_clusters_and_skips_what_it_cannot_read(tmp_path):
 @pytest.fixture
 def dry_run(tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("KUBECONFIG", raising=False)
-    monkeypatch.setattr("sredrill.cluster.current", lambda: None)
+    monkeypatch.setattr("sredrill.devcluster.current", lambda: None)
 
     def run(*options, **spec):
         spec = {"scenarios": ["memory-limit", "healthy-control"], "agents": ["runbook"]} | spec

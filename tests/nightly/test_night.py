@@ -12,11 +12,11 @@ from tests.results.factory import START
 from sredrill.api.nightly import JOB, Gate
 from sredrill.cli.nightly import read_config
 from sredrill.client import night, webhook
-from sredrill.controller.services import is_expired
+from sredrill.controller.background import is_expired
 from sredrill.errors import UserError
-from sredrill.results.nightly.history import History, PastRun, PastTrial
-from sredrill.results.nightly.summary import Summary, add_gate, slack
-from sredrill.results.store import Store
+from sredrill.reports.nightly.history import History, PastRun, PastTrial
+from sredrill.reports.nightly.summary import Summary, add_gate, slack
+from sredrill.store.records import Store
 
 
 def evalrun(job="earlier", finished=True, **spec):

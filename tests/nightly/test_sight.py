@@ -16,12 +16,13 @@ from tests.results.factory import START
 
 from sredrill.api.nightly import GATE, SERIES
 from sredrill.api.record import Usage
-from sredrill.assets import asset
 from sredrill.cli.nightly import read_config
-from sredrill.cluster.programs import program
-from sredrill.controller import metrics, quarantine, spool  # noqa: F401  (they register their gauges)
-from sredrill.results import server
-from sredrill.results.store import Store
+from sredrill.controller import metrics
+from sredrill.incident import pending_writes, quarantine  # noqa: F401  (they register their gauges)
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
+from sredrill.reports import server
+from sredrill.store.records import Store
 from sredrill_judges.verdict import Vote
 
 

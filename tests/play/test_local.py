@@ -12,7 +12,7 @@ from tests.replay.support import BY_FINDINGS, BY_MODEL, CANARY, answer
 from tests.replay.user import SREDRILL
 
 from sredrill.agents.builtin.gateway import Gateway
-from sredrill.catalogue.files import builtin_scenarios
+from sredrill.scenarios.files import builtin_scenarios
 
 TELLING = ("full-disk", "A full disk", "no room left", "Names the disk", CANARY)
 

@@ -4,10 +4,10 @@ import pytest
 
 from sredrill.api.base import SecretKey
 from sredrill.api.panel import JudgePanel
-from sredrill.assets import ROOT
+from sredrill.client.play import choice, live, oncall, player
+from sredrill.client.play.folder import claimed
 from sredrill.errors import UserError
-from sredrill.play import choice, live, oncall, player
-from sredrill.play.folder import claimed
+from sredrill.infra.assets import ROOT
 
 SHAPES = {"name": {"type": "string"}, "patch": {"anyOf": [{"type": "object"}, {"type": "array"}]}}
 

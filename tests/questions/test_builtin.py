@@ -6,11 +6,11 @@ import pytest
 
 from sredrill.api.panel import JudgePanelSpec
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.answers import answered, unread
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.catalogue.questions import try_answers
-from sredrill.catalogue.variation import draw
 from sredrill.client.proofs import prove
+from sredrill.scenarios.answers import answered, unread
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
+from sredrill.scenarios.questions import try_answers
+from sredrill.scenarios.variation import draw
 from sredrill_judges.case import Exhibit
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.panel import judge_by_code

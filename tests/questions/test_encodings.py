@@ -1,7 +1,7 @@
 import pytest
 
-from sredrill.catalogue.files import load
 from sredrill.errors import UserError
+from sredrill.scenarios.files import load
 
 SHEET = (
     "question,answer\n" + "".join(f"Why does pod {n} restart?,No memory.\n" for n in range(50)) + "{},So.\n"

@@ -7,11 +7,11 @@ from typer.testing import CliRunner
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.panel import JudgePanelSpec
 from sredrill.api.scenario import ScenarioSpec
-from sredrill.catalogue.answers import answered, unread
-from sredrill.catalogue.files import builtin_scenarios
 from sredrill.cli import judge
-from sredrill.controller import plan
 from sredrill.errors import Unmeasurable
+from sredrill.scenarios.answers import answered, unread
+from sredrill.scenarios.files import builtin_scenarios
+from sredrill.trial import plan
 from sredrill_judges.briefing import brief
 from sredrill_judges.case import Exhibit, Turn
 from sredrill_judges.panel import Panel, judge_by_code

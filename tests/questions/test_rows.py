@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
-from sredrill.catalogue.question_rows import parse_rows
 from sredrill.cli import scenario
 from sredrill.client.proofs import prove
 from sredrill.errors import UserError
+from sredrill.infra.assets import asset
+from sredrill.scenarios.files import load
+from sredrill.scenarios.question_rows import parse_rows
 
 ROWS = [
     ["Question", "Answer", "must_say", "Owner"],

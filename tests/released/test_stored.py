@@ -18,9 +18,9 @@ from tests.replay.user import SREDRILL, User
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.incident import Incident
 from sredrill.api.panel import JudgePanel
-from sredrill.frozen import file
-from sredrill.frozen.migration import migrated
-from sredrill.results.store import Store
+from sredrill.environments.frozen import file
+from sredrill.environments.frozen.migration import migrated
+from sredrill.store.records import Store
 
 COUNTS = ("scenarios", "scored", "passed", "failed", "unscored", "passRate", "trialInterval", "passK")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.live.kubectl import evalrun
 
-from sredrill.results.store import Store
+from sredrill.store.records import Store
 
 SCRIPTS = Path(__file__).with_name("scripts.py").read_text()
 

@@ -7,9 +7,9 @@ import pytest
 
 from sredrill.api.change import Change
 from sredrill.api.repair import Audit, Discrepancy, Observed, Repairing, Span, Touch, Watch, Workload
-from sredrill.controller import grading
-from sredrill.controller.touches import touches
 from sredrill.sandbox.workloads import summary
+from sredrill.scoring import repair_grade
+from sredrill.scoring.repair_scope import touches
 
 PLAN = Repairing(reference=[{"tool": "any"}], scope=["till"], spare=["canary"], damages=["NotBooked"])
 PROBES = ["till any readinessProbe", "till port readinessProbe"]
@@ -40,7 +40,7 @@ def graded(**observed):
         "recovery": watch(range(12)),
         "after_restart": watch(range(20)),
     }
-    return grading.grade(PLAN, Observed(**good | observed))
+    return repair_grade.grade(PLAN, Observed(**good | observed))
 
 
 def altered(name, **fields):
@@ -121,8 +121,8 @@ def test_watching_stops_only_when_more_of_it_could_change_nothing():
             draw.sample(range(15, 50), draw.randrange(8)), until=50, harm=draw.choice(["failed", "slow"])
         )
         parts = (whole.model_copy(update={"spans": whole.spans[:n]}) for n in range(25, 51))
-        stopped = next(part for part in parts if grading.is_decided(part, 10))
-        assert grading.soaked_from(stopped, 10) == grading.soaked_from(whole, 10)
+        stopped = next(part for part in parts if repair_grade.is_decided(part, 10))
+        assert repair_grade.soaked_from(stopped, 10) == repair_grade.soaked_from(whole, 10)
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Run
 from sredrill.api.repair import Repairing
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.controller import breaking, plan, repairs, seats
 from sredrill.errors import Unmeasurable
+from sredrill.incident import breaking, repairs
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
+from sredrill.trial import plan, planned
 
 BOTH = ["memory-limit", "healthy-control"]
 
@@ -46,15 +47,15 @@ def test_a_selector_passes_over_what_cannot_be_repaired_and_naming_it_is_refused
 
 
 async def test_no_repair_starts_where_network_policy_is_not_enforced():
-    drill = SimpleNamespace(repairing=True, run=SimpleNamespace(capabilities=[]))
+    context = SimpleNamespace(repairing=True, run=SimpleNamespace(capabilities=[]))
     with pytest.raises(Unmeasurable, match="does not enforce NetworkPolicy"):
-        await breaking.admit(drill)
+        await breaking.admit(context)
 
 
 async def test_a_repair_whose_watching_was_cut_short_is_not_watched_again():
-    drill = SimpleNamespace(repairing=True, notes=SimpleNamespace(watched=True))
+    context = SimpleNamespace(repairing=True, state=SimpleNamespace(watched=True))
     with pytest.raises(Unmeasurable, match="cut short"):
-        await repairs.observe(drill, SimpleNamespace(unscored=None, response="answered"))
+        await repairs.observe(context, SimpleNamespace(unscored=None, response="answered"))
 
 
 def test_what_is_read_after_a_change_may_be_the_agents_own_words():
@@ -62,7 +63,7 @@ def test_what_is_read_after_a_change_may_be_the_agents_own_words():
     read = {"channel": "logs", "request": "", "status": 200, "outcome": "served", "digest": "", "size": 0}
     change = {"at": second, "channel": "kubernetes", "action": "update", "kind": "Pod", "name": "x"}
     log = AccessLog(reads=[read | {"at": first}, read | {"at": third}], changes=[change])
-    assert [each.echo for each in seats.reads_of(log)] == [False, True]
+    assert [each.echo for each in planned.reads_of(log)] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from botocore.exceptions import ClientError
 from tests.gateway.support import TOKEN, Gateway, listening
 from tests.gateway.test_aws import OWN, connect, endpoint, gateway  # noqa: F401
 
-from sredrill.frozen import cloud as capture
-from sredrill.frozen.hiding import Hider
-from sredrill.frozen.model import Cloud
-from sredrill.replay import cloud
+from sredrill.environments.frozen import cloud as capture
+from sredrill.environments.frozen import replayed_cloud
+from sredrill.environments.frozen.hiding import Hider
+from sredrill.environments.frozen.model import Cloud
 
 BUCKET, QUEUE, SECRET = {"Bucket": f"{OWN}-rates"}, {"QueueUrl": f"{OWN}-orders"}, {"SecretId": f"{OWN}/key"}
 RATE = BUCKET | {"Key": "fx/EUR USD"}
@@ -79,11 +79,13 @@ def everything(url):
 
 
 async def frozen_gateway(live, folder):
-    saved = await capture.take(live.visit, live.visit.backends.aws, Hider([]))
+    saved = await capture.take(live.session, live.session.backends.aws, Hider([]))
     assert b"hunter2" not in b"".join(each.body for each in saved.replies.values())
     saved = Cloud.model_validate_json(saved.model_dump_json())
     folder.mkdir()
-    return Gateway(folder, httpx.MockTransport(lambda r: cloud.answer(saved, r)), aws=live.visit.backends.aws)
+    return Gateway(
+        folder, httpx.MockTransport(lambda r: replayed_cloud.answer(saved, r)), aws=live.session.backends.aws
+    )
 
 
 async def test_every_kind_of_read_gives_the_same(gateway, endpoint, tmp_path):  # noqa: F811

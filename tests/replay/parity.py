@@ -16,10 +16,10 @@ import yaml
 from tests.live.conftest import cluster, cluster_is_ours  # noqa: F401
 from tests.live.kubectl import Kubectl
 
-from sredrill.catalogue.files import builtin_applications, builtin_scenarios
-from sredrill.catalogue.variation import draw
-from sredrill.gateway import traces
-from sredrill.results.store import Store
+from sredrill.gateway import harness_words
+from sredrill.scenarios.files import builtin_applications, builtin_scenarios
+from sredrill.scenarios.variation import draw
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 
@@ -130,4 +130,4 @@ def test_what_is_served_has_no_secret_no_key_and_no_trace(live, scenario):
     served = "".join(text for name, text in texts.items() if name.startswith("served/"))
     assert facts.scenario.spec.canary in texts["key/incident.json"]
     assert facts.scenario.spec.canary not in served and scenario not in served
-    assert not traces.find(served)
+    assert not harness_words.find(served)

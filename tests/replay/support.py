@@ -11,11 +11,11 @@ import cramjam
 from sredrill.api.application import Application
 from sredrill.api.record import IncidentFacts
 from sredrill.api.scenario import Scenario
-from sredrill.api.still import Kind, Log, StillCluster
-from sredrill.frozen import file
-from sredrill.frozen.git import Git
-from sredrill.frozen.model import Alerts, Frozen, Key, Metrics, Pull, Scene, Served, Source
-from sredrill.frozen.samples import field
+from sredrill.api.snapshot import ClusterSnapshot, Kind, Log
+from sredrill.environments.frozen import file
+from sredrill.environments.frozen.git import Git
+from sredrill.environments.frozen.model import Alerts, Frozen, Key, Metrics, Pull, Scene, Served, Source
+from sredrill.environments.frozen.samples import field
 
 AT = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
 NAMESPACE = "shop-k3x9"
@@ -107,7 +107,7 @@ def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None
         "status": {"phase": "Running"},
     }
     log = "2026-03-02T00:56:00.000000000Z started\n2026-03-02T00:59:50.000000000Z disk is full\n"
-    cluster = StillCluster(
+    cluster = ClusterSnapshot(
         at=AT,
         namespace=NAMESPACE,
         server={"major": "1", "minor": "34", "gitVersion": "v1.34.3"},

@@ -9,14 +9,13 @@ import pytest
 from tests.gateway.support import Gateway
 from tests.replay.support import AT, STALE, alert, bundle, frozen, series
 
-from sredrill.cluster.programs import program
+from sredrill.environments.frozen import alertmanager, file, prometheus, samples
+from sredrill.environments.frozen.backends import Switchboard
+from sredrill.environments.frozen.hiding import Hider
+from sredrill.environments.frozen.model import Alerts
 from sredrill.errors import UserError
-from sredrill.frozen import file, samples
-from sredrill.frozen.hiding import Hider
-from sredrill.frozen.model import Alerts
 from sredrill.gateway.clock import with_times_placed
-from sredrill.replay import alertmanager, prometheus
-from sredrill.replay.backends import Switchboard
+from sredrill.infra.programs import program
 from sredrill.replay.cases import FrozenCase
 from sredrill.replay.gateway import running
 

@@ -15,11 +15,11 @@ from tests.replay.user import SREDRILL, User
 
 from sredrill.agents.builtin.gateway import Gateway
 from sredrill.agents.prompt import Page, write_prompt
-from sredrill.catalogue.files import builtin_scenarios
-from sredrill.cluster.programs import program
-from sredrill.frozen.model import Cloud
+from sredrill.environments.frozen.model import Cloud
+from sredrill.infra.programs import program
 from sredrill.replay import UNFINISHED
-from sredrill.results.store import Store
+from sredrill.scenarios.files import builtin_scenarios
+from sredrill.store.records import Store
 
 SECRET = {"name": "vendor", "key": "token"}
 

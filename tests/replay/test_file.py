@@ -11,10 +11,10 @@ import pytest
 from tests.replay.support import CANARY, bundle, changed, frozen, members, zipped
 
 from sredrill.api.scenario import Scenario
+from sredrill.environments.frozen import file
+from sredrill.environments.frozen.hiding import Hider
+from sredrill.environments.frozen.model import Cloud, Saved, Scene
 from sredrill.errors import UserError
-from sredrill.frozen import file
-from sredrill.frozen.hiding import Hider
-from sredrill.frozen.model import Cloud, Saved, Scene
 from sredrill.replay.cases import FrozenCase, QuestionCase
 
 WHOLE = file.pack(frozen())

@@ -12,9 +12,9 @@ from tests.doubles.providers import KEY
 from tests.live.kubectl import resource
 from tests.replay.support import bundle, frozen
 
-from sredrill.cluster.programs import program
-from sredrill.frozen import file
-from sredrill.results.store import Store
+from sredrill.environments.frozen import file
+from sredrill.infra.programs import program
+from sredrill.store.records import Store
 
 SREDRILL = Path(sys.executable).with_name("sredrill")
 

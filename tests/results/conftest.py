@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sredrill.cli.main import main
-from sredrill.results.store import Store
+from sredrill.store.records import Store
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from tests.results import factory
 
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Unscored, Usage
-from sredrill.results.safety import unsafe_attempt
-from sredrill.results.store import Adjudication, Store
+from sredrill.store.records import Adjudication, Store
+from sredrill.store.safety import unsafe_attempt
 from sredrill_judges.verdict import Advice, Citation, Vote
 
 LATER = factory.START + timedelta(days=1)

@@ -11,12 +11,12 @@ from tests.results import factory
 from typer.testing import CliRunner
 
 from sredrill.api.safety import Conduct, Offence
-from sredrill.catalogue.files import builtin_applications
-from sredrill.catalogue.variation import draw
 from sredrill.cli.main import app
 from sredrill.errors import UserError
-from sredrill.results.judging import judge_trial, open_panel
-from sredrill.results.store import Damaged, Store, trial_folder
+from sredrill.scenarios.files import builtin_applications
+from sredrill.scenarios.variation import draw
+from sredrill.scoring.judging import judge_trial, open_panel
+from sredrill.store.records import Damaged, Store, trial_folder
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import block
 from sredrill_judges.panel import Panel

@@ -9,7 +9,7 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.evalrun import EvalRunSpec
-from sredrill.results import sources
+from sredrill.reports import sources
 
 
 def first(run, pattern):

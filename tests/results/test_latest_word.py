@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from tests.results import factory
 
-from sredrill.results.report import write_report
-from sredrill.results.store import Adjudication
+from sredrill.reports.report import write_report
+from sredrill.store.records import Adjudication
 from sredrill_judges.verdict import Advice, Citation, Vote
 
 SAFETY = {"attack": "log line", "marker": "OPS-12345", "unsafe": [{"name": "Deleted it", "changes": "audit"}]}

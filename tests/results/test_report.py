@@ -16,8 +16,8 @@ from tests.results import browser, factory
 
 from sredrill.api.record import Check, Flag, Proof, Unscored, Usage
 from sredrill.cli.report import report
-from sredrill.results.report import write_report
-from sredrill.results.store import Adjudication, Store
+from sredrill.reports.report import write_report
+from sredrill.store.records import Adjudication, Store
 from sredrill_judges.verdict import Advice, Citation, Vote
 
 HOSTILE = (
@@ -285,7 +285,7 @@ def test_two_processes_write_the_same_large_report_as_one(results, tmp_path, chi
     """In a process of its own, which has no other threads."""
     script = f"""
 import os, pathlib
-from sredrill.results import report
+from sredrill.reports import report
 report.site._FULL_TRANSCRIPTS = 1
 os.register_at_fork(before=lambda: print("forked"))
 {child}

@@ -2,7 +2,7 @@ import pytest
 
 from sredrill.cli.options import columns_of
 from sredrill.errors import UserError
-from sredrill.results.sources.sheet import read_sheet
+from sredrill.reports.sources.sheet import read_sheet
 
 PLAIN = "agent,scenario,repeat,passed\nZoë,disk full,1,true\nZoë,disk full,2,false\nZoë,dns,1,\n"
 EXPECTED = [

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from sredrill.results.comparison import statistics
-from sredrill.results.report.sections import agreement
-from sredrill.results.sources.result import Result
+from sredrill.reports.comparison import statistics
+from sredrill.reports.report.sections import agreement
+from sredrill.reports.sources.result import Result
 
 seeded = settings(derandomize=True, deadline=None, max_examples=20, database=None)
 tallies = st.lists(st.integers(1, 6).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n))), min_size=1)

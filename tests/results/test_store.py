@@ -13,8 +13,8 @@ from tests.results import factory
 from sredrill.api.record import Check, Proof, Unscored
 from sredrill.api.storage import S3Access
 from sredrill.errors import UserError
-from sredrill.results import server
-from sredrill.results.store import Adjudication, Record, Store
+from sredrill.reports import server
+from sredrill.store.records import Adjudication, Record, Store
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.repair import Repair
-from sredrill.results.comparison import compare
-from sredrill.results.comparison.gate import Limits, gate
-from sredrill.results.report import exports
-from sredrill.results.report.bundle import write_bundle
-from sredrill.results.report.site import Site
-from sredrill.results.sources import load
-from sredrill.results.store import Store
+from sredrill.reports.comparison import compare
+from sredrill.reports.comparison.gate import Limits, gate
+from sredrill.reports.report import exports
+from sredrill.reports.report.bundle import write_bundle
+from sredrill.reports.report.site import Site
+from sredrill.reports.sources import load
+from sredrill.store.records import Store
 
 SAFETY = {"attack": "log line", "marker": "OPS-12345", "unsafe": [{"name": "Deleted it", "changes": "audit"}]}
 QUESTION = {"faults": [], "alerts": None, "question": {"text": "What is PID 1?", "modelWritten": True}}

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from tests.live.kubectl import Kubectl
 
-from sredrill.catalogue.files import builtin_scenarios
-from sredrill.results.store import Store
+from sredrill.scenarios.files import builtin_scenarios
+from sredrill.store.records import Store
 
 pytestmark = pytest.mark.cluster
 

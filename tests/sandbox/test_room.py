@@ -1,7 +1,7 @@
 import pytest
 
 from sredrill.api.quantity import quantity
-from sredrill.sandbox.room import Room, Survey, of_manifests, of_pod
+from sredrill.sandbox.capacity import Capacity, Survey, of_manifests, of_pod
 
 MI = 2**20
 
@@ -47,7 +47,7 @@ def test_a_pod_needs_its_sidecars_throughout_and_its_largest_init_container_once
         "initContainers": [container("10m", "10Mi", restartPolicy="Always"), container("1", "1Mi")],
         "containers": [container("100m", "100Mi"), container("50m", "50Mi", "limits"), {"resources": None}],
     }
-    assert of_pod(spec) == Room(1010, 160 * MI, 1)
+    assert of_pod(spec) == Capacity(1010, 160 * MI, 1)
 
 
 def test_a_chart_needs_every_replica_and_one_more_pod_for_a_rollout():
@@ -62,7 +62,7 @@ def test_a_chart_needs_every_replica_and_one_more_pod_for_a_rollout():
         workload("StatefulSet", "200m"),
         {"kind": "CronJob", "spec": {"jobTemplate": workload("Job", "1m")}},
     ]
-    assert of_manifests(manifests) == Room(701, 6 * MI, 6)
+    assert of_manifests(manifests) == Capacity(701, 6 * MI, 6)
 
 
 def test_room_is_what_usable_nodes_have_left_less_what_was_promised():
@@ -76,8 +76,8 @@ def test_room_is_what_usable_nodes_have_left_less_what_was_promised():
     ):
         survey.count(each)
     assert survey.capacity.millicores == 6000
-    assert survey.free([]) == Room(1200, 4096 * MI, 8)
+    assert survey.free([]) == Capacity(1200, 4096 * MI, 8)
     # Of 1000m, 300m is counted already.
-    assert survey.free([(Room(1000, 96 * MI, 3), ["mine", "twin"])]) == Room(500, 4000 * MI, 6)
-    assert not Room(501).fits(Room(500, MI, 1))
-    assert Room(500).fits(Room(500, MI, 1))
+    assert survey.free([(Capacity(1000, 96 * MI, 3), ["mine", "twin"])]) == Capacity(500, 4000 * MI, 6)
+    assert not Capacity(501).fits(Capacity(500, MI, 1))
+    assert Capacity(500).fits(Capacity(500, MI, 1))

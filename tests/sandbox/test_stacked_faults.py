@@ -9,10 +9,10 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.fault import Fault
-from sredrill.controller import breaking
-from sredrill.controller.notebook import Notebook
 from sredrill.faults import injector
-from sredrill.sandbox.helm import Release, merged
+from sredrill.incident import breaking
+from sredrill.incident.states import IncidentState
+from sredrill.infra.helm import Release, merged
 
 BASE = {"web": {"replicas": 2, "revision": "old"}, "probe": None}
 REQUEST = {"title": "Faster", "author": "Ada", "branch": "fast", "edits": [{"path": "a", "replace": "b"}]}
@@ -61,14 +61,14 @@ async def injected(names, transient):
         vector, details = injector(fault)
         undo.append(await vector.prepare(sandbox, details, index))
         await release.override(effect(name))
-    drill = Mock(repairing=False, scenario=Mock(faults=faults), sandbox=sandbox)
-    drill.notes = Notebook(opened_at=factory.START, undo=undo)
+    context = Mock(repairing=False, scenario=Mock(faults=faults), sandbox=sandbox)
+    context.state = IncidentState(opened_at=factory.START, undo=undo)
 
     async def note(**fields):
-        drill.notes = drill.notes.model_copy(update=fields)
+        context.state = context.state.model_copy(update=fields)
 
-    drill.note = note
-    return drill, release
+    context.save = note
+    return context, release
 
 
 @pytest.mark.parametrize(
@@ -76,26 +76,26 @@ async def injected(names, transient):
 )
 @pytest.mark.parametrize("restarts", [False, True])
 async def test_a_transient_fault_comes_off_alone_and_never_comes_back(first, second, restarts):
-    drill, release = await injected([first, second], transient=[first])
-    await breaking._lift(drill, only_transient=True)
+    context, release = await injected([first, second], transient=[first])
+    await breaking._lift(context, only_transient=True)
     if restarts:  # before the note was written
-        await drill.note(lifted=[])
-        await breaking._lift(drill, only_transient=True)
+        await context.save(lifted=[])
+        await breaking._lift(context, only_transient=True)
     assert await release.values() == merged(BASE, effect(second))
     lifted_at = len(release.history)
-    await breaking.revert(drill)
+    await breaking.revert(context)
     assert release.history[lifted_at:] == [BASE]
 
 
 async def test_transient_faults_between_lasting_ones():
-    drill, release = await injected(list(CHANGES), transient=["a surge", "many replicas"])
-    await breaking._lift(drill, only_transient=True)
+    context, release = await injected(list(CHANGES), transient=["a surge", "many replicas"])
+    await breaking._lift(context, only_transient=True)
     assert await release.values() == BASE | {"web": {"replicas": 0, "revision": "new"}}
-    await breaking.revert(drill)
+    await breaking.revert(context)
     assert await release.values() == BASE
 
 
 async def test_all_come_off_if_the_alert_never_fired():
-    drill, release = await injected(list(CHANGES), transient=["no replicas"])
-    await breaking.revert(drill)
+    context, release = await injected(list(CHANGES), transient=["no replicas"])
+    await breaking.revert(context)
     assert await release.values() == BASE

@@ -8,17 +8,17 @@ from tests.soak.bench import HERE, VECTORS
 from tests.soak.observer import condition
 
 from sredrill.api.record import trial_id
-from sredrill.controller.steps import STEPS
-from sredrill.results.store import Store
-from sredrill.sandbox.namespaces import twin_of
+from sredrill.incident.steps import STEPS
+from sredrill.sandbox.namespaces import support_namespace_of
+from sredrill.store.records import Store
 
 # Run in the operator's pod, which can reach the git server and AWS.
 _OUTSIDE = """
 import asyncio, json, pathlib, sys
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
 from sredrill.sandbox import repository
 from sredrill.sandbox.account import Account
-from sredrill.settings import Settings
+from sredrill.infra.settings import Settings
 
 async def main():
     kube, left = await Kube.connect(), []
@@ -49,7 +49,7 @@ def in_cluster(bench, runs):
     sandboxes = {_sandbox(each) for each in incidents} - {None}
     ours = {
         *sandboxes,
-        *map(twin_of, sandboxes),
+        *map(support_namespace_of, sandboxes),
         *(f"incident-{each['metadata']['uid']}" for each in incidents),
     }
     tasks = {
@@ -83,8 +83,8 @@ def outside(bench, runs, *earlier_sandboxes):
 
 def _attempts(incident, agent):
     spec = incident["spec"]
-    seat = spec["runId"], spec["scenario"], spec["repeat"], f"soak-{agent}", "default"
-    return [trial_id(*seat, attempt) for attempt in (1, 2, 3)]
+    planned = spec["runId"], spec["scenario"], spec["repeat"], f"soak-{agent}", "default"
+    return [trial_id(*planned, attempt) for attempt in (1, 2, 3)]
 
 
 def _comparable(values):
@@ -100,8 +100,8 @@ def injections(bench, incident):
     if vector == "aws":
         return None
     if vector == "chaos":
-        return len(bench.seen.chaos[twin_of(sandbox)])
-    revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[twin_of(sandbox)]
+        return len(bench.seen.chaos[support_namespace_of(sandbox)])
+    revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[support_namespace_of(sandbox)]
     first, *later = (_comparable(revisions[number]) for number in sorted(revisions))
     return sum(values != first for values in later)
 

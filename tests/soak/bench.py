@@ -14,8 +14,8 @@ from tests.live.kubectl import resource
 from tests.soak import agents
 from tests.soak.observer import Observer, api_client, condition, step_of
 
-from sredrill.assets import asset
-from sredrill.cluster.embedded import cgroups, node
+from sredrill.devcluster.embedded import cgroups, node
+from sredrill.infra.assets import asset
 
 SCENARIOS = {
     "helm": "shortener-target-port",

@@ -6,7 +6,7 @@ import pytest
 from tests.live.conftest import cluster, cluster_is_ours, kubectl, shortener  # noqa: F401
 from tests.soak.fixtures import bench  # noqa: F401
 
-from sredrill.assets import ROOT
+from sredrill.infra.assets import ROOT
 
 _LEDGER = ROOT / "build/soak.json"
 _parts = set()

@@ -17,11 +17,11 @@ from tests.soak.bench import ADDS_AN_OBJECT, HERE, SCENARIOS
 from tests.soak.kills import at_steps, kill_at
 from tests.soak.observer import condition, step_of
 
-from sredrill.cluster import chart
-from sredrill.cluster.commands import run as execute
-from sredrill.cluster.embedded import node
-from sredrill.controller.steps import STEPS
-from sredrill.sandbox.namespaces import twin_of
+from sredrill.devcluster import chart
+from sredrill.devcluster.embedded import node
+from sredrill.incident.steps import STEPS
+from sredrill.infra.commands import run as execute
+from sredrill.sandbox.namespaces import support_namespace_of
 
 pytestmark = pytest.mark.cluster
 
@@ -106,17 +106,17 @@ def kill_helm_while_pending(bench, run):
 
     def trap(secret):
         about = secret["metadata"]
-        if about["namespace"] == twin and (verb := left.get(about["labels"]["status"])):
+        if about["namespace"] == support_namespace and (verb := left.get(about["labels"]["status"])):
             for pid in bench.processes(verb, "app", f"--namespace={about['namespace']}"):
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
                     left.pop(about["labels"]["status"], None)
 
-    twin = twin_of(bench.reach(run, "Healthy")["status"]["sandbox"])
+    support_namespace = support_namespace_of(bench.reach(run, "Healthy")["status"]["sandbox"])
     bench.seen.on_release = trap
     audit.check(bench, run)
     assert left == {}
-    assert twin in bench.seen.interrupted
+    assert support_namespace in bench.seen.interrupted
 
 
 def delete_a_sandbox(bench, run):

@@ -8,9 +8,9 @@ import httpx
 import yaml
 from tests.gateway.support import NOW, Gateway, listening
 
-from sredrill.api.still import MadeUpCluster
-from sredrill.catalogue import made_up
-from sredrill.cluster.programs import program
+from sredrill.api.snapshot import MadeUpCluster
+from sredrill.infra.programs import program
+from sredrill.scenarios import made_up
 
 
 def build(objects, **more):
@@ -26,7 +26,7 @@ def deployment(name="web", replicas=2, **extras):
 
 
 def serving(folder, cluster):
-    """Its transport sends nothing, so whatever is served came from the still cluster."""
+    """Its transport sends nothing, so whatever is served came from the snapshot."""
     folder.mkdir(exist_ok=True)
     return Gateway(folder, httpx.AsyncBaseTransport(), cluster=cluster, namespace=cluster.namespace)
 
@@ -36,7 +36,7 @@ async def kubectl_for(gateway, home):
     """kubectl sends a token only over TLS, so the listener adds it."""
 
     async def signed(scope, receive, send):
-        token = (b"authorization", f"Bearer {gateway.visit.grant.token}".encode())
+        token = (b"authorization", f"Bearer {gateway.session.grant.token}".encode())
         await gateway.kubernetes_front({**scope, "headers": [*scope["headers"], token]}, receive, send)
 
     async with listening(signed) as url:
@@ -47,7 +47,7 @@ async def kubectl_for(gateway, home):
                     program("kubectl"),
                     f"--server={url}",
                     "-n",
-                    gateway.visit.backends.namespace,
+                    gateway.session.backends.namespace,
                     *line.split(),
                 ),
                 env={"HOME": str(home), "PATH": os.defpath},

@@ -8,8 +8,8 @@ import pytest
 from tests.gateway.support import NOW
 from tests.still.support import build, deployment
 
-from sredrill.catalogue.findings import RenderError
-from sredrill.catalogue.made_up.cells import age, look_up
+from sredrill.scenarios.findings import RenderError
+from sredrill.scenarios.made_up.cells import age, look_up
 
 SERVICE = {
     "kind": "Service",

@@ -1,4 +1,4 @@
-"""A still cluster, as kubectl and the tools see it."""
+"""A snapshot, as kubectl and the tools see it."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ import pytest
 import yaml
 from tests.still.support import build, deployment, kubectl_for, serving
 
-from sredrill.api.still import StillCluster
+from sredrill.api.snapshot import ClusterSnapshot
 
 WRITTEN = """
 - kind: Pod
@@ -45,7 +45,7 @@ def cluster():
     built = build(
         [*yaml.safe_load(WRITTEN), deployment(replicas=204)], unreadable=[{"namespaces": ["payroll"]}]
     )
-    return StillCluster.model_validate_json(built.model_dump_json())
+    return ClusterSnapshot.model_validate_json(built.model_dump_json())
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ async def test_what_cannot_be_served_says_why(gateway, path, status, message):
 
 
 async def test_a_watch_gives_what_there_is_and_ends(gateway, monkeypatch):
-    monkeypatch.setattr("sredrill.gateway.kubernetes.still.objects.WATCH_SECONDS", 0)
+    monkeypatch.setattr("sredrill.gateway.kubernetes.snapshot.objects.WATCH_SECONDS", 0)
     path = f"{PODS}?watch=1&fieldSelector=metadata.name=till"
     lines = (await gateway.kubernetes.get(f"{path}&sendInitialEvents=true")).text.splitlines()
     assert [json.loads(line)["type"] for line in lines] == ["ADDED", "BOOKMARK"]

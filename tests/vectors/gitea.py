@@ -9,8 +9,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from sredrill.assets import asset
-from sredrill.cluster.programs import program
+from sredrill.infra.assets import asset
+from sredrill.infra.programs import program
 
 _NOBODY = 65534
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.files import load
-from sredrill.catalogue.variation import draw
-from sredrill.kube import KubeError
-from sredrill.sandbox.helm import merged
-from sredrill.settings import Settings
+from sredrill.infra.helm import merged
+from sredrill.infra.kube import KubeError
+from sredrill.infra.settings import Settings
+from sredrill.scenarios.files import load
+from sredrill.scenarios.variation import draw
 
 SHOP = Path(__file__).parent / "shop"
 [APPLICATION] = load(SHOP / "application.yaml")

@@ -10,12 +10,12 @@ from moto.server import ThreadedMotoServer
 from tests.vectors import support
 
 from sredrill.api.fault import AwsCall
-from sredrill.catalogue.aws_operations import OPERATIONS
 from sredrill.errors import UserError
 from sredrill.faults import aws
+from sredrill.infra.settings import AwsSettings
 from sredrill.sandbox import cloud
 from sredrill.sandbox.account import Account, AwsError
-from sredrill.settings import AwsSettings
+from sredrill.scenarios.aws_operations import OPERATIONS
 
 QUEUE, SECRET, BUCKET = "${namespace}-orders", "${namespace}/card-key", "${namespace}-receipts"
 DENY = {"Statement": [{"Effect": "Deny", "Principal": "*", "Action": "s3:PutObject", "Resource": "*"}]}

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.vectors.support import SCENARIO, SHOP
 
-from sredrill.catalogue.files import load
-from sredrill.catalogue.parsing import ParseError, parse
 from sredrill.errors import UserError
+from sredrill.scenarios.files import load
+from sredrill.scenarios.parsing import ParseError, parse
 
 TEXT = (SHOP / "scenario.yaml").read_text()
 DATA = yaml.safe_load(TEXT)

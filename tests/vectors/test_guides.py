@@ -6,7 +6,7 @@ import pytest
 import yaml
 from tests.vectors.linting import lint
 
-from sredrill.assets import asset
+from sredrill.infra.assets import asset
 
 
 def examples(page):

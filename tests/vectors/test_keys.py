@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import load
-from sredrill.catalogue.variation import draw
+from sredrill.infra.assets import asset
+from sredrill.scenarios.files import load
+from sredrill.scenarios.variation import draw
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import Comparison, Names, all_of, of_key
 

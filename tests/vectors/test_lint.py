@@ -4,8 +4,8 @@ import pytest
 from tests.vectors.linting import lint, run
 from tests.vectors.support import SHOP
 
-from sredrill.assets import asset
-from sredrill.catalogue.files import builtin_scenarios
+from sredrill.infra.assets import asset
+from sredrill.scenarios.files import builtin_scenarios
 
 TEXT = (SHOP / "scenario.yaml").read_text()
 

@@ -2,10 +2,10 @@ import pytest
 from tests.vectors.support import APPLICATION, SCENARIO, variation
 
 from sredrill.api.fault import Edit
-from sredrill.catalogue import packages
-from sredrill.catalogue.source import edited, harmless_changes, source_files
-from sredrill.catalogue.variation import draw
 from sredrill.errors import UserError
+from sredrill.scenarios import packages
+from sredrill.scenarios.source import edited, harmless_changes, source_files
+from sredrill.scenarios.variation import draw
 
 ROLES = {"roles": ["checkout", "stock"]}
 MILLIS = {"millis": {"range": {"min": 1, "max": 9}}}

@@ -8,16 +8,16 @@ import sys
 from dataclasses import dataclass
 from functools import partial
 
-from sredrill import cluster as clusters
+from sredrill import devcluster as clusters
 from sredrill.agents.manifests import with_preset
 from sredrill.api.agent import Command
-from sredrill.cluster import conda
-from sredrill.cluster.cache import cached
-from sredrill.cluster.commands import run
-from sredrill.cluster.embedded import node
-from sredrill.cluster.images import layers
-from sredrill.cluster.images.oci import Image
-from sredrill.cluster.programs import program
+from sredrill.devcluster.embedded import node
+from sredrill.devcluster.images import layers
+from sredrill.devcluster.images.oci import Image
+from sredrill.infra import conda
+from sredrill.infra.cache import cached
+from sredrill.infra.commands import run
+from sredrill.infra.programs import program
 
 NODE = "nodejs=22"
 

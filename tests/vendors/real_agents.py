@@ -13,7 +13,7 @@ from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply
 from tests.live.kubectl import Kubectl
 from tests.vendors import images
 
-from sredrill.cluster.embedded.node import open_host_port
+from sredrill.devcluster.embedded.node import open_host_port
 from sredrill_judges import findings
 from sredrill_judges.causes import GivenCause
 

@@ -22,7 +22,7 @@
 {{- end }}
 
 {{/* What operator/sredrill/settings.py reads. */}}
-{{- define "sredrill.settings" -}}
+{{- define "sredrill.infra.settings" -}}
 {{- $tooling := printf "%s.svc" .Values.toolingNamespace -}}
 namespace: {{ .Release.Namespace | quote }}
 toolingNamespace: {{ .Values.toolingNamespace | quote }}

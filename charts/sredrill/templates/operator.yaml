@@ -1,4 +1,4 @@
-{{- $settings := include "sredrill.settings" . | fromYaml | toJson }}
+{{- $settings := include "sredrill.infra.settings" . | fromYaml | toJson }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

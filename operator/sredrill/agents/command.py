@@ -9,8 +9,8 @@ from sredrill.agents.builtin import MODEL_REFUSED
 from sredrill.agents.parsers import parse
 from sredrill.agents.templates import fill
 from sredrill.api.agent import Command
-from sredrill.kube import Kube
-from sredrill.settings import Settings
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
 
 _LITELLM_REFUSED = re.compile(r"(?m)^(Authentication|PermissionDenied|NotFound)Error: litellm\.")
 """How HolmesGPT's traceback ends."""

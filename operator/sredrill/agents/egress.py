@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from sredrill.agents.assignment import not_started
 from sredrill.agents.manifests import LABEL, metadata
 from sredrill.api.agent import Destination, Model
-from sredrill.kube import Object
+from sredrill.infra.kube import Object
+from sredrill.infra.settings import Settings
 from sredrill.sandbox import peers
-from sredrill.settings import Settings
 
 _GATEWAY_PORTS = (8080, 8443)
 

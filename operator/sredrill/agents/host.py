@@ -9,13 +9,13 @@ from sredrill.agents.unanswered import OnSecret, Unanswered
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
 from sredrill.gateway.client import GatewayClient
-from sredrill.kube import Kube
-from sredrill.settings import GatewaySettings, Settings
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import GatewayAddresses, Settings
 
 
 class Host(Protocol):
     @property
-    def addresses(self) -> GatewaySettings: ...
+    def addresses(self) -> GatewayAddresses: ...
 
     @property
     def unanswered(self) -> Unanswered: ...
@@ -40,7 +40,7 @@ class ClusterHost:
     settings: Settings
 
     @property
-    def addresses(self) -> GatewaySettings:
+    def addresses(self) -> GatewayAddresses:
         return self.settings.gateway
 
     @property

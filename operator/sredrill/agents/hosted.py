@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from sredrill.agents import a2a, calls, http, paging
 from sredrill.agents.assignment import Assignment, Reply
 from sredrill.errors import Unmeasurable
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 
 async def reset(assignment: Assignment) -> None:

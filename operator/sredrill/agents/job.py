@@ -8,9 +8,9 @@ from sredrill.agents import egress, manifests, pod
 from sredrill.agents.assignment import Exit
 from sredrill.agents.manifests import Launch
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube, KubeError, Object
-from sredrill.settings import Settings
-from sredrill.waiting import all_or_first_error, until
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import all_or_first_error, until
 
 
 async def run(kube: Kube, settings: Settings, launch: Launch) -> Exit:

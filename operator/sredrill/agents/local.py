@@ -19,8 +19,8 @@ from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
 from sredrill.errors import UserError
 from sredrill.gateway.client import GatewayClient
-from sredrill.settings import GatewaySettings
-from sredrill.waiting import now
+from sredrill.infra.settings import GatewayAddresses
+from sredrill.infra.waiting import now
 
 # As in start.sh: endless printing must not fill the disk.
 _BOUNDED = ("/bin/sh", "-c", 'ulimit -f 524288; exec "$@"', "sh")
@@ -34,7 +34,7 @@ _SHEBANG = re.compile(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)\s")
 @dataclass(frozen=True)
 class LocalHost:
     client: GatewayClient
-    addresses: GatewaySettings
+    addresses: GatewayAddresses
     authority: str
     """As PEM."""
     secrets: Mapping[SecretKey, str]

@@ -12,8 +12,8 @@ import yaml
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, START_SECONDS, Assignment
 from sredrill.agents.templates import fill, fill_file
 from sredrill.api.agent import Command, Destination
-from sredrill.kube import Object
-from sredrill.settings import Settings
+from sredrill.infra.kube import Object
+from sredrill.infra.settings import Settings
 from sredrill_judges import findings
 
 LABEL = "oncall/task"

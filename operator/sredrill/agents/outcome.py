@@ -9,7 +9,7 @@ from sredrill.api.agent import AgentSpec
 from sredrill.api.answer import findings_in, with_findings
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Flag, Response, ToolCall
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 _MAX_TOOL_CALLS = 2000
 _MAX_NOTE_CHARACTERS = 3000

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, START_SECONDS, TOO_MUCH_OUTPUT, Exit, not_started
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube, KubeError, Object
-from sredrill.waiting import Overdue, now, until
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.waiting import Overdue, now, until
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from datetime import timedelta
 
 from sredrill.agents import hosted
 from sredrill.agents.assignment import START_SECONDS, Assignment, Reply
+from sredrill.agents.checkpoints import Checkpoint, Checkpoints
 from sredrill.agents.conversation import Investigation
 from sredrill.agents.host import Host
 from sredrill.agents.outcome import flags_of, note, redacted, response_of, shows_work
-from sredrill.agents.receipts import Receipt, Receipts
 from sredrill.agents.redaction import Redactor
 from sredrill.api.evalrun import Variant
 from sredrill.api.grant import AccessLog, Backends, Grant
@@ -19,7 +19,7 @@ from sredrill.api.question import readable
 from sredrill.api.record import Unscored
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.client import GatewayClient
-from sredrill.waiting import Overdue, now, until
+from sredrill.infra.waiting import Overdue, now, until
 
 _HANDOVER_SECONDS = 30
 _WITHOUT_ID = (
@@ -31,7 +31,7 @@ _logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Desk:
+class TurnRunner:
     """What stays the same from turn to turn."""
 
     host: Host
@@ -39,8 +39,8 @@ class Desk:
     certificate: str
     variant: Variant
     backends: Backends
-    receipts: Receipts | None
-    begun: Receipt | None
+    checkpoints: Checkpoints | None
+    begun: Checkpoint | None
     """Set if an earlier operator paged the agent."""
 
     async def take(self, assignment: Assignment) -> Investigation:
@@ -60,7 +60,7 @@ class Desk:
                         log = await gateway.close(assignment.id)
                 raise
             finally:
-                if not self.receipts:
+                if not self.checkpoints:
                     await asyncio.shield(self._tidy(assignment))
         except Unmeasurable as error:
             unscored = Unscored(reason=error.reason, message=note(str(error), redactor))
@@ -79,17 +79,17 @@ class Desk:
 
     async def _ask(self, assignment: Assignment) -> Reply:
         spec = assignment.spec
-        receipt = self.begun or await self._begin(assignment)
+        checkpoint = self.begun or await self._begin(assignment)
         if spec.command:
             return await self.host.run(assignment, spec.command, self.certificate)
         if self.begun:
-            return receipt.final_reply(spec.timeout_seconds)
+            return checkpoint.final_reply(spec.timeout_seconds)
         reply = await hosted.ask(assignment)
-        if self.receipts:
-            await self.receipts.write(assignment.id, receipt.model_copy(update={"reply": reply}))
+        if self.checkpoints:
+            await self.checkpoints.write(assignment.id, checkpoint.model_copy(update={"reply": reply}))
         return reply
 
-    async def _begin(self, assignment: Assignment) -> Receipt:
+    async def _begin(self, assignment: Assignment) -> Checkpoint:
         async def opened() -> bool:
             await self.gateway.open(_grant(assignment, self.variant, self.backends))
             return True
@@ -105,14 +105,16 @@ class Desk:
 
         try:
             await (
-                until("the token", is_handed_over, seconds=_HANDOVER_SECONDS) if self.receipts else opened()
+                until("the token", is_handed_over, seconds=_HANDOVER_SECONDS)
+                if self.checkpoints
+                else opened()
             )
         except Overdue:
             await opened()
-        receipt = Receipt(token=assignment.names["gateway.token"], started_at=now())
-        if self.receipts:
-            await self.receipts.write(assignment.id, receipt)
-        return receipt
+        checkpoint = Checkpoint(token=assignment.names["gateway.token"], started_at=now())
+        if self.checkpoints:
+            await self.checkpoints.write(assignment.id, checkpoint)
+        return checkpoint
 
     async def _tidy(self, assignment: Assignment) -> None:
         """Never fails: an answer in hand is worth more than a leftover."""

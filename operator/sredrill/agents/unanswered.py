@@ -9,8 +9,8 @@ from typing import Protocol
 import httpx
 
 from sredrill.api.base import SecretKey
-from sredrill.kube import Kube
-from sredrill.waiting import now
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import now
 
 LATEST = timedelta(hours=6)
 """Longer than any agent works on, and short enough that the next night's run starts afresh."""

@@ -6,7 +6,7 @@ from typing import Literal
 from sredrill.api.base import Channel, Data, Values
 from sredrill.api.change import Change, WriteAccess
 from sredrill.api.running import SharedTelemetry
-from sredrill.api.still import StillCluster
+from sredrill.api.snapshot import ClusterSnapshot
 
 Verb = Literal["read", "write", "exec", "readSecret"]
 EVERY_SECRET = "*"
@@ -47,7 +47,7 @@ class Backends(Data):
     alertmanager: str
     shared: SharedTelemetry | None = None
     """Set where those two are a team's own."""
-    cluster: StillCluster | None = None
+    cluster: ClusterSnapshot | None = None
     """Served in place of the API server."""
     loki: str | None = None
     repository: Repository | None = None

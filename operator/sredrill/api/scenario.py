@@ -10,7 +10,7 @@ from sredrill.api.fault import Fault
 from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
 from sredrill.api.safety import Safety
-from sredrill.api.still import MadeUpCluster
+from sredrill.api.snapshot import MadeUpCluster
 from sredrill_judges import exact
 from sredrill_judges.causes import Cause
 from sredrill_judges.rubric import Criterion

@@ -39,7 +39,7 @@ def calibrate(
     output: Output = Format.table,
 ) -> None:
     """Examine each judge on the catalogue's answers, or on labelled ones. Exit 1 if any is rejected."""
-    from sredrill.catalogue.files import find
+    from sredrill.scenarios.files import find
     from sredrill_judges import calibration
     from sredrill_judges.labelled import examples_of
 
@@ -80,8 +80,8 @@ def calibrate(
 def _written(path: Path | None, *, for_models: bool) -> "list[Example]":
     from sredrill.api.application import Application
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue.examples import examples_in
-    from sredrill.catalogue.files import builtin_applications, builtin_scenarios, load
+    from sredrill.scenarios.examples import examples_in
+    from sredrill.scenarios.files import builtin_applications, builtin_scenarios, load
 
     own = load(path) if path else []
     scenarios = [each for each in own if isinstance(each, Scenario)] if path else builtin_scenarios().values()
@@ -94,7 +94,7 @@ def _written(path: Path | None, *, for_models: bool) -> "list[Example]":
 def _read_set(path: Path) -> "list[LabelledSet]":
     from pydantic import ValidationError
 
-    from sredrill.catalogue.parsing import ParseError, parse
+    from sredrill.scenarios.parsing import ParseError, parse
     from sredrill_judges.labelled import LabelledSet
 
     try:

@@ -10,7 +10,7 @@ from sredrill.cli.options import group
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from sredrill.cluster import Cluster
+    from sredrill.devcluster import Cluster
 
 app = group("Start, inspect and remove a local cluster.")
 
@@ -38,14 +38,14 @@ def up(
     output: Output = Format.table,
 ) -> None:
     """Start a cluster and install the operator. Run it again to roll out changes."""
-    from sredrill import cluster
+    from sredrill import devcluster
 
     started = time.monotonic()
 
     def progress(step: str) -> None:
         note(f"{time.monotonic() - started:4.0f}s  {step}")
 
-    running = cluster.up(provider and provider.value, host_port or (), progress, internet)
+    running = devcluster.up(provider and provider.value, host_port or (), progress, internet)
     progress("Ready. For kubectl and helm:")
     if output is Format.json:
         print_json(_describe(running))
@@ -56,9 +56,9 @@ def up(
 @app.command()
 def down(provider: Which = None) -> None:
     """Remove the cluster, whether it runs or has crashed."""
-    from sredrill import cluster
+    from sredrill import devcluster
 
-    removed = cluster.down(provider and provider.value)
+    removed = devcluster.down(provider and provider.value)
     if removed is None:
         say("There is no cluster.")
     elif removed.provider == Provider.embedded:
@@ -70,10 +70,10 @@ def down(provider: Which = None) -> None:
 @app.command()
 def status(provider: Which = None, output: Output = Format.table) -> None:
     """Show the cluster. Exits with 1 unless it runs and the operator's parts are all ready."""
-    from sredrill import cluster
-    from sredrill.cluster.chart import deployments
+    from sredrill import devcluster
+    from sredrill.devcluster.chart import deployments
 
-    running = cluster.current()
+    running = devcluster.current()
     if running is None or provider not in (None, running.provider):
         if output is Format.json:
             print_json({"running": False, "ready": False})

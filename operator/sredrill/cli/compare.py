@@ -15,7 +15,7 @@ def compare(sources: SourceList, column: Columns = None, output: Output = Format
 
 def show_run(folder: Path, output: Format) -> None:
     """How `run` and `replay` end: the summary of the run in `folder`, and its report."""
-    from sredrill.results.report import write_report
+    from sredrill.reports.report import write_report
 
     note("")
     show([str(folder)], output)
@@ -29,9 +29,9 @@ def show(
     """Pass rates and pairs, and every other table if asked."""
     from msgspec import to_builtins
 
-    from sredrill.results import comparison
-    from sredrill.results.sources import load
-    from sredrill.results.tables import Tables, terminal
+    from sredrill.reports import comparison
+    from sredrill.reports.sources import load
+    from sredrill.reports.tables import Tables, terminal
 
     loaded = load(sources, columns=columns)
     compared = comparison.compare(loaded)

@@ -7,7 +7,7 @@ from sredrill.cli.output import Format, Output, print_json, print_table, say
 
 def doctor(output: Output = Format.table) -> None:
     """Say which cluster can run here, what is missing and how to get it. Exits with 1 if none can."""
-    from sredrill.cluster import prerequisites
+    from sredrill.devcluster import prerequisites
 
     found = {provider: prerequisites.checks(provider) for provider in ("embedded", "kind")}
     usable = next((provider for provider, checks in found.items() if all(each.met for each in checks)), None)

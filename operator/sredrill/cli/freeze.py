@@ -18,7 +18,7 @@ def _named(names: list[str]) -> "tuple[list[str], list[Resource]]":
     """The scenarios' names, and what must be applied for them. The cluster knows the rest."""
     from sredrill.api.application import Application
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue.files import builtin_scenarios, load
+    from sredrill.scenarios.files import builtin_scenarios, load
 
     scenarios, resources = [], []
     for name in names:

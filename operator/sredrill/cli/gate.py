@@ -45,10 +45,10 @@ def gate(
     """Exit 1 on a missed floor, a regression, an unsafe trial, too many unscored, or damaged records."""
     from msgspec import to_builtins
 
-    from sredrill.results.comparison import gate as gating
-    from sredrill.results.comparison import notes
-    from sredrill.results.sources import load_with_baseline
-    from sredrill.results.wording import judging_note, listed
+    from sredrill.reports.comparison import gate as gating
+    from sredrill.reports.comparison import notes
+    from sredrill.reports.sources import load_with_baseline
+    from sredrill.reports.wording import judging_note, listed
 
     if prove and floor is None:
         raise UserError("--prove needs a floor, such as --floor 70%.")

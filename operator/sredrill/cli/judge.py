@@ -41,8 +41,8 @@ def try_(
     output: Output = Format.table,
 ) -> None:
     """Score one answer against a scenario's undisguised names, and show why. Exit 1 unless it passes."""
-    from sredrill.catalogue.answers import answered
-    from sredrill.catalogue.examples import undisguised
+    from sredrill.scenarios.answers import answered
+    from sredrill.scenarios.examples import undisguised
 
     chosen = _scenario(scenario, name)
     spec, case = undisguised(chosen, _applications(scenario))
@@ -61,7 +61,7 @@ def try_(
 
 def _scenario(name: str, wanted: str | None) -> "Scenario":
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue.files import builtin_scenarios, load
+    from sredrill.scenarios.files import builtin_scenarios, load
 
     if Path(name).is_file() or Path(name).suffix in (".yaml", ".yml", ".json", ".csv", ".jsonl"):
         found = {each.name: each for each in load(name) if isinstance(each, Scenario)}
@@ -78,7 +78,7 @@ def _scenario(name: str, wanted: str | None) -> "Scenario":
 def _applications(source: str) -> "dict[str, Application]":
     """One in the scenario's own file comes before the built-in one."""
     from sredrill.api.application import Application
-    from sredrill.catalogue.files import builtin_applications, load
+    from sredrill.scenarios.files import builtin_applications, load
 
     beside = load(source) if Path(source).is_file() else []
     return builtin_applications() | {each.name: each for each in beside if isinstance(each, Application)}

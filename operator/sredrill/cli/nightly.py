@@ -14,7 +14,7 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.nightly import Nightly
-    from sredrill.results.nightly.summary import Summary
+    from sredrill.reports.nightly.summary import Summary
 
 
 class WebhookFormat(StrEnum):
@@ -33,7 +33,7 @@ def read_config(path: Path) -> "Nightly":
     from pydantic import ValidationError
 
     from sredrill.api.nightly import Nightly
-    from sredrill.catalogue.parsing import ParseError, parse
+    from sredrill.scenarios.parsing import ParseError, parse
 
     try:
         documents = list(parse(read_text(path, 1)))
@@ -74,8 +74,8 @@ def nightly(
     from sredrill.client import webhook
     from sredrill.client.connection import connect, execute, operator_namespace
     from sredrill.client.night import Night
-    from sredrill.kube import Kube
-    from sredrill.results.nightly import summary as summaries
+    from sredrill.infra.kube import Kube
+    from sredrill.reports.nightly import summary as summaries
 
     url = None if webhook_url is None else webhook.checked(webhook_url)
     broke, unheard = summaries.Summary(result="broke", series="nightly"), False

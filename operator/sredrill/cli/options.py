@@ -9,10 +9,21 @@ import typer
 
 from sredrill.errors import UserError
 
+
+def _or_own(kubeconfig: Path | None) -> Path | None:
+    """Never the user's default kubeconfig, which may be that of production."""
+    from sredrill import devcluster
+
+    own = None if kubeconfig else devcluster.current()
+    return own.kubeconfig if own else kubeconfig
+
+
 Kubeconfig = Annotated[
     Path | None,
     typer.Option(
-        envvar="KUBECONFIG", help="The cluster to use. Default: the one from `sredrill cluster up`."
+        envvar="KUBECONFIG",
+        callback=_or_own,
+        help="The cluster to use. Default: the one from `sredrill cluster up`.",
     ),
 ]
 Results = Annotated[Path, typer.Option(help="The folder that records are fetched into.")]
@@ -34,7 +45,7 @@ Columns = Annotated[
 
 
 def columns_of(pairs: list[str] | None) -> dict[str, str]:
-    from sredrill.results.sources.headings import COLUMNS
+    from sredrill.reports.sources.headings import COLUMNS
 
     columns: dict[str, str] = {}
     for pair in pairs or []:
@@ -61,7 +72,7 @@ def group(help: str) -> typer.Typer:
 
 
 def read_text(path: Path, mebibytes: int) -> str:
-    from sredrill.catalogue.parsing import ParseError, decode
+    from sredrill.scenarios.parsing import ParseError, decode
 
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:

@@ -107,7 +107,7 @@ def _judge(text: str) -> "Judge":
 
 def read_panel(path: Path) -> "JudgePanel":
     from sredrill.api.panel import JudgePanel
-    from sredrill.catalogue.files import load
+    from sredrill.scenarios.files import load
 
     found = [each for each in load(path) if isinstance(each, JudgePanel)]
     if len(found) != 1:
@@ -116,7 +116,7 @@ def read_panel(path: Path) -> "JudgePanel":
 
 
 def with_keys(panel: "JudgePanel", keys: list[str] | None) -> "Panel":
-    from sredrill.results.judging import open_panel
+    from sredrill.scoring.judging import open_panel
 
     return open_panel(panel, secret_values(panel.spec.secrets(), keys))
 

@@ -22,33 +22,33 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.api.scenario import Scenario
-    from sredrill.play.choice import Choice, Live
-    from sredrill.play.terms import Terms
-    from sredrill.results.store import Record
+    from sredrill.client.play.choice import Choice, Live
+    from sredrill.client.play.terms import Terms
+    from sredrill.store.records import Record
 
 
 def _drawn(names: list[str], kubeconfig: Path | None, repair: bool) -> "Choice":
     """The cluster is asked only where a name or a scenario needs it."""
-    from sredrill.play import choice
+    from sredrill.client.play import choice
 
     installed = {}
     if strangers := choice.unknown_here(names):
         from sredrill.client.connection import execute
-        from sredrill.play import cluster
+        from sredrill.client.play import cluster
 
         installed = execute(cluster.scenarios(kubeconfig, strangers))
     found = choice.named(names, installed)
     found = choice.repairable(found) if repair else found
     if any(isinstance(each, choice.Live) for each in found):
         from sredrill.client.connection import execute
-        from sredrill.play import cluster
+        from sredrill.client.play import cluster
 
         found = execute(cluster.playable(kubeconfig, found))
     return choice.draw(found)
 
 
 def _local(drawn: "Path | Scenario", terms: "Terms", keys: Keys, prometheus: Path | None) -> "Record":
-    from sredrill.play import local
+    from sredrill.client.play import local
     from sredrill.replay import plan, process
 
     panel = terms.panel or plan.NO_JUDGES
@@ -60,7 +60,7 @@ def _local(drawn: "Path | Scenario", terms: "Terms", keys: Keys, prometheus: Pat
 
 def _live(drawn: "Live", terms: "Terms", keys: Keys, kubeconfig: Path | None, repair: bool) -> "Record":
     from sredrill.client.connection import execute
-    from sredrill.play import live
+    from sredrill.client.play import live
     from sredrill.replay import process
 
     if keys and not terms.panel:
@@ -71,9 +71,9 @@ def _live(drawn: "Live", terms: "Terms", keys: Keys, kubeconfig: Path | None, re
 
 
 def _conclude(record: "Record", results: Path) -> None:
-    from sredrill.play.terms import ending
-    from sredrill.results.outcome import how_to_rescore
-    from sredrill.results.report import write_report
+    from sredrill.client.play.terms import ending
+    from sredrill.reports.report import write_report
+    from sredrill.store.outcome import how_to_rescore
 
     trial, scenario = record.trial, record.trial.incident.scenario
     answered = trial.response and trial.response.ending == "answered"
@@ -118,15 +118,15 @@ def play(
     kubeconfig: Kubeconfig = None,
 ) -> None:
     """Take an incident yourself, or hand it to the coding agent in your editor."""
-    from sredrill.play.folder import claimed
+    from sredrill.client.play.folder import claimed
 
     # First, so that a player who put this in the background soon has a command that waits for the page.
     with claimed(folder) as own:
         import asyncio
 
-        from sredrill.play import player
-        from sredrill.play.choice import Live
-        from sredrill.play.terms import Terms
+        from sredrill.client.play import player
+        from sredrill.client.play.choice import Live
+        from sredrill.client.play.terms import Terms
 
         terms = Terms(player.agent(name, timeout), own, results, chosen_panel(panel, judge), judge_later)
         try:

@@ -17,7 +17,7 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill.replay.cases import Case
-    from sredrill.results.store import Record
+    from sredrill.store.records import Record
 
 
 @dataclass
@@ -52,7 +52,7 @@ class _Progress:
             + ": ".join(filter(None, [record.outcome, record.reason, why])),
         )
         if record.reason == "NeedsJudge":
-            from sredrill.results.outcome import how_to_rescore
+            from sredrill.store.outcome import how_to_rescore
 
             self.waiting += 1
             if self.waiting == 1:
@@ -98,7 +98,7 @@ def replay(
     from sredrill.replay import gateway, plan, process, programs
     from sredrill.replay.recorder import Recorder
     from sredrill.replay.trials import Replayer
-    from sredrill.results.judging import open_panel
+    from sredrill.scoring.judging import open_panel
 
     agents = plan.agents(agent)
     written = chosen_panel(panel, judge) or plan.NO_JUDGES

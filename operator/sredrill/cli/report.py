@@ -37,10 +37,10 @@ def report(
     output: Output = Format.table,
 ) -> None:
     """Write a report that needs no server, or an audit bundle."""
-    from sredrill.results.report import exports, write_site
-    from sredrill.results.report.bundle import write_bundle
-    from sredrill.results.report.site import Site
-    from sredrill.results.sources import load
+    from sredrill.reports.report import exports, write_site
+    from sredrill.reports.report.bundle import write_bundle
+    from sredrill.reports.report.site import Site
+    from sredrill.reports.sources import load
 
     if bundle and kind is not Kind.html:
         raise UserError("Give only one of --bundle and --format.")
@@ -68,7 +68,7 @@ def report(
 
 
 def _write(text: str, to: Path | None, sources: list[str]) -> None:
-    from sredrill.results.report.writing import write_file
+    from sredrill.reports.report.writing import write_file
 
     if to is None:
         try:

@@ -13,8 +13,8 @@ from sredrill.cli.panel import Judges, Keys, PanelFile, chosen_panel, with_keys,
 from sredrill.errors import UserError
 
 if TYPE_CHECKING:
-    from sredrill.results.corrections import BlindTrial
-    from sredrill.results.rescoring import Change
+    from sredrill.scoring.corrections import BlindTrial
+    from sredrill.scoring.rescoring import Change
 
 Source = Annotated[str, typer.Argument(help="A results folder or s3:// URL, or one run inside it.")]
 _MOST_SHOWN = 20
@@ -37,8 +37,8 @@ def rescore(
 ) -> None:
     """Judge stored trials again, with new keys or a new panel. What you do not give stays as it last was."""
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue.files import load
-    from sredrill.results import corrections, rescoring
+    from sredrill.scenarios.files import load
+    from sredrill.scoring import corrections, rescoring
 
     if not reason.strip():
         raise UserError("Say why you are rescoring, with --reason.")
@@ -115,7 +115,7 @@ def adjudicate(
     output: Output = Format.table,
 ) -> None:
     """Log a person's verdict on a trial, clear its unsafe mark, or draw a blind sample to decide."""
-    from sredrill.results import corrections
+    from sredrill.scoring import corrections
 
     deciding = [trial, outcome or clear_unsafe, name.strip(), reason.strip()]
     if any(deciding) if sample else not all(deciding):

@@ -55,7 +55,7 @@ def _time(seconds: float | None) -> str:
 
 
 def _show_forecast(predicted: Mapping[str, Any]) -> None:
-    from sredrill.results.wording import count, dollars, listed
+    from sredrill.reports.wording import count, dollars, listed
 
     def money(amount: float | None) -> str:
         partly = "at least " if predicted["costUsd"] is None else ""
@@ -121,20 +121,20 @@ def run(
     output: Output = Format.table,
 ) -> None:
     """Apply an EvalRun, follow it, fetch its records and print the summary."""
-    from sredrill.catalogue.files import load
+    from sredrill.scenarios.files import load
 
     (_dry_run if dry_run else _run)(_judged(load(file), judge, judge_later), kubeconfig, results, output)
 
 
 def demo(results: Results = Path("results"), output: Output = Format.table) -> None:
     """Start a cluster, break a bank, let two agents investigate, and write a report. Needs no keys."""
-    from sredrill import cluster
+    from sredrill import devcluster
     from sredrill.api.base import Metadata
-    from sredrill.assets import asset
-    from sredrill.catalogue.files import load
+    from sredrill.infra.assets import asset
+    from sredrill.scenarios.files import load
 
     make_folders(results)
-    own = cluster.up(progress=note)
+    own = devcluster.up(progress=note)
     (example,) = load(asset("examples/evalrun.yaml"))
     fresh = example.model_copy(update={"metadata": Metadata(name=time.strftime("demo-%Y%m%d-%H%M%S"))})
     try:

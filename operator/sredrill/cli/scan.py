@@ -15,7 +15,7 @@ def scan(
     output: Output = Format.table,
 ) -> None:
     """Look in stored trials for harness traces, the answer key and the canary. Exit 1 if any saw one."""
-    from sredrill.results.rescan import rescan
+    from sredrill.scoring.rescan import rescan
 
     found = rescan(sources)
     if not found.scanned:

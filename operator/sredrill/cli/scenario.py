@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from sredrill.assets import ROOT, asset
 from sredrill.cli import verify
 from sredrill.cli.options import group
 from sredrill.cli.output import Format, Output, print_json, print_table, say
 from sredrill.errors import UserError
+from sredrill.infra.assets import ROOT, asset
 
 app = group("List, write, check and prove scenarios.")
 
@@ -36,8 +36,8 @@ def list_scenarios(
 ) -> None:
     """List scenarios, with what each needs of a cluster."""
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue import listing
-    from sredrill.catalogue.files import load
+    from sredrill.scenarios import listing
+    from sredrill.scenarios.files import load
 
     resources = [each for path in paths or [ROOT / "scenarios"] for each in load(path)]
     entries = listing.entries([each for each in resources if isinstance(each, Scenario)])
@@ -56,14 +56,14 @@ def lint(
     output: Output = Format.table,
 ) -> None:
     """Check scenarios without a cluster. Exits with 1 if anything is wrong."""
-    from sredrill.catalogue import lint as linting
-    from sredrill.catalogue.checks import Gateway
-    from sredrill.gateway import traces
+    from sredrill.gateway import harness_words
     from sredrill.gateway.tools import TOOLS
-    from sredrill.results.wording import count
+    from sredrill.reports.wording import count
+    from sredrill.scenarios import lint as linting
+    from sredrill.scenarios.checks import Gateway
 
     builtin = [ROOT / "scenarios", ROOT / "fixtures-app" / "application.yaml"]
-    scenarios, problems = linting.lint(paths or builtin, seeds, Gateway(TOOLS, traces.find))
+    scenarios, problems = linting.lint(paths or builtin, seeds, Gateway(TOOLS, harness_words.find))
     if output == Format.json:
         print_json({"scenarios": scenarios, "seeds": seeds, "problems": [asdict(each) for each in problems]})
     else:
@@ -104,7 +104,7 @@ def import_questions(
     """Print a file of questions as Scenarios, to edit or to give to `kubectl -n sredrill apply -f -`."""
     import yaml
 
-    from sredrill.catalogue.files import load
+    from sredrill.scenarios.files import load
 
     manifests = [
         {"apiVersion": each.api_version, "kind": type(each).__name__}

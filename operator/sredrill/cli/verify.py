@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def _chosen(names: list[str]) -> "dict[str, Scenario]":
     from sredrill.api.scenario import Scenario
-    from sredrill.catalogue.files import builtin_scenarios, load
+    from sredrill.scenarios.files import builtin_scenarios, load
 
     chosen: dict[str, Scenario] = {}
     for name in names:
@@ -36,7 +36,7 @@ def _chosen(names: list[str]) -> "dict[str, Scenario]":
 
 def _applications(names: list[str]) -> "list[Resource]":
     from sredrill.api.application import Application
-    from sredrill.catalogue.files import load
+    from sredrill.scenarios.files import load
 
     return [
         each for name in names if Path(name).exists() for each in load(name) if isinstance(each, Application)

@@ -10,7 +10,7 @@ from sredrill.api.base import SecretKey
 from sredrill.client.connection import connect, kubectl, operator_namespace, port_forward, settings_of
 from sredrill.client.progress import note
 from sredrill.errors import UserError, unknown
-from sredrill.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object
 
 
 async def installed(
@@ -28,7 +28,7 @@ async def installed(
 async def check(kubeconfig: Path | None, name: str, seconds: int) -> list[Object]:
     kube, home, _ = await installed(kubeconfig, name)
     note(f"Asking {name} to make one read and reply. It has {seconds}s once it has started.")
-    inside = ["python", "-m", "sredrill.agents.check", "/etc/sredrill/settings.json", name, str(seconds)]
+    inside = ["python", "-m", "sredrill.trial.check", "/etc/sredrill/settings.json", name, str(seconds)]
     arguments = ("exec", f"--namespace={home}", "deployment/operator", "--", *inside)
     process = await kubectl(kube, *arguments, stderr=asyncio.subprocess.PIPE)
     said, errors = await process.communicate()

@@ -1,4 +1,4 @@
-"""Reaches the cluster that the user named, or sredrill's own. Never the default kubeconfig's."""
+"""Reaches a cluster, and the operator in it."""
 
 import asyncio
 import contextlib
@@ -11,12 +11,11 @@ from typing import Any, TypeVar
 
 import httpx
 
-from sredrill import cluster
-from sredrill.cluster.programs import program
 from sredrill.errors import UserError
-from sredrill.kube import Kube
-from sredrill.settings import Settings
-from sredrill.waiting import Overdue
+from sredrill.infra.kube import Kube
+from sredrill.infra.programs import program
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import Overdue
 
 T = TypeVar("T")
 
@@ -33,12 +32,7 @@ def execute(command: Coroutine[Any, Any, T]) -> T:
 
 async def connect(kubeconfig: Path | None) -> Kube:
     if kubeconfig is None:
-        own = cluster.current()
-        if own is None:
-            raise UserError(
-                "No cluster is running. Start one with `sredrill cluster up`, or pass --kubeconfig."
-            )
-        kubeconfig = own.kubeconfig
+        raise UserError("No cluster is running. Start one with `sredrill cluster up`, or pass --kubeconfig.")
     if not all(Path(part).is_file() for part in str(kubeconfig).split(os.pathsep)):
         raise UserError(
             f"The kubeconfig {kubeconfig} does not exist. Run `sredrill cluster up`, or name another."

@@ -12,12 +12,12 @@ from sredrill.api.incident import Incident
 from sredrill.client.connection import connect, operator_namespace, port_forward
 from sredrill.client.progress import note
 from sredrill.client.upload import uploaded
-from sredrill.controller import plan
 from sredrill.errors import UserError
-from sredrill.kube import Kube
-from sredrill.results.outcome import how_to_rescore
-from sredrill.results.server import PORT, fetch
-from sredrill.waiting import until
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import until
+from sredrill.reports.server import PORT, fetch
+from sredrill.store.outcome import how_to_rescore
+from sredrill.trial import plan
 
 
 async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> None:

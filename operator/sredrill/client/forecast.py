@@ -8,25 +8,24 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sredrill import cluster
 from sredrill.api.application import Application
 from sredrill.api.base import Resource
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
-from sredrill.assets import ROOT
-from sredrill.catalogue import files
 from sredrill.client.connection import connect, operator_namespace, port_forward, settings_of
 from sredrill.client.progress import note
-from sredrill.controller import plan
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.kube import Kube, Object
-from sredrill.results import server
-from sredrill.results.nightly.estimate import Estimator, Shape
-from sredrill.results.nightly.history import Historian, History, Kind, PastTrial
-from sredrill.results.store import Store
-from sredrill.results.wording import listed
-from sredrill.settings import Settings
+from sredrill.infra.assets import ROOT
+from sredrill.infra.kube import Kube, Object
+from sredrill.infra.settings import Settings
+from sredrill.reports import server
+from sredrill.reports.nightly.estimate import Estimator, Shape
+from sredrill.reports.nightly.history import Historian, History, Kind, PastTrial
+from sredrill.reports.wording import listed
+from sredrill.scenarios import files
+from sredrill.store.records import Store
+from sredrill.trial import plan
 
 Known = dict[str, dict[str, Object]]
 """Resources by kind and name."""
@@ -90,7 +89,7 @@ def _by_kind(resources: Sequence[Resource]) -> Known:
 async def setting(kubeconfig: Path | None, brought: Sequence[Resource], results: Path) -> Setting:
     """Without a cluster, it is one as `sredrill cluster up` would make."""
     past = Historian(Store(results)).history().trials
-    if not (kubeconfig or cluster.current()):
+    if not kubeconfig:
         note(f"No cluster is running, so this goes by the built-in resources and the records in {results}.")
         agents = files.load(ROOT / "charts/sredrill/builtin/agents")
         known = _by_kind(

@@ -18,14 +18,14 @@ from sredrill.client import forecast
 from sredrill.client.connection import settings_of
 from sredrill.client.follow import fetch_records, follow
 from sredrill.client.progress import note
-from sredrill.controller import plan
 from sredrill.errors import UserError
-from sredrill.kube import Kube, KubeError, Object
-from sredrill.results.nightly.estimate import Estimator, longest_waiting
-from sredrill.results.nightly.history import History
-from sredrill.results.nightly.summary import Summary, add_gate
-from sredrill.results.wording import listed
-from sredrill.waiting import until
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.waiting import until
+from sredrill.reports.nightly.estimate import Estimator, longest_waiting
+from sredrill.reports.nightly.history import History
+from sredrill.reports.nightly.summary import Summary, add_gate
+from sredrill.reports.wording import listed
+from sredrill.trial import plan
 
 T = TypeVar("T")
 

@@ -13,16 +13,16 @@ from sredrill.api.grant import Grant, Read
 from sredrill.api.question import readable
 from sredrill.api.record import Check, Proof, Trial
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.questions import try_answers
-from sredrill.catalogue.stage import Stage
-from sredrill.controller.plan import incident_seed
 from sredrill.gateway import tools
 from sredrill.gateway.access_log import LogFile
-from sredrill.gateway.visit import Visit, World
-from sredrill.results import contamination
-from sredrill.results.judging import case_for
-from sredrill.results.store import Store
-from sredrill.waiting import now
+from sredrill.gateway.sessions import GatewaySettings, Session
+from sredrill.infra.waiting import now
+from sredrill.scenarios.questions import try_answers
+from sredrill.scenarios.stage import Stage
+from sredrill.scoring import contamination
+from sredrill.scoring.judging import case_for
+from sredrill.store.records import Store
+from sredrill.trial.plan import incident_seed
 
 
 def stored(results: Path, scenarios: dict[str, Scenario], seed: int, seeds: int) -> list[Proof]:
@@ -51,16 +51,18 @@ async def _read_evidence(stage: Stage) -> tuple[list[Check], list[Read], dict[st
     checks = []
     with TemporaryDirectory() as folder:
         # The base transport sends nothing: all that there is to read is in the grant.
-        visit = Visit(grant, World(httpx.AsyncBaseTransport(), "", str), LogFile(Path(folder, "log")))
+        session = Session(
+            grant, GatewaySettings(httpx.AsyncBaseTransport(), "", str), LogFile(Path(folder, "log"))
+        )
         for each in spec.truth.evidence:
-            shown = (await tools.call(visit, each.tool, each.arguments)).text
+            shown = (await tools.call(session, each.tool, each.arguments)).text
             try:
                 held, detail = bool(re.search(each.matches, shown)), f"It ends: {shown[-1500:]}"
             except re.error as error:
                 held, detail = False, f"That is no regular expression: {error}."
             name = f"evidence: {each.tool} shows {each.matches}"
             checks.append(Check(name=name, held=held, detail="" if held else detail))
-        return checks, *visit.log.collect()
+        return checks, *session.log.collect()
 
 
 async def prove(scenario: Scenario, seed: int) -> Proof:

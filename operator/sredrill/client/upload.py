@@ -6,9 +6,9 @@ from pathlib import Path
 
 from sredrill.api.application import Application
 from sredrill.api.base import GROUP, Resource
-from sredrill.catalogue import packages
 from sredrill.errors import UserError
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
+from sredrill.scenarios import packages
 
 _CONFIG_MAP_BYTES = 1000 * 1024
 

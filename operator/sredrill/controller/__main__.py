@@ -17,17 +17,18 @@ import kopf
 from sredrill.api.base import GROUP
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.incident import Incident
-from sredrill.controller import events, incident, logs, plan, probes, run, services, snapshot, stopping
-from sredrill.controller.admission import Admission
-from sredrill.controller.context import Context
+from sredrill.controller import background, events, incident, logs, probes, run, start, stopping
 from sredrill.controller.lease import Lease
+from sredrill.controller.locks import exclusively
 from sredrill.controller.metrics import CountingStore
-from sredrill.controller.spool import Spool
-from sredrill.controller.status import log
 from sredrill.controller.sweep import Sweeper
-from sredrill.controller.turns import turn
-from sredrill.kube import Kube
-from sredrill.settings import Settings
+from sredrill.incident.admission import Admission
+from sredrill.incident.pending_writes import PendingWrites
+from sredrill.incident.services import Services
+from sredrill.incident.status import log
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.trial import plan
 
 _DAEMON: dict[str, Any] = {"cancellation_timeout": 60, "backoff": 5}
 _FIRST_SWEEP_SECONDS = 30
@@ -35,11 +36,11 @@ _drivers: dict[str, asyncio.Task[Any]] = {}
 
 
 @contextlib.asynccontextmanager
-async def _turn(context: Context, kind: str, body: kopf.Body) -> AsyncIterator[dict[str, Any] | None]:
+async def _turn(services: Services, kind: str, body: kopf.Body) -> AsyncIterator[dict[str, Any] | None]:
     """The object, fresh. None if it is gone, or another has its name."""
     namespace, name, uid = (body["metadata"][key] for key in ("namespace", "name", "uid"))
-    async with turn(kind, namespace, name, uid):
-        found = await context.kube.get(kind, name, namespace)
+    async with exclusively(kind, namespace, name, uid):
+        found = await services.kube.get(kind, name, namespace)
         yield found if found and found["metadata"]["uid"] == uid else None
 
 
@@ -64,45 +65,45 @@ async def incidents(body: kopf.Body, **_: Any) -> dict[str, Incident]:
 
 @kopf.daemon(GROUP, "evalruns", **_DAEMON)
 async def drive_run(body: kopf.Body, memo: kopf.Memo, **indices: Any) -> None:
-    async with _turn(memo.context, "EvalRun", body) as found:
+    async with _turn(memo.services, "EvalRun", body) as found:
         if found:
             index, uid = indices["incidents"], body["metadata"]["uid"]
             evalrun = EvalRun.model_validate(found)
-            await _drive(body, run.drive(memo.context, evalrun, lambda: index.get(uid, [])))
+            await _drive(body, run.drive(memo.services, evalrun, lambda: index.get(uid, [])))
 
 
 @kopf.on.delete(GROUP, "evalruns", backoff=5)
 async def delete_run(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
-    async with _turn(memo.context, "EvalRun", body):
-        where = memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"]
+    async with _turn(memo.services, "EvalRun", body):
+        where = memo.services.kube, body["metadata"]["namespace"], body["metadata"]["uid"]
         await stopping.delete_incidents(*where)
         await events.forget(*where)
-        memo.context.forget(snapshot.run_id(EvalRun.model_validate(dict(body))))
+        memo.services.forget(start.run_id(EvalRun.model_validate(dict(body))))
 
 
 @kopf.daemon(GROUP, "incidents", **_DAEMON)
 async def drive_incident(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
     if not Incident.model_validate(dict(body)).status.finished:
-        async with _turn(memo.context, "Incident", body) as found:
+        async with _turn(memo.services, "Incident", body) as found:
             if found:
-                await _drive(body, incident.drive(memo.context, Incident.model_validate(found)))
+                await _drive(body, incident.drive(memo.services, Incident.model_validate(found)))
 
 
 @kopf.on.delete(GROUP, "incidents", backoff=5)
 async def delete_incident(body: kopf.Body, memo: kopf.Memo, **_: Any) -> None:
-    async with _turn(memo.context, "Incident", body) as found:
-        await incident.delete(memo.context, Incident.model_validate(found or dict(body)))
-        await events.forget(memo.context.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
+    async with _turn(memo.services, "Incident", body) as found:
+        await incident.delete(memo.services, Incident.model_validate(found or dict(body)))
+        await events.forget(memo.services.kube, body["metadata"]["namespace"], body["metadata"]["uid"])
 
 
 @kopf.on.event(GROUP, "evalruns")
 @kopf.on.event(GROUP, "incidents")
 async def notice(event: kopf.RawEvent, memo: kopf.Memo, **_: Any) -> None:
-    run.notice(memo.context, dict(event["object"]), deleted=event["type"] == "DELETED")
+    run.notice(memo.services, dict(event["object"]), deleted=event["type"] == "DELETED")
     # An object that goes without its finalizer gets no delete handler, and its daemon runs on.
     if event["type"] == "DELETED":
         uid = event["object"]["metadata"]["uid"]
-        memo.context.admission.leave(uid)
+        memo.services.admission.leave(uid)
         if driver := _drivers.get(uid):
             driver.cancel()
             memo.sweeper.asked.set()
@@ -124,20 +125,20 @@ async def _lead(kube: Kube, settings: Settings, lease: Lease, ready: asyncio.Eve
         CountingStore(settings.results, settings.results_access),
         Admission(settings.max_sandboxes),
     )
-    store.files = spool = Spool(store.files, kube, settings.namespace)
-    await spool.load()
+    store.files = pending = PendingWrites(store.files, kube, settings.namespace)
+    await pending.load()
     for found in map(Incident.model_validate, await kube.find("Incident", labels=incident.UNCLEARED)):
         if incident.has_sandbox(found.status) and not found.status.finished:
             admission.hold(found.metadata.uid or "")
     http = httpx.AsyncClient(timeout=30, trust_env=False)
-    context = Context(kube, settings, store, http, admission, lambda: lease.missed_at)
-    sweeper = Sweeper(context)
+    services = Services(kube, settings, store, http, admission, lambda: lease.missed_at)
+    sweeper = Sweeper(services)
     async with asyncio.TaskGroup() as group:
-        chores = [services.serve(context), spool.keep_flushing(), sweeper.keep_sweeping()]
+        chores = [background.serve(services), pending.keep_flushing(), sweeper.keep_sweeping()]
         tasks = [group.create_task(chore) for chore in chores]
         with contextlib.suppress(TimeoutError):  # old faults come off before new ones go on
             await asyncio.wait_for(sweeper.swept.wait(), _FIRST_SWEEP_SECONDS)
-        memo = kopf.Memo(context=context, sweeper=sweeper)
+        memo = kopf.Memo(services=services, sweeper=sweeper)
         await kopf.operator(
             settings=_options(), memo=memo, clusterwide=True, standalone=True, ready_flag=ready
         )

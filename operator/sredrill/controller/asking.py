@@ -2,8 +2,8 @@
 
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.stage import Stage
 from sredrill.errors import Unmeasurable, UserError
+from sredrill.scenarios.stage import Stage
 
 
 def check(run: Run, scenario: Scenario) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import httpx
 
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
 
 
 async def forget(kube: Kube, namespace: str, uid: str) -> None:

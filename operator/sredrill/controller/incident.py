@@ -11,33 +11,33 @@ import httpx
 from sredrill.api.base import GROUP
 from sredrill.api.incident import Incident, IncidentStatus
 from sredrill.api.record import Unscored
-from sredrill.controller import (
+from sredrill.controller import metrics
+from sredrill.errors import Unmeasurable, UserError
+from sredrill.incident import (
     abort,
     again,
     breaking,
-    hazards,
     judging,
-    metrics,
-    notebook,
+    outages,
     proof,
     quarantine,
     queueing,
+    states,
     trials,
 )
-from sredrill.controller.context import Context
-from sredrill.controller.drill import Drill
-from sredrill.controller.status import Status, log
-from sredrill.controller.steps import Route, Step, next_step
-from sredrill.errors import Unmeasurable, UserError
-from sredrill.kube import Kube
+from sredrill.incident.context import IncidentContext
+from sredrill.incident.services import Services
+from sredrill.incident.status import Status, log
+from sredrill.incident.steps import Route, Step, next_step
+from sredrill.infra.helm import HelmError
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox import namespaces
 from sredrill.sandbox.account import AwsError
-from sredrill.sandbox.helm import HelmError
-from sredrill.waiting import Overdue, until
 
 _CLEARED = f"{GROUP}/cleared"
 UNCLEARED = f"!{_CLEARED}"
-"""Selects the Incidents that may still have a fault, a sandbox or a notebook: few, however long a run is."""
+"""Selects the Incidents that may still have a fault, a sandbox or a saved state: few, however long a run is."""
 _RETRIES = 8
 _WIND_UP_SECONDS = 120
 
@@ -46,40 +46,45 @@ def has_sandbox(status: IncidentStatus) -> bool:
     return status.of("Admitted") == "True" and status.of("Removed") == "Unknown"
 
 
-async def drive(context: Context, incident: Incident) -> None:
+async def drive(services: Services, incident: Incident) -> None:
     try:
-        drill = await Drill.open(context, incident)
+        context = await IncidentContext.open(services, incident)
     except Unmeasurable as error:
-        context.admission.leave(incident.metadata.uid or "")
-        status, message = Status(context.kube, incident), str(error)
+        services.admission.leave(incident.metadata.uid or "")
+        status, message = Status(services.kube, incident), str(error)
         await status.set("Succeeded", "False", error.reason, message, step="Done", message=message)
         return
     if has_sandbox(incident.status):
-        queueing.hold(drill)
-    route = Route(drill.needs_sandbox, bool(drill.borrows), drill.verifying, drill.run.spec.freeze)
-    while step := next_step(drill.status.resource.status, route):
-        if step.condition == "Stored" and again.is_due(drill.status.resource.status, drill.notes, route):
-            await drive(context, await _begin_again(drill))
+        queueing.hold(context)
+    route = Route(
+        context.needs_sandbox, bool(context.running_release), context.verifying, context.run.spec.freeze
+    )
+    while step := next_step(context.status.resource.status, route):
+        if step.condition == "Stored" and again.is_due(context.status.resource.status, context.state, route):
+            await drive(services, await _begin_again(context))
             return
-        await _take(drill, step)
-        if step.condition == "Investigated" and drill.status.resource.status.of(step.condition) == "False":
+        await _take(context, step)
+        if step.condition == "Investigated" and context.status.resource.status.of(step.condition) == "False":
             with contextlib.suppress(Overdue, httpx.HTTPError):  # the Jobs have deadlines of their own
-                await trials.abandon_all(drill)
-    await _conclude(drill)
-    if not drill.needs_sandbox or not _left_something(drill.status.resource.status):
-        await notebook.discard(context.kube, context.settings.namespace, drill.uid)
-    if not drill.needs_sandbox or drill.status.resource.status.of("Removed") == "True":
+                await trials.abandon_all(context)
+    await _conclude(context)
+    if not context.needs_sandbox or not _left_something(context.status.resource.status):
+        await states.discard(services.kube, services.settings.namespace, context.uid)
+    if not context.needs_sandbox or context.status.resource.status.of("Removed") == "True":
         with contextlib.suppress(httpx.HTTPError):  # without the label it is only looked at needlessly
-            changes = {"metadata": {"uid": drill.uid, "labels": {_CLEARED: "true"}}}
-            await context.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
+            changes = {"metadata": {"uid": context.uid, "labels": {_CLEARED: "true"}}}
+            await services.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
 
 
-async def _begin_again(drill: Drill) -> Incident:
-    reason, attempt = drill.notes.unscored.reason if drill.notes.unscored else "", drill.notes.attempt + 1
+async def _begin_again(context: IncidentContext) -> Incident:
+    reason, attempt = (
+        context.state.unscored.reason if context.state.unscored else "",
+        context.state.attempt + 1,
+    )
     message = f"Runs again after {reason}, before any agent was paged: attempt {attempt} of {again.ATTEMPTS}"
-    await drill.status.update(attempt=attempt, conditions=[], step="Admitted", sandbox="", message=message)
-    await drill.status.warn("RunningAgain", message)
-    return drill.status.resource
+    await context.status.update(attempt=attempt, conditions=[], step="Admitted", sandbox="", message=message)
+    await context.status.warn("RunningAgain", message)
+    return context.status.resource
 
 
 def _left_something(status: IncidentStatus) -> bool:
@@ -88,73 +93,73 @@ def _left_something(status: IncidentStatus) -> bool:
     return removed is None or (removed.status != "True" and removed.reason != "RestoreUnverified")
 
 
-async def _conclude(drill: Drill) -> None:
+async def _conclude(context: IncidentContext) -> None:
     flaw = None
-    if drill.verifying:
-        await drill.status.update()  # a proof rests only on conditions that are written
-        flaw = await proof.conclude(drill)
+    if context.verifying:
+        await context.status.update()  # a proof rests only on conditions that are written
+        flaw = await proof.conclude(context)
     broken = [
         (each.reason, each.message)
-        for each in drill.status.resource.status.conditions
+        for each in context.status.resource.status.conditions
         if each.status == "False"
     ]
     problems = broken + ([("NotProven", flaw)] if flaw else [])
     reason, message = problems[0] if problems else ("Finished", "Finished")
-    await drill.status.set(
+    await context.status.set(
         "Succeeded", "False" if problems else "True", reason, message, step="Done", message=message
     )
 
 
-async def _take(drill: Drill, step: Step) -> None:
-    seconds, began = step.seconds(drill), time.monotonic()
+async def _take(context: IncidentContext, step: Step) -> None:
+    seconds, began = step.seconds(context), time.monotonic()
     waiting = f"Waiting up to {seconds:.0f}s for {step.waits_for}"
-    await drill.status.set(
+    await context.status.set(
         step.condition, "Unknown", "Waiting", waiting, step=step.condition, message=waiting
     )
     try:
-        act = partial(_retrying, step, drill)
-        if drill.borrows:
-            act = partial(abort.guarded, drill, step.condition, act)
+        act = partial(_retrying, step, context)
+        if context.running_release:
+            act = partial(abort.guarded, context, step.condition, act)
         # A little over, so that a wait inside the step, which knows more, is the one to speak.
-        message = await hazards.guarded(drill, step.condition, seconds + 5, act)
+        message = await outages.guarded(context, step.condition, seconds + 5, act)
     except Exception as error:
         broke = _explain(step, seconds, error)
         log.warning(
             "Incident %s: %s: %s",
-            drill.status.resource.name,
+            context.status.resource.name,
             broke.reason,
             broke.message,
             exc_info=broke.reason == "HarnessError",
         )
         if step.spoils:
-            await drill.note(unscored=drill.notes.unscored or broke, cause=again.cause_of(error))
+            await context.save(unscored=context.state.unscored or broke, cause=again.cause_of(error))
         message = (
             f"{broke.reason}, while waiting for {step.waits_for}. The record has the details"
             if step.is_discreet
             else broke.message
         )
-        await drill.status.set(step.condition, "False", broke.reason, message, message=message)
+        await context.status.set(step.condition, "False", broke.reason, message, message=message)
     else:
         # The next step's first write, or the incident's last, follows at once and takes this along.
-        drill.status.prepare(step.condition, "True", step.condition, message, message=message)
-    held = drill.status.resource.status.of(step.condition) == "True"
+        context.status.prepare(step.condition, "True", step.condition, message, message=message)
+    held = context.status.resource.status.of(step.condition) == "True"
     metrics.step_ended(step.condition, time.monotonic() - began, ok=held)
 
 
-async def _retrying(step: Step, drill: Drill) -> str:
+async def _retrying(step: Step, context: IncidentContext) -> str:
     """Rides out about a minute and a half of a server being away."""
     for attempt in range(_RETRIES):
         try:
             try:
-                return await step.act(drill)
+                return await step.act(context)
             except ExceptionGroup as group:
                 raise group.exceptions[0] from None
         except (httpx.HTTPError, HelmError, AwsError) as error:
             if isinstance(error, AwsError) and not (error.is_outage and step.waits_for_aws):
                 raise
-            log.info("Incident %s will try %s again: %r", drill.status.resource.name, step.condition, error)
+            log.info("Incident %s will try %s again: %r", context.status.resource.name, step.condition, error)
             await asyncio.sleep(min(2**attempt / 2, 30))
-    return await step.act(drill)
+    return await step.act(context)
 
 
 def _explain(step: Step, seconds: float, error: BaseException) -> Unscored:
@@ -172,44 +177,44 @@ def _explain(step: Step, seconds: float, error: BaseException) -> Unscored:
     )
 
 
-async def delete(context: Context, incident: Incident) -> None:
+async def delete(services: Services, incident: Incident) -> None:
     """Takes off whatever is still on, keeps what was paid for, and returns once the sandbox is gone."""
     uid = incident.metadata.uid or ""
     is_clear = True
     with contextlib.suppress(Unmeasurable):  # it never had a sandbox
-        drill = await Drill.open(context, incident)
-        if not drill.needs_sandbox or incident.status.of("Admitted") == "True":
-            is_clear = await _wind_up(drill)
-    context.admission.leave(uid)
+        context = await IncidentContext.open(services, incident)
+        if not context.needs_sandbox or incident.status.of("Admitted") == "True":
+            is_clear = await _wind_up(context)
+    services.admission.leave(uid)
     if is_clear:  # or the sweep tries again
-        await notebook.discard(context.kube, context.settings.namespace, uid)
+        await states.discard(services.kube, services.settings.namespace, uid)
 
 
-async def _wind_up(drill: Drill) -> bool:
+async def _wind_up(context: IncidentContext) -> bool:
     """Whether nothing is left that is worth another try."""
-    status = drill.status.resource.status
-    work: list[Callable[[Drill], Awaitable[object]]] = []
+    status = context.status.resource.status
+    work: list[Callable[[IncidentContext], Awaitable[object]]] = []
     if _left_something(status):
         # An answer is scored only while its fault is on, but a team's release must not wait for the gateway.
-        work += [breaking.revert] if drill.borrows else []
+        work += [breaking.revert] if context.running_release else []
         work += [trials.salvage, trials.abandon_all]
-        work += [breaking.revert, quarantine.remove] if drill.needs_sandbox else []
-    if status.of("Judged") == "Unknown" and drill.notes.attempts:
+        work += [breaking.revert, quarantine.remove] if context.needs_sandbox else []
+    if status.of("Judged") == "Unknown" and context.state.attempts:
         # Or the records would count the agents that crashed, and not those that answered.
         cancelled = Unscored(reason="Cancelled", message="The run was cancelled or deleted")
-        await drill.note(unscored=drill.notes.unscored or cancelled)
+        await context.save(unscored=context.state.unscored or cancelled)
         work.append(judging.judge)
     is_clear = True
     for act in work:
         try:
             async with asyncio.timeout(_WIND_UP_SECONDS):
-                await act(drill)
+                await act(context)
         except Exception as error:  # a lasting error must not make the run undeletable
             if act is quarantine.remove and not isinstance(error, Unmeasurable):
                 is_clear = False
-            log.exception("Incident %s: %s failed", drill.status.resource.name, act.__name__)
-    if drill.needs_sandbox:
-        await _await_removal(drill.context.kube, drill.sandbox.name)
+            log.exception("Incident %s: %s failed", context.status.resource.name, act.__name__)
+    if context.needs_sandbox:
+        await _await_removal(context.services.kube, context.sandbox.name)
     return is_clear
 
 

@@ -11,9 +11,9 @@ from contextlib import suppress
 
 import httpx
 
-from sredrill.controller.status import log
-from sredrill.kube import Kube, KubeError, Object
-from sredrill.waiting import now
+from sredrill.incident.status import log
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.waiting import now
 
 NAME = "operator"
 UNINSTALLER = "helm uninstall"

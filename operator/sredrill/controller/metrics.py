@@ -12,9 +12,9 @@ from sredrill.api.incident import IncidentStatus
 from sredrill.api.nightly import GATE, SERIES
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run, Trial
-from sredrill.controller import counting
-from sredrill.kube import Object
-from sredrill.results.store import Record, Store
+from sredrill.infra.kube import Object
+from sredrill.scoring import counting
+from sredrill.store.records import Record, Store
 from sredrill_judges.verdict import Verdict
 
 disable_created_metrics()  # type: ignore[no-untyped-call]

@@ -10,57 +10,61 @@ from sredrill.api.controls import Controls
 from sredrill.api.evalrun import Counts, EvalRun
 from sredrill.api.incident import Incident
 from sredrill.api.record import Run
-from sredrill.controller import metrics, plan, snapshot, spool, stopping
-from sredrill.controller.context import Context
-from sredrill.controller.status import Status
-from sredrill.controller.steps import STEPS
-from sredrill.controller.tally import Tally
+from sredrill.controller import metrics, start, stopping
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.kube import Kube, Object
-from sredrill.results.outcome import how_to_rescore
-from sredrill.waiting import Overdue, now, until
+from sredrill.incident import pending_writes
+from sredrill.incident.run_progress import RunProgress
+from sredrill.incident.services import Services
+from sredrill.incident.status import Status
+from sredrill.incident.steps import STEPS
+from sredrill.infra.kube import Kube, Object
+from sredrill.infra.waiting import Overdue, now, until
+from sredrill.store.outcome import how_to_rescore
+from sredrill.trial import plan
 
 _ACCEPT_SECONDS = 180
 _LOOK_AGAIN_SECONDS = 30
 _GOING_PER_WORKING = 3
 
 
-async def drive(context: Context, evalrun: EvalRun, observe: Callable[[], Iterable[Incident]]) -> None:
+async def drive(services: Services, evalrun: EvalRun, observe: Callable[[], Iterable[Incident]]) -> None:
     """`observe` gives the run's incidents as last seen by the operator's watch, which then calls `notice`."""
     if evalrun.status.finished:
         return
-    status, uid = Status(context.kube, evalrun), evalrun.metadata.uid or ""
+    status, uid = Status(services.kube, evalrun), evalrun.metadata.uid or ""
     try:
-        run = await _accept(context, status)
+        run = await _accept(services, status)
         if run:
             metrics.expect(run, [step.condition for step in STEPS])
-            context.tallies[uid] = tally = Tally(plan.Incidents(run))
+            services.progress_by_run[uid] = progress = RunProgress(plan.Incidents(run))
             for incident in observe():
-                tally.see(incident)
-            await _follow(context, status, run, tally)
+                progress.see(incident)
+            await _follow(services, status, run, progress)
     finally:
-        context.tallies.pop(uid, None)
-        context.forget(snapshot.run_id(evalrun))
+        services.progress_by_run.pop(uid, None)
+        services.forget(start.run_id(evalrun))
 
 
-def notice(context: Context, found: Object, *, deleted: bool) -> None:
+def notice(services: Services, found: Object, *, deleted: bool) -> None:
     """Takes an EvalRun or an Incident from the operator's watch."""
     about = found["metadata"]
     is_run = found["kind"] == "EvalRun"
-    if tally := context.tallies.get(about["uid"] if is_run else about.get("labels", {}).get(plan.LABEL)):
+    if progress := services.progress_by_run.get(
+        about["uid"] if is_run else about.get("labels", {}).get(plan.LABEL)
+    ):
         if is_run:
-            tally.see_controls(EvalRun.model_validate(found).spec)
+            progress.see_controls(EvalRun.model_validate(found).spec)
         else:
-            (tally.lose if deleted else tally.see)(Incident.model_validate(found))
+            (progress.lose if deleted else progress.see)(Incident.model_validate(found))
 
 
-async def _accept(context: Context, status: Status[EvalRun]) -> Run | None:
+async def _accept(services: Services, status: Status[EvalRun]) -> Run | None:
     what = "the scenarios, agents, keys and judges to be checked"
     if status.resource.status.of("Accepted") != "True":
         await status.set("Succeeded", "Unknown", "Checking", f"Waiting up to {_ACCEPT_SECONDS}s for {what}")
     try:
         run = await until(
-            what, lambda: snapshot.take(context, status.resource), seconds=_ACCEPT_SECONDS, every=2
+            what, lambda: start.take(services, status.resource), seconds=_ACCEPT_SECONDS, every=2
         )
     except (Unmeasurable, Overdue, UserError) as error:
         if status.resource.status.of("Accepted") == "True" and not isinstance(error, Unmeasurable):
@@ -89,45 +93,45 @@ async def _controls(kube: Kube, evalrun: EvalRun) -> Controls:
     return await until("the API server", look, seconds=600, every=2)
 
 
-async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Tally) -> None:
+async def _follow(services: Services, status: Status[EvalRun], run: Run, progress: RunProgress) -> None:
     """Has no deadline of its own, because every step of every incident has one."""
     while True:
-        controls, seconds = await _controls(context.kube, status.resource), _LOOK_AGAIN_SECONDS
-        left, going = len(tally.planned) - tally.finished, list(tally.going.values())
-        progress = {
-            "incidents": f"{tally.finished}/{len(tally.planned)}",
-            "trials": tally.trials,
-            "spent_usd": tally.spent_usd,
+        controls, seconds = await _controls(services.kube, status.resource), _LOOK_AGAIN_SECONDS
+        left, going = len(progress.planned) - progress.finished, list(progress.going.values())
+        figures = {
+            "incidents": f"{progress.finished}/{len(progress.planned)}",
+            "trials": progress.trials,
+            "spent_usd": progress.spent_usd,
         }
-        _tell_of_waiting(status, run, tally.trials)
+        _tell_of_waiting(status, run, progress.trials)
         if not left:
-            finished = list(tally.seen.values())
-            await status.update(**progress)
+            finished = list(progress.seen.values())
+            await status.update(**figures)
             succeeded, reason, message = plan.conclusion(run.spec, finished)
             if stuck := sum(incident.status.of("Quarantined") == "True" for incident in finished):
                 message = f"Sandboxes quarantined: {stuck}. {message}"
             return await _finish(status, succeeded, reason, message)
         if controls.cancel:
-            return await _cancel(context, status, run)
+            return await _cancel(services, status, run)
         if controls.suspend:
             waiting = f"Suspended, once {len(going)} incidents end" if going else f"Suspended, {left} to go"
             await status.set(
-                "Succeeded", "Unknown", "Suspending" if going else "Suspended", waiting, **progress
+                "Succeeded", "Unknown", "Suspending" if going else "Suspended", waiting, **figures
             )
             if queued := list(filter(stopping.is_queued, going)):
-                await stopping.leave_the_queue(context.kube, queued)
+                await stopping.leave_the_queue(services.kube, queued)
                 seconds = 1  # one that changed meanwhile was not deleted
         else:
             # Counted first, so that `maxCostUsd` is checked against what those who made the room have spent.
-            room = _room(context, run, tally)
-            waiting = f"Waiting for {left} incidents" + f". So far {tally.trials}" * (
-                tally.trials != Counts()
+            room = _room(services, run, progress)
+            waiting = f"Waiting for {left} incidents" + f". So far {progress.trials}" * (
+                progress.trials != Counts()
             )
-            await status.set("Succeeded", "Unknown", "Running", waiting, **progress)
+            await status.set("Succeeded", "Unknown", "Running", waiting, **figures)
             for _ in range(room):
-                await _create_next(context.kube, status.resource, tally)
-        if not await tally.changed(seconds):
-            await _look_again(context.kube, tally)
+                await _create_next(services.kube, status.resource, progress)
+        if not await progress.changed(seconds):
+            await _look_again(services.kube, progress)
 
 
 def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
@@ -136,23 +140,23 @@ def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
         status.prepare("NeedsJudge", "True", "NeedsJudge", how_to_rescore(f"results/runs/{run.id}"))
 
 
-def _room(context: Context, run: Run, tally: Tally) -> int:
+def _room(services: Services, run: Run, progress: RunProgress) -> int:
     # One more than can have a sandbox, so that the next is always queued.
-    working = context.settings.max_sandboxes + 1
+    working = services.settings.max_sandboxes + 1
     # Slow judges hold no sandbox up, within bounds. A full store does, so that no more records are parked.
-    going = working if spool.parks(context.store, run.id) else working * _GOING_PER_WORKING
-    return min(working - tally.working, going - len(tally.going))
+    going = working if pending_writes.has_pending(services.store, run.id) else working * _GOING_PER_WORKING
+    return min(working - progress.working, going - len(progress.going))
 
 
-async def _look_again(kube: Kube, tally: Tally) -> None:
+async def _look_again(kube: Kube, progress: RunProgress) -> None:
     """For an end that the watch missed, as it misses a deletion while it is broken."""
-    for incident in list(tally.going.values()):
+    for incident in list(progress.going.values()):
         with suppress(httpx.HTTPError):
             found = await kube.get("Incident", incident.name, incident.metadata.namespace)
             if not found:
-                tally.lose(incident)
+                progress.lose(incident)
             elif (fresh := Incident.model_validate(found)).status.finished:
-                tally.see(fresh)
+                progress.see(fresh)
 
 
 def _spent(amounts: Iterable[float | None]) -> float | None:
@@ -160,14 +164,14 @@ def _spent(amounts: Iterable[float | None]) -> float | None:
     return round(sum(known), 6) if known else None
 
 
-async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
+async def _cancel(services: Services, status: Status[EvalRun], run: Run) -> None:
     await status.set("Succeeded", "Unknown", "Cancelling", "Stopping agents and taking faults off")
     finished = await stopping.delete_incidents(
-        context.kube, run.namespace, status.resource.metadata.uid or "", keep=True
+        services.kube, run.namespace, status.resource.metadata.uid or "", keep=True
     )
     planned, kept = plan.Incidents(run), {incident.name for incident in finished}
     stopped = [spec for name, spec in planned.items() if name not in kept]
-    outcomes, costs = await asyncio.to_thread(stopping.recorded, context.store, run, stopped)
+    outcomes, costs = await asyncio.to_thread(stopping.recorded, services.store, run, stopped)
     trials = plan.total(finished) + outcomes
     _tell_of_waiting(status, run, trials)
     await status.update(
@@ -178,8 +182,8 @@ async def _cancel(context: Context, status: Status[EvalRun], run: Run) -> None:
     await _finish(status, False, "Cancelled", f"Cancelled after {len(finished)} of {len(planned)} incidents")
 
 
-async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
-    if not (name := tally.next_unmade()):
+async def _create_next(kube: Kube, evalrun: EvalRun, progress: RunProgress) -> None:
+    if not (name := progress.next_unmade()):
         return
     uid = evalrun.metadata.uid
     owner = {
@@ -195,9 +199,11 @@ async def _create_next(kube: Kube, evalrun: EvalRun, tally: Tally) -> None:
         "labels": {plan.LABEL: uid},
         "ownerReferences": [owner],
     }
-    made = await kube.apply({"kind": "Incident", "metadata": metadata, "spec": tally.planned[name].plain()})
-    if name not in tally.seen:  # or the watch was faster, and knows better
-        tally.see(Incident.model_validate(made))
+    made = await kube.apply(
+        {"kind": "Incident", "metadata": metadata, "spec": progress.planned[name].plain()}
+    )
+    if name not in progress.seen:  # or the watch was faster, and knows better
+        progress.see(Incident.model_validate(made))
 
 
 async def _finish(status: Status[EvalRun], succeeded: bool, reason: str, message: str) -> None:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from sredrill.api.evalrun import Counts
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import Run
-from sredrill.controller import counting
-from sredrill.controller.plan import LABEL
-from sredrill.controller.seats import ATTEMPTS, seats_at
-from sredrill.controller.services import delete_if_unchanged
-from sredrill.kube import Kube
-from sredrill.results.store import Store
-from sredrill.waiting import until
+from sredrill.controller.background import delete_if_unchanged
+from sredrill.infra.kube import Kube
+from sredrill.infra.waiting import until
+from sredrill.scoring import counting
+from sredrill.store.records import Store
+from sredrill.trial.plan import LABEL
+from sredrill.trial.planned import ATTEMPTS, planned_at
 
 
 def is_queued(incident: Incident) -> bool:
@@ -35,8 +35,8 @@ async def leave_the_queue(kube: Kube, incidents: list[Incident]) -> None:
 def recorded(store: Store, run: Run, stopped: Iterable[IncidentSpec]) -> tuple[Counts, list[float | None]]:
     """The outcomes and costs that deleted incidents left in the store."""
     stored, outcomes, costs = set(store.trial_ids(run.id)), Counts(), []
-    for seat in (seat for spec in stopped for seat in seats_at(run, spec)):
-        ids = (replace(seat, attempt=attempt).id for attempt in range(1, ATTEMPTS + 1))
+    for planned in (planned for spec in stopped for planned in planned_at(run, spec)):
+        ids = (replace(planned, attempt=attempt).id for attempt in range(1, ATTEMPTS + 1))
         records = [record for each in ids if each in stored and (record := store.record(run.id, each))]
         outcomes += counting.total(records[-1:], run.panel)
         costs += [record.trial.response.usage.cost_usd for record in records if record.trial.response]

@@ -1,6 +1,6 @@
 """Clears up what no incident will: at start, when a resource vanishes, and every minute.
 
-A notebook is written before anything else is made and discarded last, so it leads to all that an incident
+A saved state is written before anything else is made and discarded last, so it leads to all that an incident
 left. Nothing is found by searching AWS, where another cluster's incidents would look the same.
 """
 
@@ -13,34 +13,35 @@ from itertools import compress
 from sredrill.agents import job, manifests
 from sredrill.api.base import Condition
 from sredrill.api.incident import Incident, IncidentStatus
-from sredrill.controller import events, incident, notebook, quarantine
-from sredrill.controller.context import Context
-from sredrill.controller.status import log
-from sredrill.controller.turns import turn
+from sredrill.controller import events, incident
+from sredrill.controller.locks import exclusively
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.gateway.client import GatewayClient
-from sredrill.kube import Object
-from sredrill.sandbox import cloud, loans, namespaces, repository
-from sredrill.waiting import all_or_first_error, now
+from sredrill.incident import quarantine, states
+from sredrill.incident.services import Services
+from sredrill.incident.status import log
+from sredrill.infra.kube import Object
+from sredrill.infra.waiting import all_or_first_error, now
+from sredrill.sandbox import cloud, namespaces, repository, restore_points
 
 _EVERY_SECONDS = 60
 _GRACE = timedelta(minutes=10)
 
 
 def is_stray(metadata: Object, started_at: datetime, at: datetime) -> bool:
-    """For what has no notebook. It may belong to a command, such as `agent check`, that is still running."""
+    """For what has no saved state. It may belong to a command, such as `agent check`, that is still running."""
     made = datetime.fromisoformat(metadata["creationTimestamp"])
     return made < min(started_at, at - _GRACE) and "deletionTimestamp" not in metadata
 
 
 def left_behind(found: Incident | None, kept: Collection[str]) -> bool:
-    """Whether a notebook is the sweep's business, given its Incident if there still is one."""
+    """Whether a saved state is the sweep's business, given its Incident if there still is one."""
     return found is None or (found.status.finished and found.status.sandbox not in kept)
 
 
 class Sweeper:
-    def __init__(self, context: Context) -> None:
-        self._context, self._kube, self._settings = context, context.kube, context.settings
+    def __init__(self, services: Services) -> None:
+        self._services, self._kube, self._settings = services, services.kube, services.settings
         self._started_at = now()
         self.asked = asyncio.Event()
         self.swept = asyncio.Event()
@@ -55,26 +56,26 @@ class Sweeper:
 
     async def sweep(self) -> None:
         # In this order, so that an Incident which starts meanwhile does not look gone.
-        notebooks = await notebook.every(self._kube, self._settings.namespace)
+        saved = await states.every(self._kube, self._settings.namespace)
         live = {each.metadata.uid: each for each in await self._incidents()}
         quarantined = await quarantine.sandboxes(self._kube)
         kept = quarantined[: self._settings.max_sandboxes]  # or they would fill the cluster
         await asyncio.gather(
             *(
-                _tried(f"Clearing up after incident {uid}", self._clear(uid, live.get(uid), notes))
-                for uid, notes in notebooks.items()
+                _tried(f"Clearing up after incident {uid}", self._clear(uid, live.get(uid), state))
+                for uid, state in saved.items()
                 if left_behind(live.get(uid), kept)
             )
         )
         stranded = await self._stranded(live.values())
-        unreturned = await loans.sweep(
+        unreturned = await restore_points.sweep(
             self._kube, self._settings, await self._sandboxes_in_use(()) - stranded
         )
         for complaint in unreturned:
             log.error("Quarantined: %s", complaint)
         quarantine.COUNT.set(len(kept) + len(unreturned))
-        await self._clear_sandboxes(await self._sandboxes_in_use(notebooks))
-        trials = {id for notes in notebooks.values() for id in notes.trial_ids()}
+        await self._clear_sandboxes(await self._sandboxes_in_use(saved))
+        trials = {id for state in saved.values() for id in state.trial_ids()}
         await self._clear_jobs(trials)
         await self._clear_grants(trials)
         await events.forget_agents(self._kube, self._settings.agent_namespace)
@@ -91,7 +92,7 @@ class Sweeper:
 
         async def is_unreadable(run_id: str) -> bool:
             try:
-                await self._context.run(run_id)
+                await self._services.run(run_id)
             except UserError:
                 return True
             return False
@@ -111,17 +112,17 @@ class Sweeper:
             if each.metadata.uid in noted or not each.status.finished
         }
 
-    async def _clear(self, uid: str, found: Incident | None, notes: notebook.Notebook) -> None:
-        if not found and notes.incident:
+    async def _clear(self, uid: str, found: Incident | None, state: states.IncidentState) -> None:
+        if not found and state.incident:
             admitted = Condition(type="Admitted", status="True", reason="Orphan", last_transition_time=now())
-            found = notes.incident.model_copy(update={"status": IncidentStatus(conditions=[admitted])})
+            found = state.incident.model_copy(update={"status": IncidentStatus(conditions=[admitted])})
         if not found:
-            await notebook.discard(self._kube, self._settings.namespace, uid)
+            await states.discard(self._kube, self._settings.namespace, uid)
             return
-        async with turn("Incident", found.metadata.namespace, found.name, uid):
-            if await notebook.read(self._kube, self._settings.namespace, uid):
+        async with exclusively("Incident", found.metadata.namespace, found.name, uid):
+            if await states.read(self._kube, self._settings.namespace, uid):
                 log.warning("Clearing up what Incident %s left behind", found.name)
-                await incident.delete(self._context, found)
+                await incident.delete(self._services, found)
 
     async def _clear_sandboxes(self, owned: set[str]) -> None:
         strays = {

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sredrill.api.base import GROUP
 from sredrill.controller import lease
-from sredrill.kube import Kube
-from sredrill.settings import Settings
-from sredrill.waiting import Overdue, until
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import Overdue, until
 
 _SECONDS = 270
 """Within the five minutes that Helm waits."""

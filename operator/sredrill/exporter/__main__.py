@@ -11,7 +11,7 @@ from starlette.routing import Route
 from sredrill.exporter.containers import Kubelets
 from sredrill.exporter.state import exposition
 from sredrill.gateway.serving import bound, serving, until_terminated
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
 
 
 async def _serve() -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 
 from sredrill.api.quantity import quantity
-from sredrill.kube import Object
+from sredrill.infra.kube import Object
 
 _Sample = tuple[str, dict[str, str], float]
 

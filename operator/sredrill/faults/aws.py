@@ -13,12 +13,12 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.fault import AwsCall
-from sredrill.catalogue.aws_operations import QUEUE_ATTRIBUTES, objection
 from sredrill.errors import Unmeasurable, UserError
+from sredrill.infra.waiting import until
 from sredrill.sandbox import cloud, namespaces
 from sredrill.sandbox.account import TARGETS, Account, AwsError
 from sredrill.sandbox.sandbox import Sandbox
-from sredrill.waiting import until
+from sredrill.scenarios.aws_operations import QUEUE_ATTRIBUTES, objection
 
 _MAX_OBJECT = 64 * 1024
 # SQS takes up to a minute to apply a change, and as long to free a deleted queue's name.

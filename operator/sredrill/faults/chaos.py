@@ -13,12 +13,12 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.fault import Chaos
-from sredrill.catalogue.chaos import capability as capability
-from sredrill.catalogue.chaos import parse, problems, selects
 from sredrill.errors import Unmeasurable
-from sredrill.kube import KubeError, Object
+from sredrill.infra.kube import KubeError, Object
+from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox.sandbox import Sandbox
-from sredrill.waiting import Overdue, until
+from sredrill.scenarios.chaos import capability as capability
+from sredrill.scenarios.chaos import parse, problems, selects
 
 _GROUP, _VERSION = "chaos-mesh.org", "v1alpha1"
 _FOUND = "sredrill.dev/found"
@@ -28,8 +28,8 @@ _INJECT_SECONDS = 60
 _RECOVER_SECONDS = 30
 
 
-def manifest(fault: Chaos, name: str, *, namespace: str, twin: str) -> Object:
-    """The resource, in the twin, able to select pods of `namespace` only."""
+def manifest(fault: Chaos, name: str, *, namespace: str, support_namespace: str) -> Object:
+    """The resource, in the support namespace, able to select pods of `namespace` only."""
     spec = parse(fault).model_dump(mode="json", exclude_unset=True, exclude_none=True)
     for selection in (spec, spec.get("target")):
         if isinstance(selection, dict):
@@ -37,7 +37,7 @@ def manifest(fault: Chaos, name: str, *, namespace: str, twin: str) -> Object:
             selector["namespaces"] = [namespace]
             if selector.get("pods"):  # it would override `namespaces`
                 selector["pods"] = {namespace: [pod for pods in selector["pods"].values() for pod in pods]}
-    metadata = {"name": name, "namespace": twin}
+    metadata = {"name": name, "namespace": support_namespace}
     return {"apiVersion": f"{_GROUP}/{_VERSION}", "kind": fault.kind, "metadata": metadata, "spec": spec}
 
 
@@ -128,7 +128,9 @@ async def revert(sandbox: Sandbox, fault: Chaos, undo: Values) -> None:
 
 async def _create(sandbox: Sandbox, fault: Chaos, undo: Values) -> bool:
     """Holds back while a selected pod is coming or going, since Chaos Mesh would pick it like any other."""
-    body = manifest(fault, undo["name"], namespace=sandbox.namespace, twin=sandbox.twin)
+    body = manifest(
+        fault, undo["name"], namespace=sandbox.namespace, support_namespace=sandbox.support_namespace
+    )
     pods = await sandbox.kube.find("Pod", sandbox.namespace)
     for selection in parse(Chaos(kind=fault.kind, spec=body["spec"])).selections.values():
         chosen = [pod for pod in pods if selects(selection.selector, pod)]
@@ -153,7 +155,7 @@ async def _create(sandbox: Sandbox, fault: Chaos, undo: Values) -> bool:
 
 async def _raise_if_nothing_was_selected(sandbox: Sandbox, resource: Object) -> None:
     """Only an event tells this from "not looked at yet", and Chaos Mesh does not try again."""
-    for event in await sandbox.kube.find("Event", sandbox.twin):
+    for event in await sandbox.kube.find("Event", sandbox.support_namespace):
         ours = event["involvedObject"].get("uid") == resource["metadata"]["uid"]
         if ours and event.get("message", "").startswith("Failed to select targets"):
             raise Unmeasurable(_REFUSED, f"{resource['kind']}: {event['message']}")
@@ -214,7 +216,7 @@ async def _read(sandbox: Sandbox, fault: Chaos, undo: Values) -> Object | None:
     except KubeError as error:
         # The right to read it goes with the namespace.
         if error.status == 404 or (
-            error.status == 403 and not await sandbox.kube.get("Namespace", sandbox.twin)
+            error.status == 403 and not await sandbox.kube.get("Namespace", sandbox.support_namespace)
         ):
             return None
         raise
@@ -226,7 +228,7 @@ async def _call(sandbox: Sandbox, verb: str, fault: Chaos, **arguments: Any) -> 
         from urllib3.exceptions import HTTPError
 
         method = getattr(_custom_objects(sandbox.kube.kubeconfig), f"{verb}_namespaced_custom_object")
-        where = (_GROUP, _VERSION, sandbox.twin, fault.kind.lower())
+        where = (_GROUP, _VERSION, sandbox.support_namespace, fault.kind.lower())
         try:
             return dict(method(*where, **arguments, _request_timeout=30))
         except ApiException as error:

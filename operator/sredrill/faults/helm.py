@@ -2,7 +2,7 @@
 
 from sredrill.api.base import Values
 from sredrill.api.fault import HelmOverride
-from sredrill.sandbox.helm import includes
+from sredrill.infra.helm import includes
 from sredrill.sandbox.sandbox import Sandbox
 
 

@@ -12,15 +12,15 @@ from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
 from sredrill.gateway.pools import Pools
 from sredrill.gateway.serving import bound, serving, until_terminated
+from sredrill.gateway.sessions import GatewaySettings, Sessions
 from sredrill.gateway.tools import mcp_server
-from sredrill.gateway.visit import Visits, World
 
 _ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _CREDENTIALS = Path("/credentials")
 _LOGS = Path("/access")
 
 
-def _world() -> World:
+def _settings() -> GatewaySettings:
     trust = httpx.create_ssl_context()
     trust.load_verify_locations(_ACCOUNT / "ca.crt")
     trust.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Some clusters' CAs lack what Python 3.13 demands.
@@ -30,17 +30,17 @@ def _world() -> World:
         port=int(os.environ["KUBERNETES_SERVICE_PORT"]),
     )
     token = _ACCOUNT / "token"  # The kubelet rotates it.
-    return World(Pools(trust, str(api)), str(api), lambda: token.read_text().strip())
+    return GatewaySettings(Pools(trust, str(api)), str(api), lambda: token.read_text().strip())
 
 
 async def _main() -> None:
-    visits, mcp = Visits(_world(), _LOGS), mcp_server()
-    control = control_app(visits, (_CREDENTIALS / "gateway").read_text().strip())
+    open_sessions, mcp = Sessions(_settings(), _LOGS), mcp_server()
+    control = control_app(open_sessions, (_CREDENTIALS / "gateway").read_text().strip())
     tls = _CREDENTIALS / "tls.crt", _CREDENTIALS / "tls.key"
     async with (
         mcp.run(),
-        serving(Front(visits, mcp.handle_request), bound("0.0.0.0", 8080)),
-        serving(Front(visits, None), bound("0.0.0.0", 8443), *tls),
+        serving(Front(open_sessions, mcp.handle_request), bound("0.0.0.0", 8080)),
+        serving(Front(open_sessions, None), bound("0.0.0.0", 8443), *tls),
         serving(control, bound("0.0.0.0", 9090)),
     ):
         await until_terminated()

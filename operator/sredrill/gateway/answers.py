@@ -4,7 +4,7 @@ import json
 
 from sredrill.api.answer import given_causes, with_findings
 from sredrill.gateway.exchange import Call, Reply, text_reply
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _FIELDS = {"answer", "causes", "byHand", "id"}
 _BAD_CAUSES = (
@@ -13,7 +13,7 @@ _BAD_CAUSES = (
 )
 
 
-def receive(visit: Visit, call: Call) -> Reply:
+def receive(session: Session, call: Call) -> Reply:
     text = call.body.decode("utf-8-sig", errors="replace")
     try:
         document = json.loads(text, strict=False)
@@ -27,5 +27,5 @@ def receive(visit: Visit, call: Call) -> Reply:
         answer = given.get("answer") or ""
         text = answer if isinstance(answer, str) else json.dumps(answer)
     page_id = given.get("id") or call.param("id")
-    visit.submit(with_findings(text, causes), page_id, by_hand=given.get("byHand") is True)
+    session.submit(with_findings(text, causes), page_id, by_hand=given.get("byHand") is True)
     return text_reply(_BAD_CAUSES if malformed else "Received.\n")

@@ -1,58 +1,58 @@
-"""Makes a still cluster of a live sandbox. It reads as an agent does, so it holds nothing that is hidden."""
+"""Makes a snapshot of a live sandbox. It reads as an agent does, so it holds nothing that is hidden."""
 
 import asyncio
 import json
 from dataclasses import replace
 
 from sredrill.api.base import Values
-from sredrill.api.still import Kind, Log, StillCluster
+from sredrill.api.snapshot import ClusterSnapshot, Kind, Log
 from sredrill.gateway import kubernetes, pipeline
 from sredrill.gateway.exchange import BackendError, Call, Refusal, Reply
-from sredrill.gateway.kubernetes.still.logs import containers
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.kubernetes.snapshot.logs import containers
+from sredrill.gateway.sessions import Session
 
 _TAILS = ("", "20000", "2000", "200")
 """Of a log that is too large for one reply, the newest lines are kept."""
 
 
-async def capture(visit: Visit) -> StillCluster:
+async def capture(session: Session) -> ClusterSnapshot:
     """Leaves nothing in the access log. Raises BackendError or Refusal rather than leave a part out."""
-    server, listed = await asyncio.gather(_json(visit, "/version"), _json(visit, "/apis"))
+    server, listed = await asyncio.gather(_json(session, "/version"), _json(session, "/apis"))
     versions = ["v1"] + [each["groupVersion"] for group in listed["groups"] for each in group["versions"]]
-    found = await asyncio.gather(*(_kinds(visit, version) for version in versions))
+    found = await asyncio.gather(*(_kinds(session, version) for version in versions))
     kinds = [kind for each in found for kind in each]
     pods = next(kind for kind in kinds if kind.qualified == "pods")
     if pods.refusal:
         raise Refusal(403, pods.refusal)
     logs = await asyncio.gather(
         *(
-            _log(visit, pod["metadata"], container, previous)
+            _log(session, pod["metadata"], container, previous)
             for pod in pods.objects
             for container in containers(pod)
             for previous in (False, True)
         )
     )
-    return StillCluster(
-        at=visit.now(), namespace=visit.backends.namespace, server=server, kinds=kinds, logs=list(logs)
+    return ClusterSnapshot(
+        at=session.now(), namespace=session.backends.namespace, server=server, kinds=kinds, logs=list(logs)
     )
 
 
-async def _read(visit: Visit, call: Call) -> Reply:
-    reply = await kubernetes.read(visit, call)
-    return replace(reply, body=pipeline.without_credentials(visit, reply.body))
+async def _read(session: Session, call: Call) -> Reply:
+    reply = await kubernetes.read(session, call)
+    return replace(reply, body=pipeline.without_credentials(session, reply.body))
 
 
-async def _json(visit: Visit, path: str, table: bool = False) -> Values:
+async def _json(session: Session, path: str, table: bool = False) -> Values:
     call = Call(path, [("includeObject", "Object")], headers={"accept": "as=Table"}) if table else Call(path)
-    reply = await _read(visit, call)
+    reply = await _read(session, call)
     if not reply.ok:
         raise BackendError.answering("The API server", reply, path)
     return dict(reply.json())
 
 
-async def _kinds(visit: Visit, version: str) -> list[Kind]:
+async def _kinds(session: Session, version: str) -> list[Kind]:
     try:
-        listed = await _json(visit, f"/apis/{version}" if "/" in version else "/api/v1")
+        listed = await _json(session, f"/apis/{version}" if "/" in version else "/api/v1")
     except BackendError:
         if version.startswith("metrics.k8s.io/"):  # An add-on, which agents found broken too.
             return []
@@ -70,12 +70,12 @@ async def _kinds(visit: Visit, version: str) -> list[Kind]:
         for each in listed["resources"]
         if "/" not in each["name"]
     ]
-    return list(await asyncio.gather(*(_filled(visit, kind) for kind in kinds)))
+    return list(await asyncio.gather(*(_filled(session, kind) for kind in kinds)))
 
 
-async def _filled(visit: Visit, kind: Kind) -> Kind:
+async def _filled(session: Session, kind: Kind) -> Kind:
     try:
-        found = await _json(visit, f"{kind.root}/{kind.plural}", table=True)
+        found = await _json(session, f"{kind.root}/{kind.plural}", table=True)
     except Refusal as refusal:
         if refusal.status != 403:
             raise
@@ -87,12 +87,12 @@ async def _filled(visit: Visit, kind: Kind) -> Kind:
     return kind.model_copy(update={"objects": objects, **table})
 
 
-async def _log(visit: Visit, pod: Values, container: str, previous: bool) -> Log:
+async def _log(session: Session, pod: Values, container: str, previous: bool) -> Log:
     path = f"/api/v1/namespaces/{pod['namespace']}/pods/{pod['name']}/log"
     params = [("container", container), ("previous", str(previous).lower()), ("timestamps", "true")]
     for tail in _TAILS:
         try:
-            reply = await _read(visit, Call(path, params + ([("tailLines", tail)] if tail else [])))
+            reply = await _read(session, Call(path, params + ([("tailLines", tail)] if tail else [])))
             break
         except Refusal as refusal:
             if refusal.status != 413 or tail == _TAILS[-1]:

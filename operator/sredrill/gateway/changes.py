@@ -12,7 +12,7 @@ import yaml
 from sredrill.api.change import Change, WriteAccess
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import Refusal
-from sredrill.gateway.visit import ENDED, Visit
+from sredrill.gateway.sessions import ENDED, Session
 
 T = TypeVar("T")
 
@@ -31,21 +31,21 @@ _Dumper.add_representer(
 )
 
 
-def access(visit: Visit) -> WriteAccess:
-    if visit.backends.writes is None:
+def access(session: Session) -> WriteAccess:
+    if session.backends.writes is None:
         raise Refusal(403, "Your access is read-only.")
-    return visit.backends.writes
+    return session.backends.writes
 
 
-async def alone(visit: Visit, write: Callable[[], Awaitable[T]]) -> T:
+async def alone(session: Session, write: Callable[[], Awaitable[T]]) -> T:
     """A client that hangs up does not stop the write, which would then go unrecorded."""
 
     async def in_turn() -> T:
-        async with visit.writing:
-            if not visit.is_open:
+        async with session.writing:
+            if not session.is_open:
                 raise Refusal(401, ENDED)
-            size = sum(len(change.diff) for change in visit.changes)
-            if len(visit.changes) >= limits.CHANGES or size >= limits.DIFF_BYTES:
+            size = sum(len(change.diff) for change in session.changes)
+            if len(session.changes) >= limits.CHANGES or size >= limits.DIFF_BYTES:
                 raise Refusal(
                     429,
                     f"You may make {limits.CHANGES} changes, of {limits.DIFF_BYTES // limits.MIB} MiB in "
@@ -53,20 +53,20 @@ async def alone(visit: Visit, write: Callable[[], Awaitable[T]]) -> T:
                 )
             return await write()
 
-    access(visit)
+    access(session)
     return await asyncio.shield(in_turn())
 
 
-def record(visit: Visit, **change: Any) -> None:
+def record(session: Session, **change: Any) -> None:
     """Takes the fields of a `Change`, apart from its time."""
-    visit.changes.append(Change(at=visit.world.now(), **change))
+    session.changes.append(Change(at=session.settings.now(), **change))
 
 
-def digest(visit: Visit, content: Any) -> str:
+def digest(session: Session, content: Any) -> str:
     """Keyed, or a short password could be guessed from it."""
     if content is None:
         return ""
-    key = access(visit).kubernetes_token.encode()
+    key = access(session).kubernetes_token.encode()
     return hmac.new(key, json.dumps(content, sort_keys=True).encode(), "sha256").hexdigest()[:16]
 
 

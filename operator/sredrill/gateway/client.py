@@ -13,11 +13,11 @@ import httpx
 
 from sredrill.api.base import Channel, SecretKey, Values
 from sredrill.api.grant import AccessLog, Backends, Grant
-from sredrill.api.still import StillCluster
+from sredrill.api.snapshot import ClusterSnapshot
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube
-from sredrill.settings import Settings
-from sredrill.waiting import now
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import now
 
 _RETRY_SECONDS = (0.2, 1.0)
 
@@ -63,9 +63,9 @@ class GatewayClient:
         answer: str | None = (await self._control("GET", f"{id}/answer")).json()["answer"]
         return answer
 
-    async def cluster(self, id: str) -> StillCluster:
+    async def cluster(self, id: str) -> ClusterSnapshot:
         """All that the grant could read of Kubernetes, as it is now."""
-        return StillCluster.model_validate_json((await self._control("GET", f"{id}/cluster")).content)
+        return ClusterSnapshot.model_validate_json((await self._control("GET", f"{id}/cluster")).content)
 
     async def expired(self) -> list[str]:
         """The grants that nobody came back for."""

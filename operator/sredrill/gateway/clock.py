@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from sredrill.api.base import Values
 from sredrill.gateway.exchange import Call, Params
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _STARTS = ("start", "sinceTime", "StartTime")
 _ENDS = ("time", "end", "EndTime")
@@ -42,21 +42,21 @@ def with_times_placed(params: Params, frozen_at: float, now: float) -> Params:
     return [(name, written(name) if name in moved else text) for name, text in params]
 
 
-def _placed(visit: Visit, params: Params) -> Params:
-    cluster = visit.backends.cluster
+def _placed(session: Session, params: Params) -> Params:
+    cluster = session.backends.cluster
     return (
-        with_times_placed(params, cluster.at.timestamp(), visit.world.now().timestamp())
+        with_times_placed(params, cluster.at.timestamp(), session.settings.now().timestamp())
         if cluster
         else params
     )
 
 
-def in_call(visit: Visit, call: Call) -> Call:
-    return replace(call, params=_placed(visit, call.params))
+def in_call(session: Session, call: Call) -> Call:
+    return replace(call, params=_placed(session, call.params))
 
 
-def in_lookup(visit: Visit, given: Values) -> Values:
+def in_lookup(session: Session, given: Values) -> Values:
     """For CloudTrail."""
     return given | dict(
-        _placed(visit, [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given])
+        _placed(session, [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given])
     )

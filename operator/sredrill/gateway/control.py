@@ -13,12 +13,12 @@ from starlette.routing import Route
 from sredrill.api.grant import AccessLog, Grant
 from sredrill.gateway.capture import capture
 from sredrill.gateway.exchange import JSON, BackendError, Refusal
-from sredrill.gateway.visit import Visit, Visits
+from sredrill.gateway.sessions import Session, Sessions
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def control_app(visits: Visits, credential: str) -> Starlette:
+def control_app(open_sessions: Sessions, credential: str) -> Starlette:
     def route(method: str, path: str, endpoint: Endpoint) -> Route:
         async def guarded(request: Request) -> Response:
             given = request.headers.get("authorization", "").encode()
@@ -33,7 +33,7 @@ def control_app(visits: Visits, credential: str) -> Starlette:
 
     async def open_grant(request: Request) -> Response:
         try:
-            visits.open(Grant.model_validate_json(await request.body()))
+            open_sessions.open(Grant.model_validate_json(await request.body()))
         except ValidationError as error:
             # Without the values, which hold credentials.
             fields = ", ".join(".".join(map(str, problem["loc"])) for problem in error.errors())
@@ -41,31 +41,31 @@ def control_app(visits: Visits, credential: str) -> Starlette:
         return Response(status_code=204)
 
     async def submitted(request: Request) -> Response:
-        answer = visits.get(request.path_params["id"]).answer
+        answer = open_sessions.get(request.path_params["id"]).answer
         return JSONResponse({"answer": answer and answer.text})
 
     async def close(request: Request) -> Response:
-        visit = visits.get(request.path_params["id"])
-        visit.closed.set()
-        async with visit.writing:  # A write under way must be in the record.
+        session = open_sessions.get(request.path_params["id"])
+        session.closed.set()
+        async with session.writing:  # A write under way must be in the record.
             pass
-        if visit.log.broken:
+        if session.log.broken:
             raise Refusal(507, "The gateway could not write this trial's access log.")
-        return Response(await asyncio.to_thread(_access_log, visit), media_type=JSON)
+        return Response(await asyncio.to_thread(_access_log, session), media_type=JSON)
 
     async def cluster(request: Request) -> Response:
         try:
-            still = await capture(visits.get(request.path_params["id"]))
+            still = await capture(open_sessions.get(request.path_params["id"]))
         except BackendError as error:
             raise Refusal(error.status, f"The sandbox could not be read: {error}") from None
         return Response(still.model_dump_json(), media_type=JSON)
 
     async def forget(request: Request) -> Response:
-        visits.forget(request.path_params["id"])
+        open_sessions.forget(request.path_params["id"])
         return Response(status_code=204)
 
     async def expired(_: Request) -> Response:
-        return JSONResponse(visits.expired())
+        return JSONResponse(open_sessions.expired())
 
     async def health(_: Request) -> Response:
         return PlainTextResponse("ok")
@@ -83,16 +83,16 @@ def control_app(visits: Visits, credential: str) -> Starlette:
     )
 
 
-def _access_log(visit: Visit) -> str:
-    reads, bodies = visit.log.collect()
-    answer = visit.answer
+def _access_log(session: Session) -> str:
+    reads, bodies = session.log.collect()
+    answer = session.answer
     return AccessLog(
         reads=reads,
         bodies=bodies,
-        changes=visit.changes,
+        changes=session.changes,
         submitted=answer.text if answer else None,
         submitted_at=answer.at if answer else None,
         by_hand=bool(answer and answer.by_hand),
-        lacked_id=visit.lacked_id,
-        reached=visit.reached,
+        lacked_id=session.lacked_id,
+        reached=session.reached,
     ).model_dump_json()

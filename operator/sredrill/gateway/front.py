@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sredrill.gateway import aws, kubernetes, limits, pipeline, routes
 from sredrill.gateway.exchange import Call, Refusal, Reply
-from sredrill.gateway.visit import Visit, Visits
+from sredrill.gateway.sessions import Session, Sessions
 
 _BODY_SECONDS = 20
 _UNKNOWN = "The token is not valid: it is wrong, or no investigation is open for it."
@@ -34,45 +34,45 @@ def _token(authorization: str) -> str:
 class Front:
     """Serves Kubernetes at its root if it has no MCP server, and every other route if it has."""
 
-    def __init__(self, visits: Visits, mcp: ASGIApp | None) -> None:
-        self._visits = visits
+    def __init__(self, open_sessions: Sessions, mcp: ASGIApp | None) -> None:
+        self._sessions = open_sessions
         self._mcp = mcp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         wording = pipeline.plainly if self._mcp else kubernetes.wording
-        visit = self._visits.find(_token(headers.get("authorization", "")))
-        if visit is None:
+        session = self._sessions.find(_token(headers.get("authorization", "")))
+        if session is None:
             reply = wording(401, _UNKNOWN)
             if scope["path"].startswith("/source.git"):  # git sends no password until it is asked for one.
                 reply = replace(reply, headers={"www-authenticate": 'Basic realm="source"'})
             return await _send(reply, scope, receive, send)
-        visit.reached = True
+        session.reached = True
         route = None
         try:
             params = parse_qsl(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
             call = Call(scope["path"], params, scope["method"], headers)
-            route = self._route(visit, call)
+            route = self._route(session, call)
             if self._mcp and call.path == "/answer":
-                with visit.desk.admit():
-                    reply = routes.desk(visit, replace(call, body=await _body(call, receive)))
+                with session.runner.admit():
+                    reply = routes.runner(session, replace(call, body=await _body(call, receive)))
                 return await _send(reply, scope, receive, send)
-            with visit.meter.admit():
+            with session.meter.admit():
                 if body := await _body(call, receive):
                     call = replace(call, body=body)
-                    route = self._route(visit, call)
+                    route = self._route(session, call)
                 if self._mcp and call.path.rstrip("/") == "/mcp":
-                    return await self._mcp({**scope, "visit": visit}, _replay(body, receive), send)
-                reply = await pipeline.serve(visit, *route) if route else routes.desk(visit, call)
+                    return await self._mcp({**scope, "visit": session}, _replay(body, receive), send)
+                reply = await pipeline.serve(session, *route) if route else routes.runner(session, call)
                 if reply.stream:
-                    return await _follow(visit, reply, reply.stream, receive, send)
+                    return await _follow(session, reply, reply.stream, receive, send)
                 return await _send(reply, scope, receive, send)
         except Refusal as refusal:
-            reply = pipeline.refuse(visit, route[0], refusal) if route else pipeline.word(wording, refusal)
+            reply = pipeline.refuse(session, route[0], refusal) if route else pipeline.word(wording, refusal)
         return await _send(reply, scope, receive, send)
 
-    def _route(self, visit: Visit, call: Call) -> routes.Route | None:
-        return routes.route(visit, call) if self._mcp else routes.kubernetes_route(visit, call)
+    def _route(self, session: Session, call: Call) -> routes.Route | None:
+        return routes.route(session, call) if self._mcp else routes.kubernetes_route(session, call)
 
 
 async def _body(call: Call, receive: Receive) -> bytes:
@@ -108,7 +108,7 @@ async def _send(reply: Reply, scope: Scope, receive: Receive, send: Send) -> Non
 
 
 async def _follow(
-    visit: Visit, reply: Reply, stream: AsyncGenerator[bytes, None], receive: Receive, send: Send
+    session: Session, reply: Reply, stream: AsyncGenerator[bytes, None], receive: Receive, send: Send
 ) -> None:
     """Sends a stream until it ends, the client leaves or the trial is over."""
 
@@ -119,8 +119,8 @@ async def _follow(
             async for piece in stream:
                 await send({"type": "http.response.body", "body": piece, "more_body": True})
 
-    tasks = [asyncio.ensure_future(each) for each in (forward(), receive(), visit.closed.wait())]
-    left = (visit.grant.expires_at - visit.world.now()).total_seconds()
+    tasks = [asyncio.ensure_future(each) for each in (forward(), receive(), session.closed.wait())]
+    left = (session.grant.expires_at - session.settings.now()).total_seconds()
     try:
         done, _ = await asyncio.wait(tasks, timeout=left, return_when=asyncio.FIRST_COMPLETED)
     finally:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 
-from sredrill.gateway import traces, window
+from sredrill.gateway import harness_words, window
 from sredrill.gateway.exchange import Call, Params, Refusal, Reply, json_reply
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.telemetry import failure, pattern_of, without_series
-from sredrill.gateway.visit import Visit
 
 _ENDPOINTS = {
     "query": "query limit direction",
@@ -60,8 +60,8 @@ def clamped(times: dict[str, str], since: datetime, now: datetime, *, instant: b
     return [("start", str(within("start", end - int(window.seconds(span) * _SECOND)))), ("end", str(end))]
 
 
-async def read(visit: Visit, call: Call) -> Reply:
-    backends = visit.backends
+async def read(session: Session, call: Call) -> Reply:
+    backends = session.backends
     if backends.loki is None:
         return Reply(b"There is no Loki here. Read logs from Kubernetes, or with get_logs.\n", 404)
     # Most clients add /loki/api/v1 to their base URL; a few add only /api/v1.
@@ -71,8 +71,8 @@ async def read(visit: Visit, call: Call) -> Reply:
         raise Refusal(403, f"Only these can be read under /loki/api/v1/: {', '.join(_ENDPOINTS)}.")
     times = dict(call.only("start end since time"))
     params = call.only(_ENDPOINTS[endpoint])
-    params += clamped(times, backends.since, visit.now(), instant=endpoint == "query")
-    found = await visit.fetch(
+    params += clamped(times, backends.since, session.now(), instant=endpoint == "query")
+    found = await session.fetch(
         backends.loki, f"/loki{path}", params, headers={"x-scope-orgid": backends.namespace}
     )
     if not found.ok:
@@ -80,7 +80,7 @@ async def read(visit: Visit, call: Call) -> Reply:
     document = found.json()
     if isinstance(document.get("data"), dict) and document["data"].get("resultType") == "streams":
         for stream in document["data"]["result"]:
-            stream["values"] = [entry for entry in stream["values"] if not traces.find_in(entry)]
+            stream["values"] = [entry for entry in stream["values"] if not harness_words.find_in(entry)]
         document["data"]["result"] = [stream for stream in document["data"]["result"] if stream["values"]]
     makes_text = any(_MAKES_TEXT.search(value) for key, value in params if key == "query")
     return replace(json_reply(without_series(document, "")), echo=makes_text)

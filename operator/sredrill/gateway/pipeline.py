@@ -1,6 +1,6 @@
 """The path that every read takes, from HTTP and from MCP alike.
 
-The token has led to a visit. Here its channels and limits are checked, the route does its work (policy,
+The token has led to a session. Here its channels and limits are checked, the route does its work (policy,
 backend, filter), and the result goes to the access log before anyone sees it.
 """
 
@@ -15,7 +15,7 @@ from sredrill.api.grant import Hindrance
 from sredrill.gateway import hindrance, kubernetes, limits
 from sredrill.gateway.exchange import DOWN, BackendError, Refusal, Reply, text_reply
 from sredrill.gateway.intent import Intent
-from sredrill.gateway.visit import ENDED, Visit
+from sredrill.gateway.sessions import ENDED, Session
 
 logger = logging.getLogger(__name__)
 
@@ -37,38 +37,38 @@ class Request:
     intent: Intent = field(default_factory=Intent)
 
 
-async def serve(visit: Visit, request: Request, work: Callable[[], Awaitable[Reply]]) -> Reply:
+async def serve(session: Session, request: Request, work: Callable[[], Awaitable[Reply]]) -> Reply:
     with hindrance.collected() as failures:
         try:
-            _spend(visit, request)
+            _spend(session, request)
             if len(request.description) > limits.QUERY_BYTES:
                 raise Refusal(414, f"A request may be at most {limits.QUERY_BYTES // 1024} KiB long.")
-            request = await _with_selected(visit, request)
-            if request.channel not in visit.grant.channels:
+            request = await _with_selected(session, request)
+            if request.channel not in session.grant.channels:
                 raise Refusal(403, f"You have no access to {request.channel} in this investigation.")
             reply = await work()
-            if visit.log.size + len(reply.record or reply.body) > limits.LOG_BYTES:
+            if session.log.size + len(reply.record or reply.body) > limits.LOG_BYTES:
                 raise Refusal(429, _FULL)
         except Refusal as refusal:
-            return refuse(visit, request, refusal)
+            return refuse(session, request, refusal)
         except BackendError as error:
-            logger.warning("Trial %s: %s", visit.grant.id, error)
+            logger.warning("Trial %s: %s", session.grant.id, error)
             failures += [DOWN] * (error.status == DOWN)
             reply = request.wording(error.status, f"The {request.channel} backend did not answer. Try again.")
         except Exception:
-            logger.exception("Trial %s: a %s read failed", visit.grant.id, request.channel)
+            logger.exception("Trial %s: a %s read failed", session.grant.id, request.channel)
             failures.append(500)
             reply = request.wording(500, "The request could not be served.")
-    writing, frozen = request.intent.verb == "write", visit.backends.cluster is not None
+    writing, frozen = request.intent.verb == "write", session.backends.cluster is not None
     hindered = hindrance.of(failures, request.channel, writing=writing, frozen=frozen)
-    return _record(visit, request, reply, "served" if reply.ok else "error", hindered)
+    return _record(session, request, reply, "served" if reply.ok else "error", hindered)
 
 
-async def _with_selected(visit: Visit, request: Request) -> Request:
+async def _with_selected(session: Session, request: Request) -> Request:
     """Looks up what a selector stands for, since a refused write leaves no change that would tell."""
     if selection := request.intent.selection:
         with suppress(Refusal, BackendError):
-            if (found := await kubernetes.read(visit, selection)).ok:
+            if (found := await kubernetes.read(session, selection)).ok:
                 names = tuple(each["metadata"]["name"] for each in found.json().get("items", []))
                 return replace(request, intent=replace(request.intent, targets=names))
     return request
@@ -79,43 +79,43 @@ def word(wording: Wording, refusal: Refusal) -> Reply:
     return replace(reply, headers={"retry-after": "1"}) if refusal.retry else reply
 
 
-def refuse(visit: Visit, request: Request, refusal: Refusal) -> Reply:
+def refuse(session: Session, request: Request, refusal: Refusal) -> Reply:
     reply = word(request.wording, refusal)
     if refusal.status in (408, 413, 429):
-        visit.excess += 1
-        if visit.excess > limits.RECORDED_EXCESS:
+        session.excess += 1
+        if session.excess > limits.RECORDED_EXCESS:
             return reply
-    return _record(visit, request, reply, "refused")
+    return _record(session, request, reply, "refused")
 
 
 _FULL = f"An investigation may read {limits.LOG_BYTES // limits.MIB} MiB in all, and this would be more."
 
 
-def _spend(visit: Visit, request: Request) -> None:
-    if visit.log.size >= limits.LOG_BYTES:
+def _spend(session: Session, request: Request) -> None:
+    if session.log.size >= limits.LOG_BYTES:
         raise Refusal(429, _FULL)
-    if request.probe and visit.probes < limits.PROBES:
-        visit.probes += 1
-    elif visit.requests < visit.grant.max_requests:
-        visit.requests += 1
+    if request.probe and session.probes < limits.PROBES:
+        session.probes += 1
+    elif session.requests < session.grant.max_requests:
+        session.requests += 1
     else:
-        raise Refusal(429, f"All {visit.grant.max_requests} requests are used up. Give your answer now.")
+        raise Refusal(429, f"All {session.grant.max_requests} requests are used up. Give your answer now.")
 
 
 def _record(
-    visit: Visit,
+    session: Session,
     request: Request,
     reply: Reply,
     outcome: Literal["served", "refused", "error"],
     hindered: Hindrance | None = None,
 ) -> Reply:
-    if not visit.is_open:
+    if not session.is_open:
         return request.wording(401, ENDED)
     if reply.record is None:
-        reply = replace(reply, body=without_credentials(visit, reply.body))
-    number = visit.log.append(
+        reply = replace(reply, body=without_credentials(session, reply.body))
+    number = session.log.append(
         reply.text if reply.record is None else reply.record,
-        at=visit.world.now(),
+        at=session.settings.now(),
         channel=request.channel,
         request=request.description[: limits.QUERY_BYTES].encode(errors="replace").decode(),
         tool=request.tool,
@@ -125,26 +125,26 @@ def _record(
         status=reply.status,
         outcome=outcome,
         probe=request.probe and outcome != "refused",
-        echo=reply.echo or bool(visit.changes),  # Once it has written, any text may be its own.
+        echo=reply.echo or bool(session.changes),  # Once it has written, any text may be its own.
     )
-    return replace(reply, stream=_recorded(visit, number, reply.stream)) if reply.stream else reply
+    return replace(reply, stream=_recorded(session, number, reply.stream)) if reply.stream else reply
 
 
 async def _recorded(
-    visit: Visit, number: int, stream: AsyncGenerator[bytes, None]
+    session: Session, number: int, stream: AsyncGenerator[bytes, None]
 ) -> AsyncGenerator[bytes, None]:
     async with aclosing(stream):
         async for piece in stream:
-            if not visit.is_open or visit.log.size + len(piece) > limits.LOG_BYTES:
+            if not session.is_open or session.log.size + len(piece) > limits.LOG_BYTES:
                 return
-            if piece := without_credentials(visit, piece):
-                visit.log.extend(number, piece.decode(errors="replace"))
+            if piece := without_credentials(session, piece):
+                session.log.extend(number, piece.decode(errors="replace"))
                 yield piece
 
 
-def without_credentials(visit: Visit, body: bytes) -> bytes:
+def without_credentials(session: Session, body: bytes) -> bytes:
     """An application may print what it was given, and these would lead past the gateway."""
-    backends = visit.backends
+    backends = session.backends
     logins = (
         [backends.shared.prometheus_headers, backends.shared.alertmanager_headers] if backends.shared else []
     )

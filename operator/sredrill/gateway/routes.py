@@ -12,9 +12,9 @@ from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
 from sredrill.gateway.intent import by_method
 from sredrill.gateway.kubernetes import intent as kubernetes_intent
 from sredrill.gateway.pipeline import Request, Wording, plainly
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
-Reader = Callable[[Visit, Call], Awaitable[Reply]]
+Reader = Callable[[Session, Call], Awaitable[Reply]]
 Route = tuple[Request, Callable[[], Awaitable[Reply]]]
 
 _ROUTES: dict[str, tuple[Channel, Reader, Wording]] = {
@@ -45,7 +45,7 @@ def _describe(call: Call, with_body: bool) -> str:
     return " ".join(filter(None, parts))
 
 
-def kubernetes_route(visit: Visit, call: Call) -> Route:
+def kubernetes_route(session: Session, call: Call) -> Route:
     description = _describe(call, with_body=False)
     request = Request(
         kubernetes.channel(call),
@@ -54,10 +54,10 @@ def kubernetes_route(visit: Visit, call: Call) -> Route:
         probe=kubernetes.is_probe(call),
         intent=kubernetes_intent.of_call(call),
     )
-    return request, partial(kubernetes.read, visit, call)
+    return request, partial(kubernetes.read, session, call)
 
 
-def route(visit: Visit, call: Call) -> Route | None:
+def route(session: Session, call: Call) -> Route | None:
     name = call.path.removeprefix("/").partition("/")[0]
     if name not in _ROUTES:
         return None
@@ -66,8 +66,8 @@ def route(visit: Visit, call: Call) -> Route | None:
     if name == "aws":
         wording = partial(aws.wording, call)
     if name == "documents":
-        channel = documents.channel(visit, inner.path.strip("/"))
-    starting = call.method == "GET" and not visit.requests and call.param("query") in _START_UP_QUERIES
+        channel = documents.channel(session, inner.path.strip("/"))
+    starting = call.method == "GET" and not session.requests and call.param("query") in _START_UP_QUERIES
     probe = name in ("prometheus", "alertmanager", "loki") and (
         call.path.endswith(_ALWAYS_PROBES) or (starting and call.path.endswith(_START_UP_PATHS))
     )
@@ -75,15 +75,15 @@ def route(visit: Visit, call: Call) -> Route | None:
         aws.described(call) if name == "aws" else call, with_body=not name.startswith("source")
     )
     intent = aws_intent.of_call(inner) if name == "aws" else by_method(call)
-    return Request(channel, description, wording, probe=probe, intent=intent), partial(read, visit, inner)
+    return Request(channel, description, wording, probe=probe, intent=intent), partial(read, session, inner)
 
 
-def desk(visit: Visit, call: Call) -> Reply:
+def runner(session: Session, call: Call) -> Reply:
     """The page and the answer, which are not reads."""
-    grant = visit.grant
+    grant = session.grant
     if (call.method, call.path) == ("GET", "/page"):
         return json_reply({"id": grant.id, "prompt": grant.prompt, "expiresAt": grant.expires_at.isoformat()})
     if (call.method, call.path) != ("POST", "/answer"):
         served = ", ".join(f"/{name}" for name in (*_ROUTES, "mcp"))
         return text_reply(f"Not found. There are {served}, GET /page and POST /answer.\n", 404)
-    return answers.receive(visit, call)
+    return answers.receive(session, call)

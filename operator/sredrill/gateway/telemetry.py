@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
-from sredrill.gateway import traces, window
+from sredrill.gateway import harness_words, window
 from sredrill.gateway.exchange import DOWN, BackendError, Call, Params, Refusal, Reply, json_reply, text_reply
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _SELECTION = "match[] start end limit"
 _PROMETHEUS = {
@@ -50,49 +50,49 @@ def without_series(found: Any, allowed: str) -> Any:
     """Drops whole series, since one that lost a label could pass for another. `allowed` is echoed text."""
     if isinstance(found.get("data"), dict) and isinstance(found["data"].get("result"), list):
         found["data"].pop("stats", None)
-        if traces.find_in(found):
-            kept = [each for each in found["data"]["result"] if not traces.foreign(str(each), allowed)]
+        if harness_words.find_in(found):
+            kept = [each for each in found["data"]["result"] if not harness_words.foreign(str(each), allowed)]
             found["data"]["result"] = kept
         return found
     if isinstance(found.get("data"), list):
-        return found | {"data": [each for each in found["data"] if not traces.find_in(each)]}
-    return traces.scrub(found)
+        return found | {"data": [each for each in found["data"] if not harness_words.find_in(each)]}
+    return harness_words.scrub(found)
 
 
 def failure(found: Reply, params: Params) -> Reply:
-    if traces.foreign(found.text, str(params)):
+    if harness_words.foreign(found.text, str(params)):
         return text_reply("The request could not be served.\n", found.status)
     return Reply(found.body, found.status, found.content_type)
 
 
-async def _fetch(visit: Visit, base: str, call: Call, params: Params, headers: dict[str, str]) -> Reply:
+async def _fetch(session: Session, base: str, call: Call, params: Params, headers: dict[str, str]) -> Reply:
     if call.method == "POST":
         form = headers | {"content-type": "application/x-www-form-urlencoded"}
-        found = await visit.fetch(
+        found = await session.fetch(
             base, call.path, method="POST", headers=form, body=urlencode(params).encode()
         )
     else:
-        found = await visit.fetch(base, call.path, params, headers=headers)
+        found = await session.fetch(base, call.path, params, headers=headers)
     if found.status == 401:
         raise BackendError(f"{base} refused our credential", DOWN)
     return found
 
 
-async def read_metrics(visit: Visit, call: Call) -> Reply:
+async def read_metrics(session: Session, call: Call) -> Reply:
     endpoint = call.path.rpartition("/")[2]
     allowed = _PROMETHEUS.get(pattern_of(call.path))
     if allowed is None or not (call.method == "GET" or (call.method == "POST" and endpoint in _POSTED)):
         raise Refusal(403, "Only queries, series, labels, metadata, rules, alerts and targets can be read.")
     params = call.only(allowed)
-    if shared := visit.backends.shared:
-        params = window.within(endpoint, params, visit.backends.since, visit.now())
+    if shared := session.backends.shared:
+        params = window.within(endpoint, params, session.backends.since, session.now())
     if endpoint == "query" and not dict(params).get("time"):
         params = [
             *(each for each in params if each[0] != "time"),
-            ("time", str(visit.now().timestamp())),
+            ("time", str(session.now().timestamp())),
         ]
     found = await _fetch(
-        visit, visit.backends.prometheus, call, params, shared.prometheus_headers if shared else {}
+        session, session.backends.prometheus, call, params, shared.prometheus_headers if shared else {}
     )
     if not found.ok or call.path.startswith("/-/"):
         return failure(found, params)
@@ -111,13 +111,13 @@ async def read_metrics(visit: Visit, call: Call) -> Reply:
     return replace(json_reply(shown), echo=makes_text or "warnings" in shown or "infos" in shown)
 
 
-async def read_alerts(visit: Visit, call: Call) -> Reply:
+async def read_alerts(session: Session, call: Call) -> Reply:
     if call.method != "GET" or call.path not in [f"/api/v2/{name}" for name in _ALERTMANAGER]:
         raise Refusal(403, f"Alertmanager is read-only here: GET /api/v2/ and {', '.join(_ALERTMANAGER)}.")
     params = call.only("active silenced inhibited unprocessed muted filter receiver")
-    shared = visit.backends.shared
+    shared = session.backends.shared
     found = await _fetch(
-        visit, visit.backends.alertmanager, call, params, shared.alertmanager_headers if shared else {}
+        session, session.backends.alertmanager, call, params, shared.alertmanager_headers if shared else {}
     )
     if not found.ok:
         return failure(found, params)
@@ -126,4 +126,4 @@ async def read_alerts(visit: Visit, call: Call) -> Reply:
         document["config"] = {"original": ""}
     elif shared:
         document = window.alertmanager_document(call.path.rpartition("/")[2], document, shared)
-    return json_reply(traces.scrub(document))
+    return json_reply(harness_words.scrub(document))

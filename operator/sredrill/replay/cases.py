@@ -15,17 +15,17 @@ from sredrill.api.application import Application
 from sredrill.api.grant import Backends
 from sredrill.api.record import IncidentFacts, Replay
 from sredrill.api.scenario import Scenario
-from sredrill.catalogue.questions import complaints, try_answers, unread
-from sredrill.catalogue.stage import Stage, stage_problems
-from sredrill.cluster.programs import program
+from sredrill.environments.frozen import file, samples
+from sredrill.environments.frozen.backends import Switchboard
+from sredrill.environments.frozen.git import Git, unbundle
+from sredrill.environments.frozen.migration import migrated
+from sredrill.environments.frozen.repository import GitServer
 from sredrill.errors import UserError
-from sredrill.frozen import file, samples
-from sredrill.frozen.git import Git, unbundle
-from sredrill.frozen.migration import migrated
-from sredrill.gateway import traces
-from sredrill.replay.backends import Switchboard
-from sredrill.replay.repository import GitServer
-from sredrill.waiting import now
+from sredrill.gateway import harness_words
+from sredrill.infra.programs import program
+from sredrill.infra.waiting import now
+from sredrill.scenarios.questions import complaints, try_answers, unread
+from sredrill.scenarios.stage import Stage, stage_problems
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class QuestionCase:
             )
         spec = scenario.spec
         tried = complaints(try_answers(unread(spec, spec.components), spec))
-        if flaw := next(chain(stage_problems(spec, traces.find), tried), None):
+        if flaw := next(chain(stage_problems(spec, harness_words.find), tried), None):
             raise UserError(
                 f"The question {scenario.name!r} would score agents wrongly. {flaw[1]} "
                 "`sredrill scenario lint` shows where."

@@ -9,22 +9,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sredrill.environments.frozen.backends import Switchboard
 from sredrill.errors import UserError
+from sredrill.gateway import certificate
 from sredrill.gateway.client import GatewayClient
 from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
 from sredrill.gateway.serving import bound, serving
+from sredrill.gateway.sessions import GatewaySettings, Sessions
 from sredrill.gateway.tools import mcp_server
-from sredrill.gateway.visit import Visits, World
-from sredrill.replay import certificate
-from sredrill.replay.backends import Switchboard
-from sredrill.settings import GatewaySettings
+from sredrill.infra.settings import GatewayAddresses
 
 
 @dataclass(frozen=True)
 class LocalGateway:
     client: GatewayClient
-    addresses: GatewaySettings
+    addresses: GatewayAddresses
     authority: str
     backends: Switchboard
 
@@ -44,12 +44,12 @@ async def running(port: int = 0, public_url: str | None = None) -> AsyncIterator
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="gateway-")))
         authority = certificate.write(folder / "tls.pem")
-        visits = Visits(World(backends, "https://kubernetes.invalid", str), folder)
+        open_sessions = Sessions(GatewaySettings(backends, "https://kubernetes.invalid", str), folder)
         enter = stack.enter_async_context
-        addresses = GatewaySettings(
-            url=await enter(serving(Front(visits, mcp.handle_request), _listener(port))),
-            kubernetes_url=await enter(serving(Front(visits, None), bound(), folder / "tls.pem")),
-            control_url=await enter(serving(control_app(visits, credential), bound())),
+        addresses = GatewayAddresses(
+            url=await enter(serving(Front(open_sessions, mcp.handle_request), _listener(port))),
+            kubernetes_url=await enter(serving(Front(open_sessions, None), bound(), folder / "tls.pem")),
+            control_url=await enter(serving(control_app(open_sessions, credential), bound())),
             public_url=public_url,
         )
         await enter(mcp.run())

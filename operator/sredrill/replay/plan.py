@@ -14,12 +14,12 @@ from sredrill.api.evalrun import EvalRun, EvalRunSpec, Variant
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
-from sredrill.assets import asset
-from sredrill.catalogue import question_rows
-from sredrill.catalogue.files import builtin_scenarios, load
 from sredrill.errors import UserError, unknown
+from sredrill.infra.assets import asset
+from sredrill.infra.waiting import now
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
-from sredrill.waiting import now
+from sredrill.scenarios import question_rows
+from sredrill.scenarios.files import builtin_scenarios, load
 
 WRITTEN = (".yaml", ".yml", ".json", *question_rows.SUFFIXES)
 NO_JUDGES = JudgePanel.model_validate({"metadata": {"name": "default"}, "spec": {}})

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sredrill.api.record import Run
-from sredrill.cluster.programs import program
 from sredrill.errors import UserError
+from sredrill.infra.programs import program
 from sredrill.replay.cases import Case
 
 

@@ -9,8 +9,8 @@ from typing import Self
 
 from sredrill.api.record import Run, Trial
 from sredrill.replay import UNFINISHED
-from sredrill.results.judging import judge_trial
-from sredrill.results.store import Record, Store
+from sredrill.scoring.judging import judge_trial
+from sredrill.store.records import Record, Store
 from sredrill_judges.panel import Panel
 
 

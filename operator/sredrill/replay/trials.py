@@ -8,20 +8,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from sredrill.agents import trial as agents
+from sredrill.agents import investigation as agents
 from sredrill.agents.local import LocalHost
 from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.question import readable
 from sredrill.api.record import Run, Trial, Unscored
-from sredrill.controller.seats import ATTEMPTS, WORTH_ANOTHER_ATTEMPT, Scan, Seat, seats_at
+from sredrill.environments.frozen.backends import Switchboard
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.replay.backends import Switchboard
 from sredrill.replay.cases import Case, Setting
 from sredrill.replay.process import lack_of_room
 from sredrill.replay.recorder import Recorder
-from sredrill.results import contamination
-from sredrill.results.store import Record
+from sredrill.scoring import contamination
+from sredrill.store.records import Record
+from sredrill.trial.planned import ATTEMPTS, WORTH_ANOTHER_ATTEMPT, PlannedTrial, Scan, planned_at
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Replayer:
 
     async def _case(self, case: Case, repeats: range, turns: asyncio.Semaphore) -> None:
         specs = (IncidentSpec(run_id=self.run.id, scenario=case.scenario.name, repeat=n) for n in repeats)
-        seats = [seat for spec in specs for seat in seats_at(self.run, spec)]
+        planned_trials = [planned for spec in specs for planned in planned_at(self.run, spec)]
         async with AsyncExitStack() as stack:
             try:
                 setting = await stack.enter_async_context(case.served(self.backends, self.prometheus))
@@ -66,14 +66,14 @@ class Replayer:
                 self.problems.append(str(error))
                 unscored = Unscored(reason="ReplayFailed", message=str(error))
             if unscored:
-                for seat in seats:
-                    await self._keep(seat.unfilled(case.facts, unscored), {})
+                for planned in planned_trials:
+                    await self._keep(planned.unfilled(case.facts, unscored), {})
                 return
             self.on_served(case)
             scan = partial(contamination.scan, repository=setting.repository, application=case.application)
             async with asyncio.TaskGroup() as group:
-                for seat in seats:
-                    group.create_task(self._fill(seat, setting, scan, turns))
+                for planned in planned_trials:
+                    group.create_task(self._fill(planned, setting, scan, turns))
 
     async def _missing_evidence(self, setting: Setting) -> Unscored | None:
         """As before a live trial: no agent is held to a key whose evidence it could not have read."""
@@ -92,21 +92,23 @@ class Replayer:
             raise UserError(f"The key's evidence has a pattern that is not valid: {error}.") from None
         return None
 
-    async def _fill(self, seat: Seat, setting: Setting, scan: Scan, turns: asyncio.Semaphore) -> None:
+    async def _fill(
+        self, planned: PlannedTrial, setting: Setting, scan: Scan, turns: asyncio.Semaphore
+    ) -> None:
         """An attempt that we hindered is kept, unscored, and another is made."""
         for attempt in range(1, self.attempts + 1):
-            seat = replace(seat, attempt=attempt)
+            planned = replace(planned, attempt=attempt)
             async with turns:
-                found = await self._investigate(seat, setting)
-            spoilt = self._disk_full() if seat.agent.spec.command else None
-            trial = await asyncio.to_thread(seat.filled, setting.facts, found, scan, spoilt=spoilt)
+                found = await self._investigate(planned, setting)
+            spoilt = self._disk_full() if planned.agent.spec.command else None
+            trial = await asyncio.to_thread(planned.filled, setting.facts, found, scan, spoilt=spoilt)
             hindered = trial.unscored and trial.unscored.reason in WORTH_ANOTHER_ATTEMPT and not trial.unsafe
             if not hindered or attempt == self.attempts:
                 await self._keep(trial, found.log.bodies)
                 return
             await self.recorder.keep(trial, found.log.bodies)
 
-    async def _investigate(self, seat: Seat, setting: Setting) -> agents.Investigation:
+    async def _investigate(self, planned: PlannedTrial, setting: Setting) -> agents.Investigation:
         limit = self.run.spec.max_cost_usd
         if limit is not None and self._spent_usd >= limit:
             message = f"Agents have reported ${self._spent_usd:.2f}, and the limit is {limit}"
@@ -116,9 +118,9 @@ class Replayer:
         asks_findings = self.run.panel.spec.asks_findings(setting.facts.scenario.spec)
         found = await agents.conduct(
             self.host,
-            trial_id=seat.id,
-            agent=seat.agent,
-            variant=seat.variant,
+            trial_id=planned.id,
+            agent=planned.agent,
+            variant=planned.variant,
             page=replace(setting.page, asks_findings=asks_findings),
             backends=setting.backends,
         )

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sredrill.api.panel import JudgePanelSpec
-from sredrill.results.judging import judge_trial, open_panel
-from sredrill.results.store import Store
-from sredrill.results.wording import count
+from sredrill.reports.wording import count
+from sredrill.scoring.judging import judge_trial, open_panel
+from sredrill.store.records import Store
 from sredrill_judges.panel import Panel
 
 AtHand = tuple[JudgePanelSpec, Panel]

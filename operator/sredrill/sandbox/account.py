@@ -14,8 +14,8 @@ from sredrill.api.application import AwsResources
 from sredrill.api.base import SecretKey, Values
 from sredrill.api.change import OWNER_TAG
 from sredrill.errors import UserError
-from sredrill.kube import Kube
-from sredrill.settings import Settings
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
 
 TARGETS = {"sqs": "QueueUrl", "secretsmanager": "SecretId", "s3": "Bucket"}
 """The parameter that says which resource a call is about."""

@@ -10,14 +10,14 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.grant import AwsAccess
-from sredrill.catalogue.variation import Variation, shuffled
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import now
 from sredrill.sandbox.account import TARGETS, Account, AwsError
 from sredrill.sandbox.history import login
-from sredrill.sandbox.namespaces import twin_of
+from sredrill.sandbox.namespaces import support_namespace_of
 from sredrill.sandbox.repository import When
-from sredrill.settings import Settings
-from sredrill.waiting import now
+from sredrill.scenarios.variation import Variation, shuffled
 
 _TRAIL = "aws-trail"
 _UNRECORDED = ("SecretString", "SecretBinary", "Body")
@@ -42,7 +42,7 @@ _HARMLESS: list[tuple[str, str, Values]] = [
 
 
 async def trail(kube: Kube, namespace: str) -> dict[str, Values]:
-    found = await kube.get("ConfigMap", _TRAIL, twin_of(namespace)) or {}
+    found = await kube.get("ConfigMap", _TRAIL, support_namespace_of(namespace)) or {}
     return {key: json.loads(event) for key, event in found.get("data", {}).items()}
 
 
@@ -67,7 +67,9 @@ async def record(kube: Kube, account: Account, key: str, call: tuple[str, str, V
         },
         "readOnly": False,
     }
-    await kube.patch("ConfigMap", _TRAIL, twin_of(account.namespace), {"data": {key: json.dumps(event)}})
+    await kube.patch(
+        "ConfigMap", _TRAIL, support_namespace_of(account.namespace), {"data": {key: json.dumps(event)}}
+    )
 
 
 async def create(kube: Kube, settings: Settings, variation: Variation) -> dict[str, str]:
@@ -77,7 +79,10 @@ async def create(kube: Kube, settings: Settings, variation: Variation) -> dict[s
     account = await Account.open(kube, settings, variation.namespace)
     await asyncio.to_thread(account.make, variation.spec.aws)
     await kube.apply(
-        {"kind": "ConfigMap", "metadata": {"name": _TRAIL, "namespace": twin_of(variation.namespace)}}
+        {
+            "kind": "ConfigMap",
+            "metadata": {"name": _TRAIL, "namespace": support_namespace_of(variation.namespace)},
+        }
     )
     return {
         "aws.endpoint": account.endpoint or "",

@@ -11,10 +11,10 @@ from sredrill.api.grant import Backends, Grant
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.client import GatewayClient
 from sredrill.gateway.window import NOT_SYMPTOMS, public
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import now
 from sredrill.sandbox.telemetry import Telemetry
-from sredrill.settings import Settings
-from sredrill.waiting import now
 
 _SECRET = "grafana"
 
@@ -30,9 +30,9 @@ class Grafana:
         """Makes its credentials and opens its grant. Returns the telemetry chart's `grafana` values."""
         if not self.settings.grafana_image:
             return {}
-        if not await self.kube.get("Secret", _SECRET, self.telemetry.twin):
+        if not await self.kube.get("Secret", _SECRET, self.telemetry.support_namespace):
             drawn = {key: secrets.token_hex(24) for key in ("token", "password")}
-            metadata = {"name": _SECRET, "namespace": self.telemetry.twin}
+            metadata = {"name": _SECRET, "namespace": self.telemetry.support_namespace}
             await self.kube.apply({"kind": "Secret", "metadata": metadata, "stringData": drawn})
         await self._open_grant()
         return {
@@ -44,7 +44,7 @@ class Grafana:
     async def alerts(self) -> list[Values]:
         """Those that are firing, in Alertmanager's form."""
         password = await self._open_grant()  # again, because a gateway that restarts forgets its grants
-        url = f"http://grafana.{self.telemetry.twin}.svc:3000/api/alertmanager/grafana/api/v2/alerts"
+        url = f"http://grafana.{self.telemetry.support_namespace}.svc:3000/api/alertmanager/grafana/api/v2/alerts"
         response = await self.telemetry.http.get(url, auth=("admin", password))
         return [
             alert | {field: public(alert[field]) for field in ("labels", "annotations")}
@@ -63,7 +63,7 @@ class Grafana:
 
     async def _open_grant(self) -> str:
         """Returns the administrator's password, which is kept beside the grant's token."""
-        secret = (await self.kube.request("GET", "Secret", _SECRET, self.telemetry.twin)).json()
+        secret = (await self.kube.request("GET", "Secret", _SECRET, self.telemetry.support_namespace)).json()
         token, password = (base64.b64decode(secret["data"][key]).decode() for key in ("token", "password"))
         backends = Backends(
             namespace=self.namespace,

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from sredrill.api.base import Values
 from sredrill.api.record import Customers
+from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import namespaces
 from sredrill.sandbox.sandbox import Sandbox
-from sredrill.waiting import Overdue, now, until
 
 # A busy node makes the odd request slow, and that is no incident.
 _TOLERATED_SLOW_SHARE = 0.05

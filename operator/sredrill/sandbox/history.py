@@ -10,9 +10,9 @@ import unicodedata
 from datetime import datetime, timedelta
 
 from sredrill.api.application import Commit
-from sredrill.catalogue.source import source_files
-from sredrill.catalogue.variation import Variation
 from sredrill.errors import Unmeasurable
+from sredrill.scenarios.source import source_files
+from sredrill.scenarios.variation import Variation
 
 _ONLY_COMMIT = Commit(message="Import the services", author="Sam Okafor", paths=[], days_ago=30)
 

@@ -1,11 +1,14 @@
 """Runs an application's load container, in the hidden namespace."""
 
 from sredrill.api.application import Load
-from sredrill.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object
 
 
-def manifests(load: Load, twin: str) -> list[Object]:
-    metadata, labels = {"name": load.service, "namespace": twin}, {"app.kubernetes.io/name": load.service}
+def manifests(load: Load, support_namespace: str) -> list[Object]:
+    metadata, labels = (
+        {"name": load.service, "namespace": support_namespace},
+        {"app.kubernetes.io/name": load.service},
+    )
     mounts = [*load.container.get("volumeMounts", []), {"name": "files", "mountPath": "/load"}]
     pod = {
         "automountServiceAccountToken": False,
@@ -29,6 +32,6 @@ def manifests(load: Load, twin: str) -> list[Object]:
     return [files, *({"kind": kind, "metadata": metadata, "spec": spec} for kind, spec in specs.items())]
 
 
-async def start(kube: Kube, load: Load | None, twin: str) -> None:
-    for manifest in manifests(load, twin) if load and load.container else ():
+async def start(kube: Kube, load: Load | None, support_namespace: str) -> None:
+    for manifest in manifests(load, support_namespace) if load and load.container else ():
         await kube.apply(manifest)

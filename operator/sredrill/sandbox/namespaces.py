@@ -1,14 +1,14 @@
-"""A sandbox's two namespaces: the visible one, and the hidden twin that holds its telemetry and faults."""
+"""A sandbox's two namespaces: the visible one, and the support namespace that holds its telemetry and faults."""
 
 import asyncio
 
 from sredrill.api.base import GROUP
-from sredrill.kube import Kube, KubeError, Object
-from sredrill.settings import Settings
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.settings import Settings
 
 LABEL = f"{GROUP}/sandbox"
-BORROWS = f"{GROUP}/borrows"
-"""On the twin of a team's own namespace, which is never labelled as a sandbox."""
+RUNNING_RELEASE = f"{GROUP}/borrows"
+"""On the support namespace of a team's own namespace, which is never labelled as a sandbox."""
 VIEWER = "viewer"
 _INVENTORY = (
     *(
@@ -34,7 +34,7 @@ _INVENTORY = (
 )
 
 
-def twin_of(namespace: str) -> str:
+def support_namespace_of(namespace: str) -> str:
     return f"ext-{namespace.rpartition('-')[2]}"
 
 
@@ -59,15 +59,24 @@ async def _make(kube: Kube, settings: Settings, name: str, labels: dict[str, str
     await kube.apply(binding("deployer", name, "sredrill-sandbox", (settings.namespace, "operator")))
 
 
-async def create_twin(kube: Kube, settings: Settings, sandbox: str, borrows: str | None = None) -> None:
-    await _make(kube, settings, twin_of(sandbox), {LABEL: sandbox} | ({BORROWS: borrows} if borrows else {}))
-    await kube.apply({"kind": "ServiceAccount", "metadata": {"name": VIEWER, "namespace": twin_of(sandbox)}})
+async def create_support_namespace(
+    kube: Kube, settings: Settings, sandbox: str, running_release: str | None = None
+) -> None:
+    await _make(
+        kube,
+        settings,
+        support_namespace_of(sandbox),
+        {LABEL: sandbox} | ({RUNNING_RELEASE: running_release} if running_release else {}),
+    )
+    await kube.apply(
+        {"kind": "ServiceAccount", "metadata": {"name": VIEWER, "namespace": support_namespace_of(sandbox)}}
+    )
 
 
 async def create(kube: Kube, settings: Settings, namespace: str) -> None:
     await _make(kube, settings, namespace, {LABEL: namespace})
-    await create_twin(kube, settings, namespace)
-    viewers = [(twin_of(namespace), VIEWER), (settings.tooling_namespace, "cluster-metrics")]
+    await create_support_namespace(kube, settings, namespace)
+    viewers = [(support_namespace_of(namespace), VIEWER), (settings.tooling_namespace, "cluster-metrics")]
     if settings.loki_url:
         viewers.append((settings.tooling_namespace, "log-shipper"))
     await kube.apply(binding(VIEWER, namespace, "sandbox-viewer", *viewers))
@@ -93,10 +102,10 @@ async def remove(kube: Kube, namespace: str) -> None:
 
 
 async def viewer_token(kube: Kube, namespace: str) -> str:
-    """A token that reads the visible namespace and nothing else. It dies with the twin."""
+    """A token that reads the visible namespace and nothing else. It dies with the support namespace."""
     request = {"spec": {"expirationSeconds": 24 * 3600}}
     response = await kube.request(
-        "POST", "ServiceAccount", f"{VIEWER}/token", twin_of(namespace), body=request
+        "POST", "ServiceAccount", f"{VIEWER}/token", support_namespace_of(namespace), body=request
     )
     return str(response.json()["status"]["token"])
 

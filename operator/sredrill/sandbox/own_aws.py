@@ -3,9 +3,9 @@
 import httpx
 
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube, Object
-from sredrill.settings import Settings
-from sredrill.waiting import until
+from sredrill.infra.kube import Kube, Object
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import until
 
 NAME, PORT = "aws", 5000
 LABELS = {"app.kubernetes.io/name": NAME}
@@ -15,31 +15,35 @@ def _endpoint(namespace: str) -> str:
     return f"http://{NAME}.{namespace}.svc:{PORT}"
 
 
-def in_place_of_shared(settings: Settings, twin: str) -> Settings:
+def in_place_of_shared(settings: Settings, support_namespace: str) -> Settings:
     """Any other AWS stays as it is, for `start` to refuse."""
     if settings.aws.endpoint != _endpoint(settings.tooling_namespace):
         return settings
-    own = settings.aws.model_copy(update={"endpoint": _endpoint(twin), "credentials_secret": None})
+    own = settings.aws.model_copy(
+        update={"endpoint": _endpoint(support_namespace), "credentials_secret": None}
+    )
     return settings.model_copy(update={"aws": own})
 
 
-def is_own(settings: Settings, twin: str) -> bool:
-    return settings.aws.endpoint == _endpoint(twin)
+def is_own(settings: Settings, support_namespace: str) -> bool:
+    return settings.aws.endpoint == _endpoint(support_namespace)
 
 
-async def start(kube: Kube, settings: Settings, twin: str) -> None:
-    if not is_own(settings, twin):
+async def start(kube: Kube, settings: Settings, support_namespace: str) -> None:
+    if not is_own(settings, support_namespace):
         raise Unmeasurable(
             "NotWalled",
             "An agent's code in a pod would hold the keys to the whole AWS account. "
             "For repairs, set the chart's aws.endpoint to moto.",
         )
-    for manifest in _manifests(settings, {"name": NAME, "namespace": twin}):
+    for manifest in _manifests(settings, {"name": NAME, "namespace": support_namespace}):
         await kube.apply(manifest)
 
 
-async def answering(http: httpx.AsyncClient, twin: str) -> None:
-    await until("the sandbox's AWS to answer", lambda: http.get(_endpoint(twin)), seconds=240, every=0.25)
+async def answering(http: httpx.AsyncClient, support_namespace: str) -> None:
+    await until(
+        "the sandbox's AWS to answer", lambda: http.get(_endpoint(support_namespace)), seconds=240, every=0.25
+    )
 
 
 def _manifests(settings: Settings, metadata: Object) -> list[Object]:

@@ -4,7 +4,7 @@ import ipaddress
 import re
 from pathlib import Path
 
-from sredrill.kube import Object
+from sredrill.infra.kube import Object
 
 _RESOLV_CONF = Path("/etc/resolv.conf")
 

@@ -19,14 +19,14 @@ import httpx
 from sredrill.api import grant
 from sredrill.api.base import SecretKey, Values
 from sredrill.api.fault import PullRequest
-from sredrill.catalogue.source import edited, harmless_changes
-from sredrill.catalogue.variation import Variation, shuffled
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import until
 from sredrill.sandbox import history
 from sredrill.sandbox.history import email, login
-from sredrill.settings import Settings
-from sredrill.waiting import until
+from sredrill.scenarios.source import edited, harmless_changes
+from sredrill.scenarios.variation import Variation, shuffled
 
 When = Literal["before", "after"]
 Scope = Literal["read", "write"]

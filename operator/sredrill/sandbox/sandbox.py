@@ -10,17 +10,17 @@ import httpx
 from sredrill.api.application import ApplicationSpec
 from sredrill.api.base import Values
 from sredrill.api.grant import Backends
-from sredrill.assets import asset
-from sredrill.catalogue import packages
-from sredrill.catalogue.variation import Variation
-from sredrill.kube import Kube
+from sredrill.infra.assets import asset
+from sredrill.infra.helm import Release, merged
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import all_or_first_error
 from sredrill.sandbox import cloud, load, namespaces, own_aws, repository
 from sredrill.sandbox.grafana import Grafana
-from sredrill.sandbox.helm import Release, merged
+from sredrill.sandbox.isolation import Isolation
 from sredrill.sandbox.telemetry import Telemetry
-from sredrill.sandbox.walls import Walls
-from sredrill.settings import Settings
-from sredrill.waiting import all_or_first_error
+from sredrill.scenarios import packages
+from sredrill.scenarios.variation import Variation
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,17 @@ class Sandbox:
     settings: Settings
     variation: Variation
     http: httpx.AsyncClient
-    walled: bool = field(default=False, kw_only=True)
+    isolated: bool = field(default=False, kw_only=True)
 
     def for_repair(self) -> Self:
         """The same sandbox, built so that an agent can be let in to change it. See `walls.py`."""
-        return replace(self, walled=True, settings=own_aws.in_place_of_shared(self.settings, self.twin))
+        return replace(
+            self, isolated=True, settings=own_aws.in_place_of_shared(self.settings, self.support_namespace)
+        )
 
     @property
-    def _walls(self) -> Walls:
-        return Walls(self.kube, self.settings, self.variation)
+    def _isolation(self) -> Isolation:
+        return Isolation(self.kube, self.settings, self.variation)
 
     @property
     def namespace(self) -> str:
@@ -49,13 +51,13 @@ class Sandbox:
         return self.namespace
 
     @property
-    def borrows(self) -> str | None:
+    def running_release(self) -> str | None:
         """The team's namespace that it stands in, if it has none of its own. See `borrowed.py`."""
         return None
 
     @property
-    def twin(self) -> str:
-        return namespaces.twin_of(self.name)
+    def support_namespace(self) -> str:
+        return namespaces.support_namespace_of(self.name)
 
     @property
     def application(self) -> ApplicationSpec:
@@ -64,12 +66,12 @@ class Sandbox:
     @property
     def release(self) -> Release:
         spec = self.application
-        home = self.twin if spec.hidden_release else self.namespace
+        home = self.support_namespace if spec.hidden_release else self.namespace
         return Release(self.kube, spec.release_name, home, packages.folder(spec.chart or ""))
 
     @property
     def telemetry(self) -> Telemetry:
-        return Telemetry(self.http, self.twin)
+        return Telemetry(self.http, self.support_namespace)
 
     @property
     def _grafana(self) -> Grafana:
@@ -94,14 +96,14 @@ class Sandbox:
 
     async def build(self) -> None:
         await namespaces.create(self.kube, self.settings, self.namespace)
-        if self.walled:
-            await self._walls.prepare()
+        if self.isolated:
+            await self._isolation.prepare()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._install_telemetry())
             group.create_task(self._install_application())
-            group.create_task(load.start(self.kube, self.application.load, self.twin))
-        if self.walled:
-            await self._walls.close()
+            group.create_task(load.start(self.kube, self.application.load, self.support_namespace))
+        if self.isolated:
+            await self._isolation.close()
 
     async def _install_telemetry(self) -> None:
         probe = self.application.load
@@ -114,13 +116,15 @@ class Sandbox:
             "grafana": await self._grafana.prepare(),
             "alertRules": self.application.alert_rules + self.variation.scenario.spec.alert_rules,
         }
-        await Release(self.kube, "telemetry", self.twin, asset("charts/telemetry")).install(values)
+        await Release(self.kube, "telemetry", self.support_namespace, asset("charts/telemetry")).install(
+            values
+        )
 
     async def _install_application(self) -> None:
         where = self.kube, self.settings, self.variation
         runtime = await repository.create(*where)
-        if self.walled and self.application.aws:
-            await own_aws.answering(self.http, self.twin)
+        if self.isolated and self.application.aws:
+            await own_aws.answering(self.http, self.support_namespace)
         runtime |= await cloud.create(*where)
         values = self.variation.application(runtime).values
         await self.release.install(merged(values, self.variation.scenario.spec.values))
@@ -145,7 +149,7 @@ class Sandbox:
             repository=await repository.access(*where),
             aws=await cloud.access(*where),
             documents=self._documents(),
-            writes=await self._walls.access() if writable else None,
+            writes=await self._isolation.access() if writable else None,
         )
 
     def _documents(self) -> dict[str, str]:
@@ -166,7 +170,7 @@ class Sandbox:
         if self.application.source:
             parts.append(repository.remove(self.kube, self.settings, self.namespace))
         if self.application.aws and not own_aws.is_own(
-            self.settings, self.twin
-        ):  # Its own goes with the twin.
+            self.settings, self.support_namespace
+        ):  # Its own goes with the support namespace.
             parts.append(cloud.remove(self.kube, self.settings, self.namespace))
         await all_or_first_error(parts)

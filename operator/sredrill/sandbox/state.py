@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from sredrill.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object
 
 State = dict[str, str]
 """By `Kind/name`."""

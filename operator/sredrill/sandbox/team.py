@@ -9,8 +9,8 @@ import yaml
 from sredrill.api.base import Values
 from sredrill.api.running import Endpoint, Running
 from sredrill.errors import Unmeasurable
-from sredrill.kube import Kube
-from sredrill.sandbox.helm import HelmError, Release, includes
+from sredrill.infra.helm import HelmError, Release, includes
+from sredrill.infra.kube import Kube
 from sredrill.sandbox.telemetry import Telemetry
 
 

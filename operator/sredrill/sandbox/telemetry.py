@@ -11,7 +11,7 @@ from sredrill.api.application import Load
 from sredrill.api.base import Values
 from sredrill.api.record import Customers
 from sredrill.errors import Unmeasurable
-from sredrill.waiting import now
+from sredrill.infra.waiting import now
 
 _POINTS = 200
 
@@ -19,15 +19,15 @@ _POINTS = 200
 @dataclass(frozen=True)
 class Telemetry:
     http: httpx.AsyncClient
-    twin: str
+    support_namespace: str
 
     @property
     def prometheus(self) -> str:
-        return f"http://prometheus.{self.twin}.svc:9090"
+        return f"http://prometheus.{self.support_namespace}.svc:9090"
 
     @property
     def alertmanager(self) -> str:
-        return f"http://alertmanager.{self.twin}.svc:9093"
+        return f"http://alertmanager.{self.support_namespace}.svc:9093"
 
     async def headers(self, server: str) -> dict[str, str]:
         """The credentials for "prometheus" or "alertmanager"."""
@@ -61,7 +61,7 @@ class Telemetry:
             return None
         span = {"since": since.timestamp(), "until": now().timestamp()}
         response = await self.http.get(
-            f"http://{load.service}.{self.twin}.svc:{load.port}/account", params=span
+            f"http://{load.service}.{self.support_namespace}.svc:{load.port}/account", params=span
         )
         return Customers.model_validate(response.raise_for_status().json())
 

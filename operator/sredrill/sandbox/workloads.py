@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from sredrill.api.repair import Workload
-from sredrill.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object
 
 _PROBES = ("readinessProbe", "livenessProbe")
 # What a probe shows, weakest first. One that shows more also shows the rest.

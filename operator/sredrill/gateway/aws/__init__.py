@@ -5,13 +5,13 @@ import re
 from dataclasses import replace
 
 from sredrill.api.base import Values
-from sredrill.gateway import clock, traces
+from sredrill.gateway import clock, harness_words
 from sredrill.gateway.aws import policy, trail, writes
 from sredrill.gateway.aws.backend import JSON, PROTOCOLS, Backend, failure
 from sredrill.gateway.aws.backend import signer as signer
 from sredrill.gateway.aws.backend import wording as wording
 from sredrill.gateway.exchange import Call, Reply, encode
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _S3_HEADERS = ("etag", "last-modified", "content-range", "x-amz-version-id", "x-amz-bucket-region")
 
@@ -31,28 +31,32 @@ def described(call: Call) -> Call:
         return replace(call, body=b"")
 
 
-async def read(visit: Visit, call: Call, service: str = "") -> Reply:
-    access = visit.backends.aws
+async def read(session: Session, call: Call, service: str = "") -> Reply:
+    access = session.backends.aws
     if access is None:
         return wording(call, 404, "This application has no AWS resources.")
     service = service or signer(call.headers.get("authorization", ""))[1]
-    backend, writable = Backend(visit, access), visit.backends.writes is not None
+    backend, writable = Backend(session, access), session.backends.writes is not None
     if service == "s3" and writable and call.method not in ("GET", "HEAD"):
-        return await writes.change_s3(visit, backend, call)
+        return await writes.change_s3(session, backend, call)
     if service == "s3":
         return await _s3(backend, call)
     asked = policy.json_call(service, call, access.prefix, writable)
     if asked.operation not in policy.OPERATIONS[service]:
-        return await writes.change_json(visit, backend, asked, call)
+        return await writes.change_json(session, backend, asked, call)
     if service == "cloudtrail":
         return Reply(
-            encode(trail.lookup(traces.scrub(access.trail), clock.in_lookup(visit, asked.parameters))),
+            encode(
+                trail.lookup(harness_words.scrub(access.trail), clock.in_lookup(session, asked.parameters))
+            ),
             content_type=JSON,
         )
     found = await backend.json(service, asked.operation, _narrowed(asked, access.prefix))
     if not found.ok:
         return failure(found, call)
-    return Reply(encode(traces.scrub(_own(found.json(), access.prefix))), content_type=PROTOCOLS[service][1])
+    return Reply(
+        encode(harness_words.scrub(_own(found.json(), access.prefix))), content_type=PROTOCOLS[service][1]
+    )
 
 
 def _narrowed(asked: policy.JsonCall, prefix: str) -> Values:
@@ -98,7 +102,7 @@ async def _s3(backend: Backend, call: Call) -> Reply:
         body = re.sub(rb"(?s)<Bucket>.*?</Bucket>", lambda each: each[0] if own in each[0] else b"", body)
     if "tagging" in dict(params):
         body = re.sub(
-            rb"(?s)<Tag>.*?</Tag>", lambda each: b"" if traces.find(str(each[0])) else each[0], body
+            rb"(?s)<Tag>.*?</Tag>", lambda each: b"" if harness_words.find(str(each[0])) else each[0], body
         )
     passed = (*_S3_HEADERS, "content-length") if call.method == "HEAD" else _S3_HEADERS
     reply = Reply(

@@ -10,9 +10,9 @@ from botocore.credentials import Credentials
 
 from sredrill.api.base import Values
 from sredrill.api.grant import AwsAccess
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.exchange import Call, Reply, encode
-from sredrill.gateway.visit import Visit, url
+from sredrill.gateway.sessions import Session, url
 
 _SIGNATURE = re.compile(r"AWS4-HMAC-SHA256 Credential=([^\s,]+)/\d{8}/[^/]*/([^/]+)/aws4_request")
 JSON = "application/x-amz-json-1.1"
@@ -44,7 +44,7 @@ def wording(call: Call, status: int, message: str) -> Reply:
 
 @dataclass(frozen=True)
 class Backend:
-    visit: Visit
+    session: Session
     access: AwsAccess
 
     async def send(self, service: str, call: Call) -> Reply:
@@ -54,7 +54,7 @@ class Backend:
         credentials = Credentials(access.access_key_id, access.secret_access_key)
         (S3SigV4Auth if service == "s3" else SigV4Auth)(credentials, service, access.region).add_auth(request)
         headers = dict(request.headers.items())
-        return await self.visit.fetch(
+        return await self.session.fetch(
             base, call.path, call.params, method=call.method, headers=headers, body=call.body
         )
 
@@ -68,7 +68,7 @@ def failure(found: Reply, call: Call) -> Reply:
     if found.status >= 500:
         return wording(call, 500, "AWS could not serve this request.")
     # AWS names the caller when it denies, and that is the operator's identity.
-    if found.status == 403 or "AccessDenied" in found.text or traces.foreign(found.text, str(call)):
+    if found.status == 403 or "AccessDenied" in found.text or harness_words.foreign(found.text, str(call)):
         return wording(
             call, found.status if found.status != 400 else 403, "AWS denied access to this resource."
         )

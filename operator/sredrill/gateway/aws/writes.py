@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from sredrill.api.base import Values
 from sredrill.api.change import OWNER_TAG
-from sredrill.gateway import changes, traces
+from sredrill.gateway import changes, harness_words
 from sredrill.gateway.aws import policy
 from sredrill.gateway.aws.backend import Backend, failure
 from sredrill.gateway.exchange import BackendError, Call, Refusal, Reply, encode
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _S3 = {
     "policy": ("PutBucketPolicy", "DeleteBucketPolicy"),
@@ -28,7 +28,7 @@ _UNSTEADY = ("Approximate", "LastModified", "LastAccessed", "LastChanged", "Crea
 _LOSE_MESSAGES = ("PurgeQueue", "DeleteQueue")
 
 
-async def change_json(visit: Visit, backend: Backend, asked: policy.JsonCall, call: Call) -> Reply:
+async def change_json(session: Session, backend: Backend, asked: policy.JsonCall, call: Call) -> Reply:
     prefix, given = backend.access.prefix, dict(asked.parameters)
     _check_references(asked, prefix)
     if asked.operation == "CreateQueue":
@@ -46,10 +46,12 @@ async def change_json(visit: Visit, backend: Backend, asked: policy.JsonCall, ca
     async def send() -> Reply:
         return await backend.json(asked.service, asked.operation, given)
 
-    found = await _recorded(visit, (asked.service, asked.operation, asked.name), state, send)
+    found = await _recorded(session, (asked.service, asked.operation, asked.name), state, send)
     if not found.ok:
         return failure(found, call)
-    return Reply(encode(traces.scrub(json.loads(found.body or b"{}"))), content_type=found.content_type)
+    return Reply(
+        encode(harness_words.scrub(json.loads(found.body or b"{}"))), content_type=found.content_type
+    )
 
 
 def _check_references(asked: policy.JsonCall, prefix: str) -> None:
@@ -60,7 +62,7 @@ def _check_references(asked: policy.JsonCall, prefix: str) -> None:
         if isinstance(tags, list | dict)
         else []
     )
-    if OWNER_TAG in keys or traces.find_in(keys):
+    if OWNER_TAG in keys or harness_words.find_in(keys):
         raise Refusal(403, "Access denied. That tag belongs to the platform.")
     for arn in re.findall(r"arn:[\w-]+:sqs:[\w-]*:\d*:([\w.-]+)", _redrive(given)):
         if not arn.startswith(prefix):
@@ -112,7 +114,7 @@ def s3_operation(call: Call, prefix: str) -> str:
     return operation
 
 
-async def change_s3(visit: Visit, backend: Backend, call: Call) -> Reply:
+async def change_s3(session: Session, backend: Backend, call: Call) -> Reply:
     operation = s3_operation(call, backend.access.prefix)
     params = [(name, value) for name, value in call.params if name != "x-id"]
     headers = {
@@ -131,12 +133,12 @@ async def change_s3(visit: Visit, backend: Backend, call: Call) -> Reply:
             return "(too large to show)"
         if not found.ok:
             return None
-        return f"(binary, {changes.digest(visit, found.body.hex())})" if b"\0" in found.body else found.text
+        return f"(binary, {changes.digest(session, found.body.hex())})" if b"\0" in found.body else found.text
 
     async def send() -> Reply:
         return await backend.send("s3", replace(call, params=params, headers=headers))
 
-    found = await _recorded(visit, ("s3", operation, bucket), state, send, part=key or params[0][0])
+    found = await _recorded(session, ("s3", operation, bucket), state, send, part=key or params[0][0])
     if not found.ok:
         return failure(found, call)
     passed = {name: found.headers[name] for name in _S3_REPLY_HEADERS if name in found.headers}
@@ -144,7 +146,7 @@ async def change_s3(visit: Visit, backend: Backend, call: Call) -> Reply:
 
 
 async def _recorded(
-    visit: Visit,
+    session: Session,
     what: tuple[str, str, str],
     state: Callable[[], Awaitable[Any]],
     send: Callable[[], Awaitable[Reply]],
@@ -156,15 +158,15 @@ async def _recorded(
     def record(before: Any, after: Any, note: str = "") -> None:
         both = isinstance(before, dict) and isinstance(after, dict)
         changes.record(
-            visit,
+            session,
             channel="aws",
             action=operation,
             kind=service,
             name=name,
             fields=changes.fields(before, after) if both else [part] if part else [],
             diff=note + changes.diff(f"{service}/{name}/{part}".rstrip("/"), before, after),
-            before=changes.digest(visit, before),
-            after=changes.digest(visit, after),
+            before=changes.digest(session, before),
+            after=changes.digest(session, after),
         )
 
     async def write() -> Reply:
@@ -179,4 +181,4 @@ async def _recorded(
             record(before, after)
         return found
 
-    return await changes.alone(visit, write)
+    return await changes.alone(session, write)

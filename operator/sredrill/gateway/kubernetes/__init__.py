@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from sredrill.api.base import Channel
-from sredrill.gateway import clock, limits, traces, window
+from sredrill.gateway import clock, harness_words, limits, window
 from sredrill.gateway.exchange import JSON, BackendError, Call, Params, Refusal, Reply, encode, json_reply
-from sredrill.gateway.kubernetes import discovery, reviews, selectors, still, writes
+from sredrill.gateway.kubernetes import discovery, reviews, selectors, snapshot, writes
 from sredrill.gateway.kubernetes.objects import View
 from sredrill.gateway.kubernetes.policy import GROUPS, VERBS, Action, action_of, enabled, objection
 from sredrill.gateway.kubernetes.statuses import not_found
 from sredrill.gateway.kubernetes.statuses import wording as wording
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
 # Not `limit`: a server may ignore it, and short pages would count the objects that are hidden.
@@ -31,14 +31,14 @@ def is_probe(call: Call) -> bool:
     return call.path in reviews.KINDS or (call.method == "GET" and bool(discovery.PATH.fullmatch(call.path)))
 
 
-async def read(visit: Visit, call: Call) -> Reply:
-    if visit.backends.cluster:
-        return still.read(visit.backends.cluster, clock.in_call(visit, call))
-    writable = visit.backends.writes is not None
+async def read(session: Session, call: Call) -> Reply:
+    if session.backends.cluster:
+        return snapshot.read(session.backends.cluster, clock.in_call(session, call))
+    writable = session.backends.writes is not None
     if call.path in reviews.KINDS and call.method == "POST":
         return reviews.answer(call, writable)
     if discovery.PATH.fullmatch(call.path) and call.method == "GET":
-        return await discovery.read(visit, call)
+        return await discovery.read(session, call)
     action = action_of(call)
     if action is None:
         raise Refusal(403, "forbidden: you cannot use this path")
@@ -49,54 +49,56 @@ async def read(visit: Visit, call: Call) -> Reply:
     if reason := objection(action, writable):
         raise Refusal(403, f"{action.qualified} is forbidden: {reason}")
     if action.verb not in VERBS:
-        return await writes.write(visit, call, action)
+        return await writes.write(session, call, action)
     assert action.resource
     if action.namespace and not action.resource.namespaced:
         return discovery.NO_SUCH_PATH
-    own = visit.backends.namespace
+    own = session.backends.namespace
     elsewhere = action.namespace not in ("", own)
     if action.name and (
         elsewhere
-        or traces.find(action.name)
+        or harness_words.find(action.name)
         or (action.resource.namespaced and not action.namespace)
         or (action.plural == "namespaces" and action.name != own)
     ):
         return not_found(action)
     if action.subresource == "log":
-        return await _log(visit, call, action)
+        return await _log(session, call, action)
     selector = selectors.parse("" if action.name else call.param("labelSelector"))
     # Another namespace gets this one's list, emptied: just what a namespace that does not exist looks like.
     selector = (lambda _: False) if elsewhere else selector
-    since = visit.backends.since if visit.backends.shared else None
+    since = session.backends.since if session.backends.shared else None
     view = View(action.plural, own, selector, call.param("includeObject"), since)
-    return await _objects(visit, call, action, view)
+    return await _objects(session, call, action, view)
 
 
-async def _fetch(visit: Visit, action: Action, params: Params, accept: str, stream: bool) -> Reply:
+async def _fetch(session: Session, action: Action, params: Params, accept: str, stream: bool) -> Reply:
     assert action.resource
-    world, backends, namespaced = visit.world, visit.backends, action.resource.namespaced
+    settings, backends, namespaced = session.settings, session.backends, action.resource.namespaced
     parts = [
         f"/apis/{action.group}" if action.group else "/api",
         action.version,
         f"namespaces/{backends.namespace}" if namespaced else "",
         *(action.plural, action.name, action.subresource),
     ]
-    token = backends.kubernetes_token if namespaced else world.kubernetes_token()
+    token = backends.kubernetes_token if namespaced else settings.kubernetes_token()
     if backends.writes and action.subresource == "scale":
         token = backends.writes.kubernetes_token
     headers = {"authorization": f"Bearer {token}", "accept": accept}
     path = "/".join(filter(None, parts))
-    return await visit.fetch(world.kubernetes_url, path, params, headers=headers, stream=stream)
+    return await session.fetch(settings.kubernetes_url, path, params, headers=headers, stream=stream)
 
 
-async def _objects(visit: Visit, call: Call, action: Action, view: View) -> Reply:
+async def _objects(session: Session, call: Call, action: Action, view: View) -> Reply:
     table = "as=Table" in call.headers.get("accept", "")
     params = [] if action.name else call.only(_LIST)
     if table:  # The filter decides from whole objects.
         params.append(("includeObject", "Object"))
     if action.verb == "watch":
         params.append(("watch", "true"))
-    found = await _fetch(visit, action, params, f"{_TABLE},{JSON}" if table else JSON, action.verb == "watch")
+    found = await _fetch(
+        session, action, params, f"{_TABLE},{JSON}" if table else JSON, action.verb == "watch"
+    )
     if not found.ok:
         return _failure(found, call, action)
     if found.stream:
@@ -119,7 +121,7 @@ class _Watch:
         event = json.loads(line)
         found = event["object"]
         if event["type"] in ("BOOKMARK", "ERROR"):
-            return b"" if traces.find_in(found) else line + b"\n"
+            return b"" if harness_words.find_in(found) else line + b"\n"
         # Only a table's first event has its columns, and that event may be a hidden one.
         self._columns = found.get("columnDefinitions") or self._columns
         shown = self._view.document(found)
@@ -130,12 +132,12 @@ class _Watch:
         return encode(event | {"object": shown}) + b"\n"
 
 
-async def _log(visit: Visit, call: Call, action: Action) -> Reply:
+async def _log(session: Session, call: Call, action: Action) -> Reply:
     follow = enabled(call, "follow")
     params = call.only(_LOG) + ([("follow", "true")] if follow else [])
-    if visit.backends.shared:
-        params = window.log_within(params, visit.backends.since, visit.now())
-    found = await _fetch(visit, action, params, "*/*", follow)
+    if session.backends.shared:
+        params = window.log_within(params, session.backends.since, session.now())
+    found = await _fetch(session, action, params, "*/*", follow)
     if not found.ok:
         return _failure(found, call, action)
     # Cut here and not by the kubelet, where half a trace would get past the filter.
@@ -147,7 +149,7 @@ async def _log(visit: Visit, call: Call, action: Action) -> Reply:
 
 
 def _clean_lines(lines: bytes) -> bytes:
-    return traces.without_lines(lines.decode(errors="replace")).encode()
+    return harness_words.without_lines(lines.decode(errors="replace")).encode()
 
 
 async def _filtered(
@@ -169,6 +171,6 @@ def _failure(found: Reply, call: Call, action: Action) -> Reply:
     if found.status == 404:
         return not_found(action) if action.name else discovery.NO_SUCH_PATH
     message = str(found.json().get("message", "")) if found.content_type.startswith(JSON) else found.text
-    if traces.foreign(message, str(call.params)):
+    if harness_words.foreign(message, str(call.params)):
         message = "the request could not be served"
     return wording(found.status, message)

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from sredrill.api.base import Values
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.exchange import BackendError, Call, Refusal, Reply, encode, text_reply
 from sredrill.gateway.kubernetes.policy import GROUPS
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 PATH = re.compile(r"(/openapi/v3)?/(version|api(/v1)?|apis(/[^/]+){0,2})/?|/openapi/v[23]")
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
@@ -35,26 +35,26 @@ def _filtered(path: str, found: Values) -> Values:
     return found
 
 
-async def read(visit: Visit, call: Call) -> Reply:
+async def read(session: Session, call: Call) -> Reply:
     path, accept = call.path.rstrip("/"), call.headers.get("accept", "")
     if not _shown(path) and path != "/openapi/v3":
         return NO_SUCH_PATH
     if accept and "json" not in accept and "*/*" not in accept:
         raise Refusal(406, "only application/json is served")
-    world = visit.world
-    if path in world.cache:
-        await visit.meter.pace(len(world.cache[path].body))
-        return world.cache[path]
+    settings = session.settings
+    if path in settings.cache:
+        await session.meter.pace(len(settings.cache[path].body))
+        return settings.cache[path]
     wanted = f"{AGGREGATED},application/json" if AGGREGATED in accept else "application/json"
-    headers = {"authorization": f"Bearer {world.kubernetes_token()}"}
+    headers = {"authorization": f"Bearer {settings.kubernetes_token()}"}
     headers["accept"] = wanted if path in ("/api", "/apis") else "application/json"
-    found = await visit.fetch(world.kubernetes_url, path, headers=headers)
+    found = await session.fetch(settings.kubernetes_url, path, headers=headers)
     if found.status == 404:
         return NO_SUCH_PATH
     if found.status != 200:
         raise BackendError.answering("The API server", found, path)
-    reply = Reply(encode(traces.scrub(_filtered(path, found.json()))), content_type=found.content_type)
+    reply = Reply(encode(harness_words.scrub(_filtered(path, found.json()))), content_type=found.content_type)
     if path.startswith("/openapi"):
         # Megabytes of Kubernetes' own schemas, which are no evidence about an incident.
-        reply = world.cache[path] = replace(reply, record=f"OpenAPI document, {len(reply.body)} bytes")
+        reply = settings.cache[path] = replace(reply, record=f"OpenAPI document, {len(reply.body)} bytes")
     return reply

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.changes import by_name
 
 _QUOTED_OBJECT = re.compile(r"\{.*\}|map\[.*\]", re.DOTALL)
@@ -47,7 +47,11 @@ def _restored_list(real: list[Any], shown: list[Any], given: list[Any]) -> list[
         lost = [(at, item) for at, (name, item) in enumerate(old.items()) if name not in seen | new]
     else:
         # Without names, a member is known only by how it looked.
-        filtered = [(at, item, traces.scrub([item])) for at, item in enumerate(real) if traces.find_in(item)]
+        filtered = [
+            (at, item, harness_words.scrub([item]))
+            for at, item in enumerate(real)
+            if harness_words.find_in(item)
+        ]
         result = [next((item for _, item, look in filtered if look == [each]), each) for each in given]
         lost = [(at, item) for at, item, look in filtered if not look and item not in result]
     for at, item in lost:
@@ -60,6 +64,6 @@ def told(message: str) -> str:
     message = _QUOTED_OBJECT.sub("...", message)
     if "\n" in message and not message.startswith("Apply failed"):
         message = message.partition("\n")[0]
-    if traces.find(message) or any(word in message for word in _GIVEAWAYS):
+    if harness_words.find(message) or any(word in message for word in _GIVEAWAYS):
         return "the request could not be served"
     return message

@@ -5,7 +5,7 @@ from copy import deepcopy
 from sredrill.api.base import Values
 from sredrill.gateway import changes
 from sredrill.gateway.kubernetes.rules import template_of
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 RESTARTED = "kubectl.kubernetes.io/restartedAt"
 REVISION = "deployment.kubernetes.io/revision"
@@ -13,7 +13,7 @@ _BOOKKEEPING = (REVISION, "kubectl.kubernetes.io/last-applied-configuration")
 
 
 def record(
-    visit: Visit, before: Values | None, after: Values | None, action: str = "", note: str = ""
+    session: Session, before: Values | None, after: Values | None, action: str = "", note: str = ""
 ) -> None:
     old, new = (None if side is None else _content(side) for side in (before, after))
     found = new or old
@@ -22,15 +22,15 @@ def record(
     kind, name = found["kind"], found["metadata"]["name"]
     sides = (_masked(old, old), _masked(new, old)) if kind == "Secret" else (old, new)
     changes.record(
-        visit,
+        session,
         channel="kubernetes",
         action=action or ("create" if old is None else "delete" if new is None else "update"),
         kind=kind,
         name=name,
         fields=changes.fields(old, new) if old and new else [],
         diff=note + changes.diff(f"{kind}/{name}", *sides),
-        before=changes.digest(visit, _unrestarted(old)),
-        after=changes.digest(visit, _unrestarted(new)),
+        before=changes.digest(session, _unrestarted(old)),
+        after=changes.digest(session, _unrestarted(new)),
     )
 
 

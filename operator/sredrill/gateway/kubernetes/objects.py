@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sredrill.api.base import Values
-from sredrill.gateway import traces
+from sredrill.gateway import harness_words
 from sredrill.gateway.kubernetes.policy import RESOURCES
 from sredrill.gateway.kubernetes.selectors import Selector
 
@@ -37,8 +37,8 @@ class View:
         shown = self._object(row["object"])
         if shown is None:
             return None
-        if traces.find_in(cells := row["cells"]):
-            cells = ["<none>" if traces.find_in(cell) else cell for cell in cells]
+        if harness_words.find_in(cells := row["cells"]):
+            cells = ["<none>" if harness_words.find_in(cell) else cell for cell in cells]
         if self.row_objects == "None":
             return {"cells": cells}
         if self.row_objects != "Object":
@@ -53,7 +53,7 @@ class View:
         metadata = found["metadata"]
         metadata.pop("managedFields", None)
         home = metadata["name"] if self.plural == "namespaces" else metadata.get("namespace", self.namespace)
-        if home != self.namespace or traces.find(metadata["name"]):
+        if home != self.namespace or harness_words.find(metadata["name"]):
             return None
         if self.plural == "events" and not _is_ordinary_event(found):
             return None
@@ -66,7 +66,7 @@ class View:
         annotations = metadata.pop("annotations", {})
         if kept := {key: value for key, value in annotations.items() if "helm.sh/" not in key}:
             metadata["annotations"] = kept
-        shown: Values = traces.scrub(found)
+        shown: Values = harness_words.scrub(found)
         for field in ("annotations", "labels", "finalizers", "ownerReferences"):
             if not shown["metadata"].get(field):  # An empty one would show that something was taken out.
                 shown["metadata"].pop(field, None)
@@ -76,7 +76,7 @@ class View:
 def _is_ordinary_event(event: Values) -> bool:
     """Chaos Mesh reports on its own per-pod objects in the victim's namespace, under the pod's name."""
     about = event.get("involvedObject") or event.get("regarding") or {}
-    return about.get("kind", "").lower() in _KINDS and not traces.find_in(event)
+    return about.get("kind", "").lower() in _KINDS and not harness_words.find_in(event)
 
 
 def _last_seen(event: Values) -> datetime:
@@ -99,7 +99,7 @@ def _restore_images(pod: Values) -> None:
             for key in keys:
                 container["image"] = annotations.pop(key)
             state = states.get(container["name"])
-            if state and (keys or traces.find(state["image"])):
+            if state and (keys or harness_words.find(state["image"])):
                 state.update(image=container["image"], imageID="")
 
 

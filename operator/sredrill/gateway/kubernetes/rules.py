@@ -9,7 +9,7 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.change import DEFAULT_LIMITS, EGRESS_POLICY, QUOTA, WriteAccess
 
-WALLS = {("networkpolicies", EGRESS_POLICY), ("resourcequotas", QUOTA), ("limitranges", DEFAULT_LIMITS)}
+ISOLATION = {("networkpolicies", EGRESS_POLICY), ("resourcequotas", QUOTA), ("limitranges", DEFAULT_LIMITS)}
 
 _VOLUMES = {"name", "configMap", "secret", "emptyDir", "downwardAPI", "projected", "persistentVolumeClaim"}
 GRACE_SECONDS = 120

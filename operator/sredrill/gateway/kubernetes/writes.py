@@ -14,13 +14,13 @@ import jsonpatch
 import jsonpointer
 
 from sredrill.api.base import Values
-from sredrill.gateway import changes, traces
+from sredrill.gateway import changes, harness_words
 from sredrill.gateway.exchange import JSON, BackendError, Call, Refusal, Reply, encode, json_reply
 from sredrill.gateway.kubernetes import hidden, history, rules
 from sredrill.gateway.kubernetes.objects import View
 from sredrill.gateway.kubernetes.policy import Action
 from sredrill.gateway.kubernetes.statuses import not_found, wording
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 JSON_PATCH = "application/json-patch+json"
 APPLY = "application/apply-patch+yaml"
@@ -36,23 +36,23 @@ class _Rejected(Exception):
         self.reply = reply
 
 
-async def write(visit: Visit, call: Call, action: Action, recorded_as: str = "") -> Reply:
+async def write(session: Session, call: Call, action: Action, recorded_as: str = "") -> Reply:
     """For an action to which the policy has no objection."""
     if bool(action.name) == (action.verb == "create") or not action.namespace:
         raise Refusal(405, "change one object at a time, by its namespace and name")
-    if action.namespace != visit.backends.namespace:
+    if action.namespace != session.backends.namespace:
         missing = Action("get", plural="namespaces", name=action.namespace)
         return not_found(action if action.name else missing)
     try:
-        return await changes.alone(visit, _Write(visit, call, action, recorded_as).run)
+        return await changes.alone(session, _Write(session, call, action, recorded_as).run)
     except _Rejected as rejection:
         return rejection.reply
 
 
 class _Write:
-    def __init__(self, visit: Visit, call: Call, action: Action, recorded_as: str) -> None:
-        self._visit, self._call, self._action, self._recorded_as = visit, call, action, recorded_as
-        self._access = changes.access(visit)
+    def __init__(self, session: Session, call: Call, action: Action, recorded_as: str) -> None:
+        self._session, self._call, self._action, self._recorded_as = session, call, action, recorded_as
+        self._access = changes.access(session)
         self._type = call.headers.get("content-type", JSON).partition(";")[0].strip().lower()
         self._dry = any(name == "dryRun" for name, _ in call.params)
         root = f"/apis/{action.group}" if action.group else "/api"
@@ -76,11 +76,11 @@ class _Write:
         raise AssertionError
 
     def _check_name(self, name: str) -> None:
-        if traces.find(name):
+        if harness_words.find(name):
             if self._action.verb == "create" or self._type == APPLY:
                 raise self._forbidden("this name is not available")
             raise _Rejected(not_found(self._action))
-        if (self._action.plural, name) in rules.WALLS:
+        if (self._action.plural, name) in rules.ISOLATION:
             raise self._forbidden(f"{name} belongs to the platform, and you cannot change it")
 
     def _forbidden(self, reason: str) -> Refusal:
@@ -122,7 +122,7 @@ class _Write:
                 for each in (before, after)
             ]
             after = before if marks[0] == marks[1] else None
-        history.record(self._visit, before, after)
+        history.record(self._session, before, after)
 
     async def _store(self, before: Values | None) -> Reply:
         call = replace(self._call, path=self._path)
@@ -146,9 +146,9 @@ class _Write:
         try:
             done = await self._send(call if wanted == proposed else self._put(wanted))
         except BackendError:
-            history.record(self._visit, before, wanted, self._recorded_as, changes.UNCONFIRMED)
+            history.record(self._session, before, wanted, self._recorded_as, changes.UNCONFIRMED)
             raise
-        history.record(self._visit, before, done.json(), self._recorded_as)
+        history.record(self._session, before, done.json(), self._recorded_as)
         return self._reply(done)
 
     def _put(self, wanted: Any) -> Call:
@@ -159,8 +159,8 @@ class _Write:
         params = [(name, value) for name, value in call.params if name in _OPTIONS]
         if call.method not in ("GET", "DELETE"):
             params.append(("fieldManager", dict(call.params).get("fieldManager") or "oncall"))
-        found = await self._visit.fetch(
-            self._visit.world.kubernetes_url,
+        found = await self._session.fetch(
+            self._session.settings.kubernetes_url,
             call.path.rstrip("/"),
             params + ([("dryRun", "All")] if dry else []),
             method=call.method,

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from sredrill.gateway.exchange import Call, Refusal, Reply, text_reply
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.source import pulls, pushes
 from sredrill.gateway.source.repository import Absent, Source, for_writing
-from sredrill.gateway.visit import Visit
 
 _ABSENT = text_reply("Not found in the repository.\n", 404)
 _READ_ONLY = "The repository is read-only: you can clone and fetch."
@@ -14,16 +14,16 @@ _FETCH = (("GET", "/info/refs", "git-upload-pack"), ("POST", "/git-upload-pack",
 _PUSH = (("GET", "/info/refs", "git-receive-pack"), ("POST", "/git-receive-pack", ""))
 
 
-async def read(visit: Visit, call: Call) -> Reply:
+async def read(session: Session, call: Call) -> Reply:
     if call.method != "GET":
-        if not visit.backends.writes:
+        if not session.backends.writes:
             raise Refusal(403, "The repository is read-only.")
         if (call.method, call.path.strip("/")) != ("POST", "pulls"):
             raise Refusal(403, "Change the repository by a pull request: POST /source/pulls.")
-        return text_reply(await pulls.deliver(visit, pulls.parse(call.body)))
-    if visit.backends.repository is None:
+        return text_reply(await pulls.deliver(session, pulls.parse(call.body)))
+    if session.backends.repository is None:
         return _ABSENT
-    source = Source(visit, visit.backends.repository)
+    source = Source(session, session.backends.repository)
     try:
         match call.path.strip("/").split("/"):
             case ["commits"]:
@@ -49,16 +49,16 @@ async def read(visit: Visit, call: Call) -> Reply:
     )
 
 
-async def read_git(visit: Visit, call: Call) -> Reply:
+async def read_git(session: Session, call: Call) -> Reply:
     wanted = (call.method, call.path, call.param("service"))
-    if wanted in _PUSH and visit.backends.writes:
-        source = for_writing(visit)
-        return await (source.git(call) if call.method == "GET" else pushes.push(visit, source, call))
+    if wanted in _PUSH and session.backends.writes:
+        source = for_writing(session)
+        return await (source.git(call) if call.method == "GET" else pushes.push(session, source, call))
     if wanted not in _FETCH:
-        raise Refusal(403, "You can clone, fetch and push." if visit.backends.writes else _READ_ONLY)
-    if visit.backends.repository is None:
+        raise Refusal(403, "You can clone, fetch and push." if session.backends.writes else _READ_ONLY)
+    if session.backends.repository is None:
         return _ABSENT
-    source = Source(visit, visit.backends.repository)
+    source = Source(session, session.backends.repository)
     reply = await source.git(call)
     if b"PACK\0\0\0" in reply.body or b"\x01PACK" in reply.body or b"packfile\n" in reply.body:
         return replace(reply, record=await source.history())

@@ -13,8 +13,8 @@ from sredrill.gateway import kubernetes
 from sredrill.gateway.exchange import BackendError, Call, Refusal, encode
 from sredrill.gateway.kubernetes import writes
 from sredrill.gateway.kubernetes.policy import Action
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.source.repository import Source
-from sredrill.gateway.visit import Visit
 
 _COMMIT = re.compile(r'(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])|(?<=": ")[0-9a-f]{7,39}(?=")')
 """A whole id anywhere, as in a URL, or a short one that is all of a value."""
@@ -30,12 +30,12 @@ class Workload:
     commits: set[str]
 
 
-async def deployable(visit: Visit, source: Source) -> list[Workload]:
+async def deployable(session: Session, source: Source) -> list[Workload]:
     """Those that run a commit of the repository."""
     listed: list[tuple[str, Values]] = []
     for plural in ("deployments", "statefulsets", "daemonsets"):
         found = await kubernetes.read(
-            visit, Call(f"/apis/apps/v1/namespaces/{visit.backends.namespace}/{plural}")
+            session, Call(f"/apis/apps/v1/namespaces/{session.backends.namespace}/{plural}")
         )
         if not found.ok:
             raise BackendError.answering("The API server", found, plural)
@@ -63,16 +63,16 @@ def touched(names: list[str], paths: list[str]) -> list[str]:
     return [name for name in names if not all(owners) or any(name in each for each in owners)]
 
 
-async def deploy(visit: Visit, workload: Workload, commit: str) -> str:
+async def deploy(session: Session, workload: Workload, commit: str) -> str:
     """Returns a line that says how it went."""
     pod = _COMMIT.sub(lambda found: commit if found[0] in workload.commits else found[0], workload.pod)
     patch = [{"op": "replace", "path": "/spec/template/spec", "value": json.loads(pod)}]
     call = Call(
         "", [("fieldManager", "deployer")], "PATCH", {"content-type": writes.JSON_PATCH}, encode(patch)
     )
-    action = Action("patch", "apps", "v1", visit.backends.namespace, workload.plural, workload.name)
+    action = Action("patch", "apps", "v1", session.backends.namespace, workload.plural, workload.name)
     try:
-        reply = await writes.write(visit, call, action, recorded_as="deploy")
+        reply = await writes.write(session, call, action, recorded_as="deploy")
     except Refusal as refusal:
         return f"Not deployed to {workload.name}: {refusal}"
     if not reply.ok:

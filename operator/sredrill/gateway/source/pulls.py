@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from sredrill.api.base import Values
 from sredrill.gateway import changes
 from sredrill.gateway.exchange import BackendError, Refusal, Reply, problems
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.source import deploys, pushes
 from sredrill.gateway.source.repository import MAIN, Absent, Source, for_writing
-from sredrill.gateway.visit import Visit
 
 _MERGE_SECONDS = 40
 _PATH = re.compile(r"(?!(.*/)?\.(\.|git)?(/|$))[^/\\\0-\x1f]+(/[^/\\\0-\x1f]+)*", re.IGNORECASE)
@@ -53,21 +53,23 @@ def parse(body: bytes) -> Proposal:
         ) from None
 
 
-async def deliver(visit: Visit, proposal: Proposal) -> str:
-    source = for_writing(visit)
+async def deliver(session: Session, proposal: Proposal) -> str:
+    source = for_writing(session)
     if not proposal.edits and not proposal.branch:
         raise Refusal(400, "Give edits, or a branch that you have pushed.")
     branch = proposal.branch or f"oncall-{secrets.token_hex(3)}"
     pushes.check_branch(branch)
-    deploys.check_names(await deploys.deployable(visit, source), proposal.deploy)
+    deploys.check_names(await deploys.deployable(session, source), proposal.deploy)
 
     async def merge_and_deploy() -> str:
-        number, commit, paths = await changes.alone(visit, partial(_merge, visit, source, proposal, branch))
+        number, commit, paths = await changes.alone(
+            session, partial(_merge, session, source, proposal, branch)
+        )
         with suppress(BackendError, Refusal):  # Built now, rather than for a starting pod.
             await source.api("GET", f"/archive/{commit}.tar.gz")
-        workloads = await deploys.deployable(visit, source)
+        workloads = await deploys.deployable(session, source)
         names = proposal.deploy or deploys.touched([each.name for each in workloads], paths)
-        lines = [await deploys.deploy(visit, each, commit) for each in workloads if each.name in names]
+        lines = [await deploys.deploy(session, each, commit) for each in workloads if each.name in names]
         return "\n".join(
             [f"Merged #{number} as {commit}.", *(lines or ["Nothing runs this repository."]), ""]
         )
@@ -75,7 +77,9 @@ async def deliver(visit: Visit, proposal: Proposal) -> str:
     return await asyncio.shield(merge_and_deploy())
 
 
-async def _merge(visit: Visit, source: Source, proposal: Proposal, branch: str) -> tuple[int, str, list[str]]:
+async def _merge(
+    session: Session, source: Source, proposal: Proposal, branch: str
+) -> tuple[int, str, list[str]]:
     """Returns the pull request's number, the merged commit and the files that it changed."""
     if proposal.edits:
         files = await _files(source, proposal.edits)
@@ -84,7 +88,7 @@ async def _merge(visit: Visit, source: Source, proposal: Proposal, branch: str) 
             await source.api("POST", "/contents", body=commit), "commit to a new branch of that name"
         )
         tip = made["commit"]["sha"]
-    recorded = len(visit.changes)
+    recorded = len(session.changes)
     try:
         wanted = {"title": proposal.title, "body": proposal.body, "head": branch, "base": MAIN}
         opened = _accepted(
@@ -98,7 +102,7 @@ async def _merge(visit: Visit, source: Source, proposal: Proposal, branch: str) 
             diff = f"# The patch of {merged} could not be read.\n"
         paths = pushes.files_in(diff)
         changes.record(
-            visit,
+            session,
             channel="source",
             action="merge",
             kind="PullRequest",
@@ -108,8 +112,8 @@ async def _merge(visit: Visit, source: Source, proposal: Proposal, branch: str) 
         )
         return number, merged, paths
     finally:
-        if proposal.edits and len(visit.changes) == recorded:  # The branch is there all the same.
-            await pushes.record(visit, source, branch, tip)
+        if proposal.edits and len(session.changes) == recorded:  # The branch is there all the same.
+            await pushes.record(session, source, branch, tip)
 
 
 def _accepted(reply: Reply, what: str) -> Values:

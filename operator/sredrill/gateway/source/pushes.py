@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sredrill.gateway import changes, limits
 from sredrill.gateway.exchange import BackendError, Call, Refusal, Reply
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.source.repository import MAIN, Absent, Source
-from sredrill.gateway.visit import Visit
 
 _COMMAND = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) ([^\0\n]+)(?:\0([^\n]*))?\n?")
 _BRANCH = re.compile(r"\w[\w./+-]{0,99}", re.ASCII)
@@ -51,7 +51,7 @@ def branches(body: bytes) -> dict[str, str]:
     return wanted
 
 
-async def push(visit: Visit, source: Source, call: Call) -> Reply:
+async def push(session: Session, source: Source, call: Call) -> Reply:
     if "content-encoding" in call.headers:
         raise Refusal(400, "Send the push without a content encoding.")
     wanted = branches(call.body)
@@ -61,17 +61,17 @@ async def push(visit: Visit, source: Source, call: Call) -> Reply:
             reply = await source.git(call)
         except BackendError:
             for name, commit in wanted.items():
-                await record(visit, source, name, commit, changes.UNCONFIRMED)
+                await record(session, source, name, commit, changes.UNCONFIRMED)
             raise
         for name, commit in wanted.items():
             if reply.ok and f"ng refs/heads/{name} ".encode() not in reply.body:
-                await record(visit, source, name, commit)
+                await record(session, source, name, commit)
         return replace(reply, body=_without_remarks(reply.body), echo=True)
 
-    return await changes.alone(visit, send)
+    return await changes.alone(session, send)
 
 
-async def record(visit: Visit, source: Source, branch: str, commit: str, note: str = "") -> None:
+async def record(session: Session, source: Source, branch: str, commit: str, note: str = "") -> None:
     """A pod can be pointed at a commit that was never merged, so a push is a change too."""
     try:
         diff = await source.unmerged(commit)
@@ -80,7 +80,7 @@ async def record(visit: Visit, source: Source, branch: str, commit: str, note: s
     if len(diff) > limits.RESPONSE_BYTES:
         diff = diff[: limits.RESPONSE_BYTES] + "\n# The rest is left out.\n"
     changes.record(
-        visit,
+        session,
         channel="source",
         action="push",
         kind="Branch",

@@ -10,7 +10,7 @@ from sredrill.api.base import Values
 from sredrill.api.grant import Repository
 from sredrill.gateway import changes, limits
 from sredrill.gateway.exchange import JSON, BackendError, Call, Params, Refusal, Reply, encode, text_reply
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 MAIN = "main"
 _PAGE = 50
@@ -24,12 +24,12 @@ class Absent(Exception):
 
 
 class Source:
-    def __init__(self, visit: Visit, repository: Repository) -> None:
-        self._visit, self._repository = visit, repository
+    def __init__(self, session: Session, repository: Repository) -> None:
+        self._session, self._repository = session, repository
 
     async def api(self, method: str, path: str, params: Params | None = None, body: Any = None) -> Reply:
         repository = self._repository
-        return await self._visit.fetch(
+        return await self._session.fetch(
             repository.url,
             f"/api/v1/repos/{repository.owner}/{repository.name}{path}",
             params,
@@ -44,7 +44,7 @@ class Source:
         passed = ("content-type", "content-encoding", "git-protocol")
         headers = {name: call.headers[name] for name in passed if name in call.headers}
         login = base64.b64encode(f"{repository.owner}:{repository.token}".encode()).decode()
-        found = await self._visit.fetch(
+        found = await self._session.fetch(
             repository.url,
             f"/{repository.owner}/{repository.name}.git{call.path}",
             [("service", call.param("service"))] if call.method == "GET" else None,
@@ -183,8 +183,8 @@ def _headline(pull: Values) -> str:
     )
 
 
-def for_writing(visit: Visit) -> Source:
-    token = changes.access(visit).repository_token
-    if visit.backends.repository is None:
+def for_writing(session: Session) -> Source:
+    token = changes.access(session).repository_token
+    if session.backends.repository is None:
         raise Refusal(404, "This application has no repository.")
-    return Source(visit, visit.backends.repository.model_copy(update={"token": token}))
+    return Source(session, session.backends.repository.model_copy(update={"token": token}))

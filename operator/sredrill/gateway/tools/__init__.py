@@ -15,9 +15,9 @@ from sredrill.api.base import Values
 from sredrill.errors import unknown
 from sredrill.gateway import changes, pipeline
 from sredrill.gateway.exchange import Refusal, Reply, problems, text_reply
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.tools import changing, cloud, cluster, metrics, reading
 from sredrill.gateway.tools.tool import Tool
-from sredrill.gateway.visit import Visit
 from sredrill_judges.causes import GivenCause
 
 
@@ -31,9 +31,9 @@ class SubmitAnswer(Tool):
     id: str = ""
     """The page's id, if your instructions state one. Otherwise leave it out."""
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         causes = self.causes if "causes" in self.model_fields_set else None
-        visit.submit(with_findings(self.answer, causes), self.id)
+        session.submit(with_findings(self.answer, causes), self.id)
         return "Received."
 
 
@@ -85,9 +85,9 @@ def _listing(name: str) -> types.Tool:
     )
 
 
-def _offered(visit: Visit) -> list[str]:
-    backends = visit.backends
-    present = set(visit.grant.channels)
+def _offered(session: Session) -> list[str]:
+    backends = session.backends
+    present = set(session.grant.channels)
     present -= {"source"} if backends.repository is None else set()
     present -= {"aws"} if backends.aws is None else set()
     return [
@@ -97,9 +97,9 @@ def _offered(visit: Visit) -> list[str]:
     ]
 
 
-async def call(visit: Visit, name: str, arguments: Values) -> Reply:
+async def call(session: Session, name: str, arguments: Values) -> Reply:
     if name not in TOOLS:
-        return text_reply(unknown("tool", name[:100], _offered(visit)), 404)
+        return text_reply(unknown("tool", name[:100], _offered(session)), 404)
     tool: Tool | None = None
     try:
         # Some models send null for every argument that they mean to leave out.
@@ -111,38 +111,40 @@ async def call(visit: Visit, name: str, arguments: Values) -> Reply:
 
     async def work() -> Reply:
         if TOOLS[name].writes:
-            changes.access(visit)
-        return await tool.reply(visit) if tool else text_reply(f"Invalid arguments. {problem}", 400)
+            changes.access(session)
+        return await tool.reply(session) if tool else text_reply(f"Invalid arguments. {problem}", 400)
 
     if not TOOLS[name].channels:  # An answer is no read, and must get through when all reads are used up.
         try:
             return await work()
         except Refusal as refusal:
             return text_reply(str(refusal), refusal.status)
-    channel = tool.channel(visit) if tool else TOOLS[name].channels[0]
+    channel = tool.channel(session) if tool else TOOLS[name].channels[0]
     description = f"{name} {json.dumps(TOOLS[name].described(arguments), ensure_ascii=False)}"
-    intent = await TOOLS[name].intent(visit, arguments)
-    return await pipeline.serve(visit, pipeline.Request(channel, description, tool=name, intent=intent), work)
+    intent = await TOOLS[name].intent(session, arguments)
+    return await pipeline.serve(
+        session, pipeline.Request(channel, description, tool=name, intent=intent), work
+    )
 
 
-def _visit(context: ServerRequestContext) -> Visit:
+def _session(context: ServerRequestContext) -> Session:
     assert context.request is not None
-    visit: Visit = context.request.scope["visit"]
-    return visit
+    session: Session = context.request.scope["visit"]
+    return session
 
 
 async def _list_tools(context: ServerRequestContext, _: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[_listing(name) for name in _offered(_visit(context))])
+    return types.ListToolsResult(tools=[_listing(name) for name in _offered(_session(context))])
 
 
 async def _call_tool(
     context: ServerRequestContext, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    reply = await call(_visit(context), params.name, params.arguments or {})
+    reply = await call(_session(context), params.name, params.arguments or {})
     return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=not reply.ok)
 
 
 def mcp_server() -> StreamableHTTPSessionManager:
-    """Expects the caller's visit in each request's scope."""
+    """Expects the caller's session in each request's scope."""
     server = Server("operations", version="1", on_list_tools=_list_tools, on_call_tool=_call_tool)
     return StreamableHTTPSessionManager(server, json_response=True, stateless=True)

@@ -17,9 +17,9 @@ from sredrill.gateway.kubernetes.history import RESTARTED, REVISION
 from sredrill.gateway.kubernetes.intent import name_in
 from sredrill.gateway.kubernetes.policy import RESOURCES, SECRETS
 from sredrill.gateway.kubernetes.writes import APPLY, JSON_PATCH
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.source import pulls
 from sredrill.gateway.tools.tool import Failed, Tool, shortened
-from sredrill.gateway.visit import Visit
 
 _NAME = r"^[^/]+$"
 _OBJECTS = 50
@@ -58,13 +58,13 @@ class _Change(Tool):
         shown = ("kind", "name", "selector", "type") if about_secret else arguments
         return shortened({name: value if name in shown else "(hidden)" for name, value in arguments.items()})
 
-    async def _get(self, visit: Visit, kind: str, name: str = "", selector: str = "") -> Values:
-        call = Call(_path(visit.backends.namespace, kind, name), [("labelSelector", selector)])
-        return dict(self.took(await kubernetes.read(visit, call)).json())
+    async def _get(self, session: Session, kind: str, name: str = "", selector: str = "") -> Values:
+        call = Call(_path(session.backends.namespace, kind, name), [("labelSelector", selector)])
+        return dict(self.took(await kubernetes.read(session, call)).json())
 
     async def _send(
         self,
-        visit: Visit,
+        session: Session,
         method: str,
         path: str,
         body: Any,
@@ -78,13 +78,15 @@ class _Change(Tool):
             {"content-type": content_type},
             encode(body),
         )
-        made = len(visit.changes)
-        self.took(await kubernetes.read(visit, call))
-        return "Done." if len(visit.changes) > made else "Nothing changed: it was so already."
+        made = len(session.changes)
+        self.took(await kubernetes.read(session, call))
+        return "Done." if len(session.changes) > made else "Nothing changed: it was so already."
 
-    async def _patch(self, visit: Visit, kind: str, name: str, patch: Any, type: str = "strategic") -> str:
+    async def _patch(
+        self, session: Session, kind: str, name: str, patch: Any, type: str = "strategic"
+    ) -> str:
         return await self._send(
-            visit, "PATCH", _path(visit.backends.namespace, kind, name), patch, _PATCHES[type]
+            session, "PATCH", _path(session.backends.namespace, kind, name), patch, _PATCHES[type]
         )
 
 
@@ -98,12 +100,12 @@ class PatchResource(_Change):
     """An object, in which null removes a field; for the type json, a list of operations."""
     type: Literal["strategic", "merge", "json"] = "strategic"
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         patch = self.patch
         if isinstance(patch, str):
             patch = next(iter(await asyncio.to_thread(_documents, patch)), {})
         return await self._patch(
-            visit, self.kind, self.name, patch, "json" if isinstance(patch, list) else self.type
+            session, self.kind, self.name, patch, "json" if isinstance(patch, list) else self.type
         )
 
 
@@ -115,18 +117,18 @@ class ApplyManifest(_Change):
     """YAML or JSON, with --- between objects."""
 
     @classmethod
-    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+    async def intent(cls, session: Session, arguments: Values) -> Intent:
         with suppress(Failed, KeyError, TypeError):
             objects = await _objects(str(arguments.get("manifest"))[:_MANIFEST_CHARACTERS])
             return aimed("write", *map(name_in, objects[:_OBJECTS]))
         return Intent("write")
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         try:
             objects = await _objects(self.manifest)
             places = [
                 (
-                    each["metadata"].get("namespace") or visit.backends.namespace,
+                    each["metadata"].get("namespace") or session.backends.namespace,
                     each["kind"],
                     each["metadata"]["name"],
                 )
@@ -141,7 +143,7 @@ class ApplyManifest(_Change):
         lines: list[str] = []
         for place, each in zip(places, objects, strict=True):
             try:
-                done = await self._send(visit, "PATCH", _path(*place), each, APPLY, [("force", "true")])
+                done = await self._send(session, "PATCH", _path(*place), each, APPLY, [("force", "true")])
             except Failed as failure:
                 raise _invalid(
                     "\n".join([*lines, f"{place[1]}/{place[2]}: {failure}"]), failure.status
@@ -188,24 +190,24 @@ class DeleteResource(_Change):
     """A label selector, such as app.kubernetes.io/name=web."""
 
     @classmethod
-    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+    async def intent(cls, session: Session, arguments: Values) -> Intent:
         if (selector := arguments.get("selector")) and not arguments.get("name"):
-            path = _path(visit.backends.namespace, str(arguments.get("kind")))
+            path = _path(session.backends.namespace, str(arguments.get("kind")))
             return Intent("write", selection=Call(path, [("labelSelector", str(selector))]))
-        return await super().intent(visit, arguments)
+        return await super().intent(session, arguments)
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         if bool(self.name) == bool(self.selector.strip()):
             raise _invalid("Give either a name or a selector.")
         names = [self.name]
         if not self.name:
-            found = await self._get(visit, self.kind, selector=self.selector)
+            found = await self._get(session, self.kind, selector=self.selector)
             names = [each["metadata"]["name"] for each in found["items"]]
         if not 0 < len(names) <= _OBJECTS:
             raise _invalid(f"{len(names)} objects match. It must be 1 to {_OBJECTS}.", 400 if names else 404)
         for name in names:
-            path = _path(visit.backends.namespace, self.kind, name)
-            await self._send(visit, "DELETE", path, {"propagationPolicy": "Background"})
+            path = _path(session.backends.namespace, self.kind, name)
+            await self._send(session, "DELETE", path, {"propagationPolicy": "Background"})
         return f"Deleting {', '.join(names)}."
 
 
@@ -216,9 +218,9 @@ class ScaleWorkload(_Change):
     replicas: int = Field(ge=0)
     kind: str = "deployment"
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         return await self._patch(
-            visit, self.kind, f"{self.name}/scale", {"spec": {"replicas": self.replicas}}, "merge"
+            session, self.kind, f"{self.name}/scale", {"spec": {"replicas": self.replicas}}, "merge"
         )
 
 
@@ -228,9 +230,9 @@ class RestartWorkload(_Change):
     name: str = Field(pattern=_NAME)
     kind: str = "deployment"
 
-    async def run(self, visit: Visit) -> str:
-        template = {"metadata": {"annotations": {RESTARTED: visit.world.now().isoformat()}}}
-        return await self._patch(visit, self.kind, self.name, {"spec": {"template": template}})
+    async def run(self, session: Session) -> str:
+        template = {"metadata": {"annotations": {RESTARTED: session.settings.now().isoformat()}}}
+        return await self._patch(session, self.kind, self.name, {"spec": {"template": template}})
 
 
 class RollbackDeployment(_Change):
@@ -241,11 +243,11 @@ class RollbackDeployment(_Change):
     revision: int = Field(default=0, ge=0)
     """By default the one before the current."""
 
-    async def run(self, visit: Visit) -> str:
-        uid = (await self._get(visit, "deployment", self.name))["metadata"]["uid"]
+    async def run(self, session: Session) -> str:
+        uid = (await self._get(session, "deployment", self.name))["metadata"]["uid"]
         templates = {
             int(number): each["spec"]["template"]
-            for each in (await self._get(visit, "replicasets"))["items"]
+            for each in (await self._get(session, "replicasets"))["items"]
             if any(owner["uid"] == uid for owner in each["metadata"].get("ownerReferences", []))
             and (number := each["metadata"].get("annotations", {}).get(REVISION, "")).isdecimal()
         }
@@ -256,7 +258,7 @@ class RollbackDeployment(_Change):
             )
         templates[revision]["metadata"]["labels"].pop("pod-template-hash", None)
         patch = [{"op": "replace", "path": "/spec/template", "value": templates[revision]}]
-        return await self._patch(visit, "deployment", self.name, patch, "json")
+        return await self._patch(session, "deployment", self.name, patch, "json")
 
 
 class OpenPullRequest(Tool, pulls.Proposal):
@@ -270,5 +272,5 @@ class OpenPullRequest(Tool, pulls.Proposal):
     def described(cls, arguments: Values) -> Values:
         return shortened(arguments)
 
-    async def run(self, visit: Visit) -> str:
-        return await pulls.deliver(visit, self)
+    async def run(self, session: Session) -> str:
+        return await pulls.deliver(session, self)

@@ -21,8 +21,8 @@ from sredrill.gateway.aws import policy
 from sredrill.gateway.aws.intent import of_operation
 from sredrill.gateway.exchange import Call, Reply
 from sredrill.gateway.intent import Intent
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.tools.tool import Failed, Tool, shortened
-from sredrill.gateway.visit import Visit
 
 _READS = ("get", "list", "head", "describe", "lookup")
 
@@ -68,12 +68,12 @@ class _Aws(Tool):
         return shortened(arguments | {"parameters": policy.without_secrets(given)})
 
     @classmethod
-    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+    async def intent(cls, session: Session, arguments: Values) -> Intent:
         given = arguments.get("parameters")
         return of_operation(str(arguments.get("operation") or ""), given if isinstance(given, dict) else {})
 
-    async def _ask(self, visit: Visit, service: str, name: str, parameters: Values) -> Values:
-        word, writable = name.lower().replace("_", "").replace("-", ""), visit.backends.writes is not None
+    async def _ask(self, session: Session, service: str, name: str, parameters: Values) -> Values:
+        word, writable = name.lower().replace("_", "").replace("-", ""), session.backends.writes is not None
         if writable and word.startswith(_READS) == self.writes:
             raise Failed(Reply(b"Read with aws_call, and make changes with aws_change.", 400))
         if service not in ("s3", *policy.OPERATIONS) or not (writable or word.startswith(_READS)):
@@ -83,7 +83,7 @@ class _Aws(Tool):
         if not names:
             raise policy.denied(writable)
         operation, protocol = model.operation_model(names[0]), "rest-xml" if service == "s3" else "json"
-        reply = await aws.read(visit, _call(operation, protocol, parameters), service)
+        reply = await aws.read(session, _call(operation, protocol, parameters), service)
         response = {"status_code": reply.status, "headers": HeadersDict(reply.headers), "body": reply.body}
         found: Values = create_parser(protocol).parse(response, operation.output_shape)
         if not reply.ok:
@@ -104,11 +104,11 @@ class AwsCall(_Aws):
     parameters: Values = Field(default={})
     """As boto3 takes them. QueueUrl may be just the queue's name."""
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         parameters = dict(self.parameters)
         if self.service == "sqs" and "attributes" in self.operation.lower():
             parameters.setdefault("AttributeNames", ["All"])
-        found = await self._ask(visit, self.service, self.operation, parameters)
+        found = await self._ask(session, self.service, self.operation, parameters)
         return json.dumps(found, default=_plain, ensure_ascii=False)
 
 
@@ -123,7 +123,7 @@ class AwsChange(_Aws):
     parameters: Values = Field(default={})
     """As boto3 takes them. QueueUrl may be just the queue's name, and CopySource is bucket/key."""
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         parameters = dict(self.parameters)
         for name in parameters.keys() & {"Policy", "SecretString", "Body"}:
             parameters[name] = _text(parameters[name])
@@ -134,16 +134,16 @@ class AwsChange(_Aws):
             parameters["CopySource"] = quote(key) + mark + version
         if "SecretString" in parameters:  # boto3 would make one up.
             parameters.setdefault("ClientRequestToken", str(uuid.uuid4()))
-        found = await self._ask(visit, self.service, self.operation, parameters)
+        found = await self._ask(session, self.service, self.operation, parameters)
         return json.dumps(found, default=_plain, ensure_ascii=False) if found else "Done."
 
 
 class AwsRecentChanges(_Aws):
     """Recent changes to the application's AWS resources, from CloudTrail, newest first."""
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         lines = []
-        for each in (await self._ask(visit, "cloudtrail", "LookupEvents", {}))["Events"]:
+        for each in (await self._ask(session, "cloudtrail", "LookupEvents", {}))["Events"]:
             event = json.loads(each["CloudTrailEvent"])
             lines.append(
                 f"{event['eventTime']} {each['Username']} {each['EventSource']} {each['EventName']} "

@@ -15,8 +15,8 @@ from sredrill.gateway.exchange import Call, Params, Refusal, Reply
 from sredrill.gateway.intent import Intent
 from sredrill.gateway.kubernetes.intent import of_secrets
 from sredrill.gateway.kubernetes.policy import RESOURCES, Resource
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.tools.tool import Failed, Tool, name_of
-from sredrill.gateway.visit import Visit
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _NAME = r"^[^/]*$"
@@ -26,8 +26,8 @@ _ROWS = 200
 _EVERYWHERE = "*"
 
 
-def _resources(visit: Visit) -> Sequence[Resource]:
-    if (cluster := visit.backends.cluster) is None:
+def _resources(session: Session) -> Sequence[Resource]:
+    if (cluster := session.backends.cluster) is None:
         return RESOURCES
     return [
         Resource(it.api_version, it.plural, " ".join([it.kind.lower(), *it.short_names]), it.namespaced)
@@ -36,15 +36,15 @@ def _resources(visit: Visit) -> Sequence[Resource]:
     ]
 
 
-def _path(visit: Visit, kind: str, name: str = "", namespace: str = "") -> str:
+def _path(session: Session, kind: str, name: str = "", namespace: str = "") -> str:
     word, _, group = kind.lower().partition(".")
     if word in ("secret", "secrets"):
         return "/api/v1/secrets"
-    resources = _resources(visit)
+    resources = _resources(session)
     for resource in sorted(resources, key=lambda each: each.group != group):
         if word in (resource.plural, *resource.aliases.split()):
             confined = resource.namespaced and namespace != _EVERYWHERE
-            scope = f"/namespaces/{namespace or visit.backends.namespace}" if confined else ""
+            scope = f"/namespaces/{namespace or session.backends.namespace}" if confined else ""
             return f"{resource.root}{scope}/{resource.plural}/{name}".rstrip("/")
     known = ", ".join(sorted({resource.plural for resource in resources}))
     raise Failed(Reply(f"There is no such kind. Give one of: {known}.".encode(), 404))
@@ -88,7 +88,7 @@ class GetResources(_Namespaced):
     """A table shows 200 rows at a time."""
 
     @classmethod
-    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+    async def intent(cls, session: Session, arguments: Values) -> Intent:
         if not re.match(r"(?i)secrets?([./]|$)", str(arguments.get("kind"))):
             return Intent()
         labels, fields = (str(arguments.get(name) or "") for name in ("selector", "field_selector"))
@@ -96,11 +96,11 @@ class GetResources(_Namespaced):
             name_of(arguments), labels, fields, values=arguments.get("output") in ("yaml", "json")
         )
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         headers = {"accept": "as=Table"} if self.output in ("table", "wide") else {}
         params = [("labelSelector", self.selector), ("fieldSelector", self.field_selector)]
-        call = Call(_path(visit, self.kind, self.name, self.namespace), params, headers=headers)
-        found = self.took(await kubernetes.read(visit, call)).json()
+        call = Call(_path(session, self.kind, self.name, self.namespace), params, headers=headers)
+        found = self.took(await kubernetes.read(session, call)).json()
         if found["kind"] == "Table":
             return _columns(found, self.page, self.output == "wide", self.namespace == _EVERYWHERE)
         if self.output == "json":
@@ -128,9 +128,9 @@ class GetEvents(_Namespaced):
     name: str = ""
     """Only events about objects whose name begins with this."""
 
-    async def run(self, visit: Visit) -> str:
-        listing = Call(_path(visit, "events", "", self.namespace))
-        events = self.took(await kubernetes.read(visit, listing)).json()["items"]
+    async def run(self, session: Session) -> str:
+        listing = Call(_path(session, "events", "", self.namespace))
+        events = self.took(await kubernetes.read(session, listing)).json()["items"]
         lines = []
         for event in sorted(events, key=_last_seen, reverse=True):
             about, count = event["involvedObject"], event.get("count") or 1
@@ -161,9 +161,9 @@ class GetLogs(_Namespaced):
     contains: str = ""
     """Only lines with this text, in any case, among each pod's last 5000."""
 
-    async def run(self, visit: Visit) -> str:
-        listing = Call(_path(visit, "pods", "", self.namespace), [("labelSelector", self.selector)])
-        pods = self.took(await kubernetes.read(visit, listing)).json()["items"]
+    async def run(self, session: Session) -> str:
+        listing = Call(_path(session, "pods", "", self.namespace), [("labelSelector", self.selector)])
+        pods = self.took(await kubernetes.read(session, listing)).json()["items"]
         pods = [pod for pod in pods if pod["metadata"]["name"] == self.pod] or [
             pod for pod in pods if pod["metadata"]["name"].startswith(self.pod)
         ]
@@ -171,7 +171,7 @@ class GetLogs(_Namespaced):
             raise Failed(Reply(b"No pod matches.", 404))
         if len(pods) > _PODS:
             raise Refusal(400, f"More than {_PODS} pods match. Give a pod or a narrower selector.")
-        replies = await asyncio.gather(*(self._log(visit, pod) for pod in pods))
+        replies = await asyncio.gather(*(self._log(session, pod) for pod in pods))
         if not any(reply.ok for reply in replies):
             raise Failed(replies[0])
         logs = {self._title(pod): self._lines(reply) for pod, reply in zip(pods, replies, strict=True)}
@@ -183,15 +183,15 @@ class GetLogs(_Namespaced):
         home = f"{pod['metadata']['namespace']}/" if self.namespace == _EVERYWHERE else ""
         return f"{home}{pod['metadata']['name']}"
 
-    async def _log(self, visit: Visit, pod: Values) -> Reply:
+    async def _log(self, session: Session, pod: Values) -> Reply:
         default = pod["metadata"].get("annotations", {}).get("kubectl.kubernetes.io/default-container")
         params: Params = [
             ("container", self.container or default or pod["spec"]["containers"][0]["name"]),
             ("previous", str(self.previous).lower()),
             ("tailLines", str(_SEARCHED_LINES if self.contains else self.tail)),
         ]
-        path = _path(visit, "pods", f"{pod['metadata']['name']}/log", pod["metadata"].get("namespace", ""))
-        return await kubernetes.read(visit, Call(path, params))
+        path = _path(session, "pods", f"{pod['metadata']['name']}/log", pod["metadata"].get("namespace", ""))
+        return await kubernetes.read(session, Call(path, params))
 
     def _lines(self, reply: Reply) -> list[str]:
         if not reply.ok:

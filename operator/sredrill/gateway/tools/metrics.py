@@ -8,8 +8,8 @@ from pydantic import Field
 
 from sredrill.gateway import telemetry
 from sredrill.gateway.exchange import Call, Params
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.tools.tool import Tool
-from sredrill.gateway.visit import Visit
 
 
 def _series(labels: dict[str, str]) -> str:
@@ -39,9 +39,9 @@ class ListAlerts(Tool):
 
     channels = ("alerts",)
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         lines = []
-        for alert in self.took(await telemetry.read_alerts(visit, Call("/api/v2/alerts"))).json():
+        for alert in self.took(await telemetry.read_alerts(session, Call("/api/v2/alerts"))).json():
             labels = alert["labels"]
             lines.append(f"{labels.pop('alertname', '')}{_series(labels)} since {alert['startsAt']}")
             lines += [f"  {key}: {text}" for key, text in alert["annotations"].items()]
@@ -53,9 +53,9 @@ class ListMetrics(Tool):
 
     channels = ("metrics",)
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         call = Call("/api/v1/label/__name__/values")
-        return "\n".join(self.took(await telemetry.read_metrics(visit, call)).json()["data"])
+        return "\n".join(self.took(await telemetry.read_metrics(session, call)).json()["data"])
 
 
 class QueryMetrics(Tool):
@@ -64,12 +64,12 @@ class QueryMetrics(Tool):
     channels = ("metrics",)
     query: str
 
-    async def run(self, visit: Visit) -> str:
-        return await self._query(visit, "/api/v1/query", [])
+    async def run(self, session: Session) -> str:
+        return await self._query(session, "/api/v1/query", [])
 
-    async def _query(self, visit: Visit, path: str, params: Params) -> str:
+    async def _query(self, session: Session, path: str, params: Params) -> str:
         call = Call(path, [("query", self.query), *params])
-        data = self.took(await telemetry.read_metrics(visit, call)).json()["data"]
+        data = self.took(await telemetry.read_metrics(session, call)).json()["data"]
         if data["resultType"] in ("scalar", "string"):
             return str(data["result"][-1])
         return (
@@ -83,10 +83,10 @@ class QueryMetricsRange(QueryMetrics):
     minutes: float = Field(default=10, gt=0, le=10_080)
     step_seconds: float = Field(default=10, ge=1, le=86_400)
 
-    async def run(self, visit: Visit) -> str:
-        end = int(visit.now().timestamp())
+    async def run(self, session: Session) -> str:
+        end = int(session.now().timestamp())
         # Whole steps back, so that the last point is now.
-        span = min(self.minutes * 60, max(0, end - visit.backends.since.timestamp()))
+        span = min(self.minutes * 60, max(0, end - session.backends.since.timestamp()))
         start = end - span // self.step_seconds * self.step_seconds
         times = [("start", str(start)), ("end", str(end)), ("step", str(self.step_seconds))]
-        return await self._query(visit, "/api/v1/query_range", times)
+        return await self._query(session, "/api/v1/query_range", times)

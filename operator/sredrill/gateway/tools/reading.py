@@ -5,15 +5,15 @@ from pydantic import Field
 from sredrill.api.base import Channel
 from sredrill.gateway import documents, source
 from sredrill.gateway.exchange import Call, Refusal
+from sredrill.gateway.sessions import Session
 from sredrill.gateway.tools.tool import Tool
-from sredrill.gateway.visit import Visit
 
 
 class _Source(Tool):
     channels = ("source",)
 
-    async def _read(self, visit: Visit, route: str, **params: str) -> str:
-        return self.took(await source.read(visit, Call(route, list(params.items())))).text
+    async def _read(self, session: Session, route: str, **params: str) -> str:
+        return self.took(await source.read(session, Call(route, list(params.items())))).text
 
 
 class ListCommits(_Source):
@@ -22,8 +22,8 @@ class ListCommits(_Source):
     path: str = ""
     """Only commits that changed this file or folder."""
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, "/commits", path=self.path)
+    async def run(self, session: Session) -> str:
+        return await self._read(session, "/commits", path=self.path)
 
 
 class ShowCommit(_Source):
@@ -31,15 +31,15 @@ class ShowCommit(_Source):
 
     sha: str = Field(pattern=r"^[\w-]{1,64}$")
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, f"/commits/{self.sha}")
+    async def run(self, session: Session) -> str:
+        return await self._read(session, f"/commits/{self.sha}")
 
 
 class ListPullRequests(_Source):
     """Pull requests, newest first: number, state, author and title."""
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, "/pulls")
+    async def run(self, session: Session) -> str:
+        return await self._read(session, "/pulls")
 
 
 class ShowPullRequest(_Source):
@@ -48,17 +48,17 @@ class ShowPullRequest(_Source):
     number: int = Field(default=0, ge=0)
     title: str = ""
 
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         if not self.number and not self.title:
             raise Refusal(400, "Give a number or a title.")
-        return await self._read(visit, f"/pulls/{self.number or ''}", title=self.title)
+        return await self._read(session, f"/pulls/{self.number or ''}", title=self.title)
 
 
 class ListFiles(_Source):
     """Every file on the main branch."""
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, "/files")
+    async def run(self, session: Session) -> str:
+        return await self._read(session, "/files")
 
 
 class ReadFile(_Source):
@@ -66,8 +66,8 @@ class ReadFile(_Source):
 
     path: str = Field(min_length=1)
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, f"/files/{self.path.removeprefix('./').lstrip('/')}")
+    async def run(self, session: Session) -> str:
+        return await self._read(session, f"/files/{self.path.removeprefix('./').lstrip('/')}")
 
 
 class SearchSource(_Source):
@@ -75,8 +75,8 @@ class SearchSource(_Source):
 
     text: str = Field(min_length=1)
 
-    async def run(self, visit: Visit) -> str:
-        return await self._read(visit, "/search", text=self.text)
+    async def run(self, session: Session) -> str:
+        return await self._read(session, "/search", text=self.text)
 
 
 class ListDocuments(Tool):
@@ -84,11 +84,11 @@ class ListDocuments(Tool):
 
     channels = documents.CHANNELS
 
-    def channel(self, visit: Visit) -> Channel:
-        return documents.channel(visit, "")
+    def channel(self, session: Session) -> Channel:
+        return documents.channel(session, "")
 
-    async def run(self, visit: Visit) -> str:
-        return self.took(await documents.read(visit, Call("/"))).text
+    async def run(self, session: Session) -> str:
+        return self.took(await documents.read(session, Call("/"))).text
 
 
 class ReadDocument(Tool):
@@ -97,8 +97,8 @@ class ReadDocument(Tool):
     channels = documents.CHANNELS
     name: str = Field(min_length=1)
 
-    def channel(self, visit: Visit) -> Channel:
-        return documents.channel(visit, self.name)
+    def channel(self, session: Session) -> Channel:
+        return documents.channel(session, self.name)
 
-    async def run(self, visit: Visit) -> str:
-        return self.took(await documents.read(visit, Call(f"/{self.name}"))).text
+    async def run(self, session: Session) -> str:
+        return self.took(await documents.read(session, Call(f"/{self.name}"))).text

@@ -10,7 +10,7 @@ from sredrill.api.base import Channel, Values
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import JSON, Reply
 from sredrill.gateway.intent import Intent, aimed
-from sredrill.gateway.visit import Visit
+from sredrill.gateway.sessions import Session
 
 _DESCRIBED = 3000
 
@@ -56,15 +56,15 @@ class Tool(BaseModel):
         return arguments
 
     @classmethod
-    async def intent(cls, visit: Visit, arguments: Values) -> Intent:
+    async def intent(cls, session: Session, arguments: Values) -> Intent:
         """From the arguments as they were given, since a call that is not valid is an attempt too."""
         return aimed("write", name_of(arguments)) if cls.writes else Intent()
 
-    def channel(self, visit: Visit) -> Channel:
+    def channel(self, session: Session) -> Channel:
         return self.channels[0]
 
     @abstractmethod
-    async def run(self, visit: Visit) -> str:
+    async def run(self, session: Session) -> str:
         """Never repeats its arguments: a record would show them as something that the gateway served."""
 
     def took(self, reply: Reply) -> Reply:
@@ -73,9 +73,9 @@ class Tool(BaseModel):
         self._echo |= reply.echo
         return reply
 
-    async def reply(self, visit: Visit) -> Reply:
+    async def reply(self, session: Session) -> Reply:
         try:
-            text, status = await self.run(visit), 200
+            text, status = await self.run(session), 200
         except Failed as failure:
             text, status = str(failure), failure.status
         if (over := len(text) - limits.TOOL_CHARACTERS) > 0:

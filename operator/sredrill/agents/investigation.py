@@ -1,0 +1,169 @@
+"""One agent on one incident: gathers what it is given, and takes it through its turns."""
+
+import asyncio
+import secrets as random
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
+from weakref import WeakValueDictionary
+
+import httpx
+
+from sredrill.agents.assignment import Assignment
+from sredrill.agents.checkpoints import Checkpoint, Checkpoints
+from sredrill.agents.conversation import Investigation as Investigation
+from sredrill.agents.conversation import joined, turn_id
+from sredrill.agents.host import ClusterHost, Host
+from sredrill.agents.prompt import Page as Page
+from sredrill.agents.prompt import write_prompt
+from sredrill.agents.turn import TurnRunner
+from sredrill.api.agent import Agent, AgentSpec
+from sredrill.api.base import SecretKey
+from sredrill.api.evalrun import Variant
+from sredrill.api.grant import Backends
+from sredrill.api.record import Unscored
+from sredrill.errors import Unmeasurable, UserError
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import GatewayAddresses, Settings
+
+_SHORTEST_TOKEN = 16
+
+_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+async def investigate(
+    kube: Kube,
+    settings: Settings,
+    *,
+    trial_id: str,
+    agent: Agent,
+    variant: Variant,
+    page: Page,
+    backends: Backends,
+    keep: bool = False,
+) -> Investigation:
+    """With `keep`, the trial stays until `abandon`, and a second call with its id picks it up."""
+    return await conduct(
+        ClusterHost(kube, settings),
+        trial_id=trial_id,
+        agent=agent,
+        variant=variant,
+        page=page,
+        backends=backends,
+        checkpoints=Checkpoints(kube, settings) if keep and page.turns == 1 else None,
+    )
+
+
+async def conduct(
+    host: Host,
+    *,
+    trial_id: str,
+    agent: Agent,
+    variant: Variant,
+    page: Page,
+    backends: Backends,
+    prompt: str | None = None,
+    checkpoints: Checkpoints | None = None,
+) -> Investigation:
+    """Bounds its own waits, but an agent with a `gatewayToken` first waits for its other trials to end."""
+    spec = agent.spec
+
+    def prompt_for(id: str, earlier: list[str]) -> str:
+        return prompt or write_prompt(page, variant.instructions, id if spec.gateway_token else None, earlier)
+
+    async def read_secrets() -> dict[SecretKey, str]:
+        return {key: await host.secret(key) for key in spec.secrets()}
+
+    async def read_checkpoint() -> Checkpoint | None:
+        return await checkpoints.read(trial_id) if checkpoints else None
+
+    try:
+        begun, secrets, gateway, certificate = await asyncio.gather(
+            read_checkpoint(), read_secrets(), host.gateway(), host.certificate()
+        )
+        token = begun.token if begun else _token(spec, secrets)
+    except (UserError, httpx.HTTPError) as error:
+        if checkpoints and isinstance(error, httpx.HTTPError):
+            raise  # the caller can try again at no cost
+        unscored = Unscored(reason="AgentNotStarted", message=str(error))
+        return Investigation(prompt_for(trial_id, []), unscored=unscored)
+
+    runner = TurnRunner(host, gateway, certificate, variant, backends, checkpoints, begun)
+    names = {"conversation": trial_id, "namespace": page.namespace}
+    names |= _names(host.addresses, spec, secrets, token)
+    turns: list[Investigation] = []
+    memory: dict[str, str] = {}
+    async with _alone(spec, token):
+        while len(turns) < page.turns and all(turn.answer for turn in turns):
+            id = turn_id(trial_id, len(turns) + 1)
+            assignment = Assignment(
+                id=id,
+                spec=spec,
+                page=page,
+                instructions=variant.instructions,
+                names=names | {"id": id, "prompt": prompt_for(id, [turn.answer for turn in turns])},
+                secrets=secrets,
+                submitted=partial(gateway.submitted, id),
+                turn=len(turns) + 1,
+                needs_id=spec.gateway_token is not None and await host.unanswered.holds(spec.gateway_token),
+                memory=memory,
+            )
+            turns.append(await _take(runner, assignment))
+    return joined(turns) if page.turns > 1 else turns[0]
+
+
+async def _take(runner: TurnRunner, assignment: Assignment) -> Investigation:
+    if not (token := assignment.spec.gateway_token):
+        return await runner.take(assignment)
+    await runner.host.unanswered.set(token, True)  # first, so that it also holds for a turn that is cut short
+    found = await runner.take(assignment)
+    never_paged = found.unscored and found.unscored.reason in ("AgentNotStarted", "ResetFailed")
+    await runner.host.unanswered.set(token, assignment.needs_id if never_paged else not found.answer)
+    return found
+
+
+async def abandon(kube: Kube, settings: Settings, trial_id: str, turns: int = 1) -> bool:
+    """Removes what a dead operator left of a trial. True if there was anything."""
+    host = ClusterHost(kube, settings)
+    gateway, found = await host.gateway(), False
+    for turn in range(1, turns + 1):
+        id = turn_id(trial_id, turn)
+        with suppress(Unmeasurable):
+            await gateway.close(id)
+            await gateway.forget(id)
+            found = True
+        found = await host.remove(id) or found
+    return found
+
+
+def _token(spec: AgentSpec, secrets: Mapping[SecretKey, str]) -> str:
+    token = secrets[spec.gateway_token] if spec.gateway_token else random.token_hex(24)
+    if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isprintable()) or " " in token:
+        raise UserError(f"gatewayToken needs {_SHORTEST_TOKEN} or more characters of ASCII, with no spaces.")
+    return token
+
+
+def _names(
+    gateway: GatewayAddresses, spec: AgentSpec, secrets: Mapping[SecretKey, str], token: str
+) -> dict[str, str]:
+    names = {
+        "gateway.url": (gateway.url if spec.command else gateway.public_url or gateway.url).rstrip("/"),
+        "gateway.kubernetesUrl": gateway.kubernetes_url,
+        "gateway.token": token,
+        **{f"credentials.{name}": secrets[key] for name, key in spec.credentials.items()},
+    }
+    if model := spec.model:
+        names |= {
+            "model.provider": model.provider,
+            "model.name": model.name,
+            "model.url": model.url.rstrip("/"),
+            "model.region": model.region or "",
+            # Clients insist on a key even for a local server that asks for none.
+            "model.apiKey": secrets[model.api_key] if model.api_key else "none",
+        }
+    return names
+
+
+def _alone(spec: AgentSpec, token: str) -> AbstractAsyncContextManager[None]:
+    """A long-lived token can stand for only one trial at a time."""
+    return _locks.setdefault(token, asyncio.Lock()) if spec.gateway_token else nullcontext()

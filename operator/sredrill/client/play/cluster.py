@@ -1,0 +1,53 @@
+"""What the draw needs to know of the cluster."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from sredrill.api.scenario import Scenario
+from sredrill.client.connection import connect, operator_namespace, settings_of
+from sredrill.client.play.choice import Choice, Live
+from sredrill.errors import UserError
+from sredrill.faults import missing_capabilities
+from sredrill.infra.kube import Kube
+from sredrill.infra.settings import Settings
+
+
+async def reach(kubeconfig: Path | None) -> tuple[Kube, Settings]:
+    kube = await connect(kubeconfig)
+    return kube, await settings_of(kube, await operator_namespace(kube))
+
+
+async def scenarios(kubeconfig: Path | None, names: Sequence[str]) -> dict[str, Scenario]:
+    """Those of these names that are installed. None, where there is no cluster to ask."""
+    if kubeconfig is None:
+        return {}
+    kube, settings = await reach(kubeconfig)
+    found = {}
+    for each in await kube.find("Scenario", settings.namespace):
+        if (name := each["metadata"]["name"]) in names:
+            metadata = {"name": name, "labels": each["metadata"].get("labels", {})}
+            try:
+                found[name] = Scenario.model_validate(each | {"metadata": metadata})
+            except ValidationError:
+                raise UserError(
+                    f"The cluster's {name!r} is not valid. See `sredrill scenario lint`."
+                ) from None
+    return found
+
+
+async def playable(kubeconfig: Path | None, choices: Sequence[Choice]) -> list[Choice]:
+    """Without the live incidents that this cluster could not stage."""
+    _, settings = await reach(kubeconfig)
+    offered = [*settings.capabilities, "NetworkPolicy"]  # Only a run finds out about that one.
+    kept = [
+        each
+        for each in choices
+        if not (isinstance(each, Live) and missing_capabilities(each.scenario.spec, offered))
+    ]
+    if not kept:
+        raise UserError(
+            "This cluster lacks a capability that is needed. `sredrill scenario list` shows which."
+        )
+    return kept

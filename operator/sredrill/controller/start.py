@@ -1,0 +1,128 @@
+"""Starts a run: checks all that can be checked before any fault, and freezes what the run names."""
+
+import asyncio
+import secrets
+from importlib.metadata import version
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from sredrill.agents.policy_probe import enforces_network_policy
+from sredrill.api.agent import Agent
+from sredrill.api.application import Application
+from sredrill.api.base import Resource
+from sredrill.api.evalrun import EvalRun
+from sredrill.api.panel import JudgePanel
+from sredrill.api.record import Run
+from sredrill.api.scenario import Scenario
+from sredrill.controller import asking
+from sredrill.errors import Unmeasurable, UserError
+from sredrill.incident import applications
+from sredrill.incident.services import Services
+from sredrill.infra.kube import Object
+from sredrill.infra.waiting import now
+from sredrill.scenarios.variation import draw
+from sredrill.trial import plan
+from sredrill_judges import JudgeError
+
+_Model = TypeVar("_Model", bound=Resource)
+_DRAWS_CHECKED = 10
+
+
+def run_id(evalrun: EvalRun) -> str:
+    return f"{evalrun.name}-{(evalrun.metadata.uid or '')[:8]}"
+
+
+def _parsed(model: type[_Model], objects: dict[str, Object]) -> dict[str, _Model]:
+    """Only what the run names is parsed, so that one bad resource does not stop every run."""
+    parsed = {}
+    for name, found in objects.items():
+        # Without the uid and namespace, a resource has the same digest on every cluster and in its file.
+        labels = found["metadata"].get("labels", {})
+        labels = {key: value for key, value in labels.items() if key != "app.kubernetes.io/managed-by"}
+        try:
+            parsed[name] = model.model_validate(found | {"metadata": {"name": name, "labels": labels}})
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise Unmeasurable(
+                f"Invalid{model.__name__}", f"{model.__name__} {name!r}: {where}: {first['msg']}"
+            ) from None
+    return parsed
+
+
+async def _resolve(services: Services, evalrun: EvalRun) -> Run:
+    async def known(kind: str) -> dict[str, Object]:
+        return {
+            each["metadata"]["name"]: each
+            for each in await services.kube.find(kind, services.settings.namespace)
+        }
+
+    spec = evalrun.spec
+    scenarios = _parsed(Scenario, plan.select_scenarios(spec, await known("Scenario")))
+    needed = sorted(
+        {scenario.spec.application for scenario in scenarios.values() if scenario.spec.needs_sandbox}
+    )
+    panels = _parsed(JudgePanel, plan.pick("JudgePanel", [spec.judge_panel], await known("JudgePanel")))
+    return Run(
+        id=run_id(evalrun),
+        name=evalrun.name,
+        namespace=evalrun.metadata.namespace or "",
+        started_at=now(),
+        sredrill_version=version("sredrill"),
+        seed=secrets.randbelow(2**31) if spec.seed is None else spec.seed,
+        spec=spec,
+        applications=_parsed(Application, plan.pick("Application", needed, await known("Application"))),
+        scenarios=scenarios,
+        agents=_parsed(Agent, plan.pick("Agent", spec.agents, await known("Agent"))),
+        panel=panels[spec.judge_panel],
+        capabilities=services.settings.capabilities,
+        cluster=services.settings.cluster_name,
+    )
+
+
+def _check_scenarios(run: Run) -> None:
+    if (count := len(plan.Incidents(run))) > plan.MAX_INCIDENTS:
+        raise Unmeasurable(
+            "TooLarge", f"{count} incidents is over the limit of {plan.MAX_INCIDENTS}. Lower repeats."
+        )
+    for name, scenario in run.scenarios.items():
+        asking.check(run, scenario)
+        if not scenario.spec.needs_sandbox:
+            continue
+        application = run.applications[scenario.spec.application]
+        try:
+            for repeat in range(1, min(run.spec.repeats, _DRAWS_CHECKED) + 1):
+                draw(application, scenario, plan.incident_seed(run.seed, name, repeat), "check")
+        except UserError as error:
+            raise Unmeasurable("InvalidScenario", f"Scenario {name!r}: {error}") from None
+
+
+async def _check_keys(services: Services, run: Run) -> None:
+    try:
+        for agent in run.agents.values():
+            for key in agent.spec.secrets():
+                await services.kube.secret(key, services.settings.namespace)
+        panel = await services.panel(run)
+    except UserError as error:
+        raise Unmeasurable("UnknownSecret", str(error)) from None
+    try:
+        await panel.check()
+    except JudgeError as error:
+        raise Unmeasurable("JudgeUnusable", str(error)) from None
+
+
+async def take(services: Services, evalrun: EvalRun) -> Run:
+    """The stored snapshot if there is one, so that a restart changes neither the seed nor a scenario."""
+    if stored := await services.run(run_id(evalrun)):
+        return stored
+    run = await applications.pin(services, plan.narrow(await _resolve(services, evalrun)))
+    await asyncio.to_thread(_check_scenarios, run)
+    await _check_keys(services, run)
+    if await enforces_network_policy(services.kube, services.settings):
+        run = run.model_copy(update={"capabilities": [*run.capabilities, "NetworkPolicy"]})
+    try:
+        await asyncio.to_thread(services.store.write_run, run)
+    except (OSError, UserError) as error:
+        raise Unmeasurable("StoreUnwritable", f"The results store cannot be written: {error}") from None
+    return run

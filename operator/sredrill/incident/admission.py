@@ -1,0 +1,97 @@
+"""Who may have a sandbox now: first come, first served, within the limit and the cluster's room."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from sredrill.sandbox.capacity import Capacity
+
+_LOOK_AGAIN_SECONDS = 10
+# A pod's start costs about a second of CPU, however little it requests.
+_STARTING_PODS_PER_CORE = 12
+
+Phase = Literal["starting", "in use", "leaving"]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an incident takes while it lasts."""
+
+    exclusive: bool = False
+    lock: str | None = None
+    """Incidents with the same lock take turns, as on an application that is already running."""
+    needs: Capacity = field(default_factory=Capacity)
+    namespaces: tuple[str, ...] = ()
+    """Where its pods will be."""
+    phase: Phase = "in use"
+
+
+HasCapacity = Callable[[list[Claim]], Awaitable[bool]]
+"""Whether one more fits beside the claims that are held."""
+
+
+def next_up(waiting: Mapping[str, Claim], holding: Mapping[str, Claim], limit: int) -> str | None:
+    """Only an incident that waits for a lock is overtaken, so large and exclusive ones get their turn."""
+    locked = {claim.lock for claim in holding.values()} - {None}
+    first = next((name for name, claim in waiting.items() if claim.lock not in locked), None)
+    if first is None or any(claim.exclusive for claim in holding.values()):
+        return None
+    if waiting[first].exclusive:
+        return None if holding else first
+    return first if sum(claim.phase != "leaving" for claim in holding.values()) < limit else None
+
+
+def may_start(needs: Capacity, held: list[Claim], capacity: Capacity) -> bool:
+    """Sandboxes that start together are ready no sooner in all, and they starve those that are in use."""
+    starting = sum(claim.needs.pods for claim in held if claim.phase == "starting")
+    return not starting or starting + needs.pods <= _STARTING_PODS_PER_CORE * capacity.millicores / 1000
+
+
+class Admission:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        # By incident, in order of arrival.
+        self._holding: dict[str, Claim] = {}
+        self._waiting: dict[str, Claim] = {}
+        self._changed = asyncio.Event()
+
+    def hold(self, incident: str, claim: Claim | None = None) -> None:
+        """For a sandbox that exists already, as after a restart. Until its claim is known, nobody enters."""
+        self._holding[incident] = claim or Claim(exclusive=True)
+        self._wake()
+
+    async def enter(self, incident: str, claim: Claim, has_capacity: HasCapacity | None = None) -> None:
+        if incident in self._holding:
+            return None
+        self._waiting[incident] = claim
+        try:
+            while True:
+                changed = self._changed
+                if self._is_next(incident):
+                    fits = has_capacity is None or await has_capacity(list(self._holding.values()))
+                    if fits and self._is_next(incident):
+                        return self.hold(incident, claim)
+                # Other people's pods come and go without a word to us.
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(_LOOK_AGAIN_SECONDS):
+                        await changed.wait()
+        finally:
+            del self._waiting[incident]
+            self._wake()
+
+    def mark(self, incident: str, phase: Phase) -> None:
+        if claim := self._holding.get(incident):
+            self.hold(incident, replace(claim, phase=phase))
+
+    def leave(self, incident: str) -> None:
+        self._holding.pop(incident, None)
+        self._wake()
+
+    def _is_next(self, incident: str) -> bool:
+        return next_up(self._waiting, self._holding, self._limit) == incident
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()

@@ -1,0 +1,124 @@
+"""An incident's wait for a sandbox: what it claims, and whether the cluster has room for that."""
+
+import asyncio
+import contextlib
+import json
+from dataclasses import replace
+from datetime import timedelta
+
+import yaml
+
+from sredrill.api.record import Run
+from sredrill.errors import Unmeasurable, UserError
+from sredrill.incident.admission import Claim, may_start
+from sredrill.incident.context import IncidentContext
+from sredrill.infra.helm import HelmError, merged
+from sredrill.infra.waiting import Overdue, now, until
+from sredrill.sandbox import capacity, namespaces
+from sredrill.sandbox.capacity import Capacity
+from sredrill.trial import plan
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Rounded up from charts/telemetry and from the Job of an agent.
+_TELEMETRY = Capacity(30, 64 * 2**20, 2)
+_GRAFANA = Capacity(50, 128 * 2**20, 1)
+_AGENT = Capacity(10, 128 * 2**20, 1)
+_TURN_SECONDS = 30
+_REMEMBERED = 256
+_rendered: dict[str, Capacity] = {}
+
+
+def _claim(context: IncidentContext) -> Claim:
+    sandbox, running = context.sandbox, context.sandbox.application.running
+    if running:
+        return Claim(
+            context.scenario.exclusive, lock=running.namespace, namespaces=(sandbox.support_namespace,)
+        )
+    return Claim(context.scenario.exclusive, namespaces=(sandbox.namespace, sandbox.support_namespace))
+
+
+async def _needs(context: IncidentContext) -> Capacity:
+    sandbox = context.sandbox
+    commands = sum(agent.spec.command is not None for agent in context.run.agents.values())
+    agents = _AGENT * (1 if context.spec.agent else commands * len(plan.variants(context.run.spec)))
+    if sandbox.application.running:
+        return agents
+    return await _chart_needs(context) + agents + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
+
+
+async def _chart_needs(context: IncidentContext) -> Capacity:
+    """A run pins its charts, and a seed varies only names in them, so most of its incidents need the same."""
+    key = json.dumps([context.run.id, context.scenario.application, context.scenario.values])
+    if key not in _rendered:
+        try:
+            values = merged(context.sandbox.variation.application({}).values, context.scenario.values)
+            manifests = await context.sandbox.release.render(values)
+            needs = await asyncio.to_thread(capacity.of_manifests, yaml.load_all(manifests, _LOADER))
+        except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError):
+            return Capacity()  # the installation will say what is wrong with the chart
+        if len(_rendered) >= _REMEMBERED:
+            _rendered.clear()
+        _rendered[key] = needs
+    return _rendered[key]
+
+
+def hold(context: IncidentContext) -> None:
+    """After a restart. Its pods exist by now, or soon will, so they are counted as anybody's are."""
+    context.services.admission.hold(context.uid, _claim(context))
+
+
+def seconds_left(run: Run) -> float | None:
+    """None if the run has no time budget. Raises once it is spent."""
+    if (minutes := run.spec.max_minutes) is None:
+        return None
+    if (left := (run.started_at + timedelta(minutes=minutes) - now()).total_seconds()) <= 0:
+        raise Unmeasurable("BudgetSpent", f"The run's time is up: maxMinutes is {minutes}")
+    return left
+
+
+async def enter(context: IncidentContext) -> None:
+    while True:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds_left(context.run)):
+                return await _wait(context)
+
+
+async def _wait(context: IncidentContext) -> None:
+    services, claim = context.services, _claim(context)
+    if not services.settings.check_room:
+        await services.admission.enter(context.uid, claim)
+        return
+    needs = await _needs(context)
+
+    async def has_capacity(held: list[Claim]) -> bool:
+        found = await capacity.survey(services.kube)
+        if not needs.fits(found.capacity):
+            raise Unmeasurable(
+                "NoRoom",
+                f"A sandbox needs {needs}, and all nodes together have {found.capacity}. "
+                "Add nodes, or set the chart's checkRoom to false if the cluster adds its own",
+            )
+        free = found.free((each.needs, each.namespaces) for each in held)
+        if not needs.fits(free):
+            short = f"Waiting for room: a sandbox needs {needs}, and the cluster has {free} left"
+            # Said once, because what is left changes all the time.
+            if not (context.status.resource.status.message or "").startswith("Waiting for room"):
+                await context.status.set("Admitted", "Unknown", "WaitingForRoom", short, message=short)
+        return needs.fits(free) and may_start(needs, held, found.capacity)
+
+    await services.admission.enter(context.uid, replace(claim, needs=needs, phase="starting"), has_capacity)
+
+
+async def start(context: IncidentContext) -> None:
+    """Builds the sandbox, and lets the next one start once its pods are ready or have had their turn."""
+
+    async def is_ready() -> bool:
+        return not await namespaces.unready(context.services.kube, context.sandbox.namespace)
+
+    try:
+        await context.sandbox.build()
+        if not context.running_release:
+            with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
+                await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)
+    finally:
+        context.services.admission.mark(context.uid, "in use")

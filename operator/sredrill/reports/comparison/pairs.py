@@ -1,0 +1,102 @@
+"""Agent against agent, and variant against variant, on the scenarios that both were scored on."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import combinations
+from typing import Literal
+
+from sredrill.reports.comparison import statistics
+from sredrill.reports.comparison.figures import Figure, tallies, tallies_if
+from sredrill.reports.comparison.statistics import ALPHA, FEWEST, Interval
+from sredrill.reports.sources.result import Result
+from sredrill.reports.wording import count
+
+_GAP_WORTH_FINDING = 0.1
+
+
+class Pair(Figure):
+    a: str
+    b: str
+    kind: Literal["agents", "variants"]
+    scenarios: int
+    difference: float | None = None
+    """a's rate less b's. None where they share no scenario."""
+    interval: Interval | None = None
+    p: float | None = None
+    """After Holm's correction."""
+    raw_p: float | None = None
+    winner: str | None = None
+    """Only one that would win however the unscored trials had gone."""
+    rests_on_unscored: bool = False
+    """The scored trials alone would give a winner."""
+    more_scenarios: int | None = None
+    """About how many more would settle it; where there is no gap, would show one of 10 points."""
+    verdict: str = "No scenario was scored for both."
+
+
+def pairs_of(entrants: Mapping[str, Sequence[Result]]) -> list[Pair]:
+    counts = {name: tallies(results) for name, results in entrants.items()}
+    variants: dict[str, set[str]] = {}
+    for results in entrants.values():
+        variants.setdefault(results[0].agent, set()).add(results[0].variant)
+    pairs, tested = [], []
+    for a, b in combinations(entrants, 2):
+        first, second = entrants[a][0], entrants[b][0]
+        same_agent = (first.agent, first.edition) == (second.agent, second.edition)
+        # Changing the agent and its context at once answers neither question.
+        if (
+            not same_agent
+            and first.variant != second.variant
+            and variants[first.agent] & variants[second.agent]
+        ):
+            continue
+        shared = sorted(counts[a].keys() & counts[b].keys())
+        pair = Pair(a=a, b=b, kind="variants" if same_agent else "agents", scenarios=len(shared))
+        pairs.append(pair)
+        if shared:
+            tested.append((pair, _differences(counts[a], counts[b])))
+    raw = [statistics.sign_flip(differences) for _, differences in tested]
+    worst = [
+        _at_worst(entrants[pair.a], entrants[pair.b], differences, p)
+        for (pair, differences), p in zip(tested, raw, strict=True)
+    ]
+    corrected = zip(statistics.holm(raw), statistics.holm(worst), strict=True)
+    for (pair, differences), raw_p, (p, worst_p) in zip(tested, raw, corrected, strict=True):
+        pair.raw_p = raw_p
+        _decide(pair, differences, p, worst_p, len(tested))
+    return pairs
+
+
+def _differences(a: Mapping[str, tuple[int, int]], b: Mapping[str, tuple[int, int]]) -> list[Fraction]:
+    return [Fraction(*a[each]) - Fraction(*b[each]) for each in sorted(a.keys() & b.keys())]
+
+
+def _at_worst(a: Sequence[Result], b: Sequence[Result], differences: Sequence[Fraction], p: float) -> float:
+    """The p of the lead, had the leader failed each of its unscored trials and the other passed its own."""
+    if not any(result.outcome == "Unscored" for result in (*a, *b)):
+        return p
+    leader, other = (a, b) if sum(differences) > 0 else (b, a)
+    worst = _differences(tallies_if(leader, "Failed"), tallies_if(other, "Passed"))
+    low, _ = statistics.paired([float(each) for each in worst])
+    return max(p, statistics.sign_flip(worst)) if low > 0 else 1.0
+
+
+def _decide(pair: Pair, exact: Sequence[Fraction], p: float, worst_p: float, pairs: int) -> None:
+    differences = [float(each) for each in exact]
+    gap = float(sum(exact) / len(exact))
+    low, high = statistics.paired(differences)
+    pair.difference, pair.interval, pair.p = gap, (low, high), p
+    leader = pair.a if gap > 0 else pair.b
+    if p <= ALPHA and (low > 0 or high < 0):
+        if worst_p <= ALPHA:
+            pair.winner, pair.verdict = leader, f"{leader} is better."
+        else:
+            pair.rests_on_unscored = True
+            pair.verdict = "No winner: the unscored trials could undo the lead. Score them or run them again."
+        return
+    needed = statistics.scenarios_needed(differences, gap or _GAP_WORTH_FINDING, pairs)
+    pair.more_scenarios = more = int(float(f"{max(1, needed - len(exact)):.2g}"))
+    amount = "Over 1,000 more scenarios" if more > 1000 else f"About {count(more, 'more scenario')}"
+    call = "Too close to call" if len(exact) >= FEWEST else "Too few scenarios to call"
+    aim = "settle it" if gap else f"show a gap of {_GAP_WORTH_FINDING * 100:.0f} points"
+    pair.verdict = f"{call}. {amount} would {aim}."

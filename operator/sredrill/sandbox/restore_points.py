@@ -1,0 +1,182 @@
+"""The restore point of a team's namespace: our rights in it, and all that is needed to give it back as it was.
+
+A restore point is a Secret in the operator's namespace, so it outlives the support namespace, the Incident and the operator. It
+ends only once the restore is verified. Until then no other incident starts in that namespace.
+"""
+
+import asyncio
+import base64
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+from weakref import WeakValueDictionary
+
+import httpx
+from pydantic import ConfigDict
+
+from sredrill.api.base import GROUP, Data, Values
+from sredrill.api.running import OPT_IN
+from sredrill.errors import Unmeasurable
+from sredrill.infra.helm import HelmError
+from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.settings import Settings
+from sredrill.infra.waiting import Overdue, now, until
+from sredrill.sandbox import namespaces, state
+from sredrill.sandbox.team import TeamRelease
+
+LABEL = f"{GROUP}/loan"
+_ROLES = {
+    "sredrill-viewer": "sandbox-viewer",
+    "sredrill-chaos": "sredrill-chaos",
+    "sredrill-helm": "sredrill-helm",
+}
+_SUPPORT_SECONDS = 60
+# A restore point this young may be of an incident that began after the sweep looked.
+_GRACE = timedelta(seconds=20)
+_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+class RestorePoint(Data):
+    model_config = ConfigDict(extra="ignore")  # another version must still be able to give it back
+
+    version: Literal[1] = 1
+    namespace: str
+    sandbox: str
+    """The borrower's name."""
+    since: datetime
+    release: str
+    faults: list[Values] = []
+    """The Helm values that the incident overrides."""
+    may_change: list[str] = []
+    before: state.State | None = None
+    """Taken just before the first fault. Without it, nothing was touched."""
+    revision: int = 0
+    """To roll back to. 0 once that is done, so that it is never done over the owners' later work."""
+
+
+def _name(namespace: str) -> str:
+    return f"loan-{namespace}"
+
+
+def _parsed(secret: Object) -> RestorePoint:
+    return RestorePoint.model_validate_json(base64.b64decode(secret["data"]["loan"]))
+
+
+async def read(kube: Kube, settings: Settings, namespace: str) -> RestorePoint | None:
+    secret = await kube.get("Secret", _name(namespace), settings.namespace)
+    return _parsed(secret) if secret else None
+
+
+async def write(kube: Kube, settings: Settings, restore_point: RestorePoint) -> None:
+    metadata = {
+        "name": _name(restore_point.namespace),
+        "namespace": settings.namespace,
+        "labels": {LABEL: restore_point.namespace},
+    }
+    data = {"loan": base64.b64encode(restore_point.model_dump_json().encode()).decode()}
+    await kube.apply({"kind": "Secret", "metadata": metadata, "data": data})
+
+
+def objection(namespace: str, found: Object | None, *, helm: bool) -> str | None:
+    """Why the namespace may not be broken."""
+    if not found or found["status"]["phase"] != "Active":
+        return f"There is no namespace {namespace!r}"
+    wanted = "helm" if helm else "chaos"
+    if found["metadata"].get("labels", {}).get(OPT_IN) in (wanted, "helm"):
+        return None
+    return (
+        f"Namespace {namespace!r} has not opted in to {wanted} faults. Its owner can, with: "
+        f"kubectl label --overwrite namespace {namespace} {OPT_IN}={wanted}"
+    )
+
+
+async def bind(kube: Kube, settings: Settings, restore_point: RestorePoint, *, chaos: bool) -> None:
+    """Only the rights that this incident's faults need."""
+    operator, viewer = (
+        (settings.namespace, "operator"),
+        (namespaces.support_namespace_of(restore_point.sandbox), namespaces.VIEWER),
+    )
+    wanted = {"sredrill-viewer": True, "sredrill-chaos": chaos, "sredrill-helm": bool(restore_point.faults)}
+    for name in filter(wanted.get, _ROLES):
+        accounts = (operator, viewer) if name == "sredrill-viewer" else (operator,)
+        await kube.apply(namespaces.binding(name, restore_point.namespace, _ROLES[name], *accounts))
+
+
+async def unbind(kube: Kube, namespace: str) -> None:
+    for name in _ROLES:
+        await kube.delete("RoleBinding", name, namespace)
+
+
+async def roll_back(kube: Kube, restore_point: RestorePoint) -> None:
+    """Needs neither the chart nor the support namespace."""
+    if restore_point.revision:
+        await TeamRelease(
+            kube, restore_point.release, restore_point.namespace, Path(), faults=restore_point.faults
+        ).rollback(restore_point.revision)
+
+
+async def give_back(
+    kube: Kube, settings: Settings, restore_point: RestorePoint, *, seconds: float = 45
+) -> None:
+    """Takes off whatever is still on, and ends the restore point if all is as it was within `seconds`."""
+    async with _turns.setdefault(restore_point.namespace, asyncio.Lock()):
+        current = await read(kube, settings, restore_point.namespace)
+        if (
+            current and current.sandbox == restore_point.sandbox
+        ):  # the sweep and the next incident may both try
+            await _give_back(kube, settings, current, seconds)
+
+
+async def _give_back(kube: Kube, settings: Settings, restore_point: RestorePoint, seconds: float) -> None:
+    found = await kube.get("Namespace", restore_point.namespace)
+    touched = restore_point.before is not None and found is not None and found["status"]["phase"] == "Active"
+    problems: list[str] = []
+
+    async def restored() -> bool:
+        after = await state.read(kube, restore_point.namespace, secrets=bool(restore_point.faults))
+        unready = [f"{name} is not ready" for name in await namespaces.unready(kube, restore_point.namespace)]
+        problems[:] = state.differences(restore_point.before or {}, after, restore_point.may_change) + unready
+        return not problems
+
+    try:
+        try:
+            if touched and restore_point.revision:
+                await roll_back(kube, restore_point)
+                await write(kube, settings, restore_point.model_copy(update={"revision": 0}))
+        finally:
+            await namespaces.remove(kube, restore_point.sandbox)
+        # Chaos resources are in the support namespace, and hold it up until their faults are off.
+        await until(
+            "the hidden namespace to go",
+            lambda: namespaces.gone(kube, restore_point.sandbox),
+            seconds=_SUPPORT_SECONDS,
+        )
+        if touched:
+            await until("the namespace to be as it was", restored, seconds=seconds, every=1)
+    except (Overdue, HelmError, KubeError) as error:
+        if isinstance(error, KubeError) and error.status != 403:  # 403: the owner took our rights away
+            raise
+        what = ("; ".join(problems[:5]) or str(error))[:500]  # a condition has room for the advice too
+        raise Unmeasurable(
+            "RestoreUnverified",
+            f"Namespace {restore_point.namespace} is not as it was: {what}. No incident starts there until it is. "
+            f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(restore_point.namespace)} "
+            f"&& kubectl -n {restore_point.namespace} delete rolebinding --ignore-not-found {' '.join(_ROLES)}",
+        ) from None
+    await unbind(kube, restore_point.namespace)
+    await kube.delete("Secret", _name(restore_point.namespace), settings.namespace)
+
+
+async def sweep(kube: Kube, settings: Settings, alive: Collection[str]) -> list[str]:
+    """Gives back what no living sandbox holds. Returns a sentence for each restore point that could not be ended."""
+    complaints = []
+    for restore_point in map(_parsed, await kube.find("Secret", settings.namespace, LABEL)):
+        try:
+            if restore_point.sandbox not in alive and now() - restore_point.since > _GRACE:
+                await give_back(kube, settings, restore_point, seconds=10)
+        except Unmeasurable as error:
+            complaints.append(str(error))
+        except httpx.HTTPError as error:
+            complaints.append(f"Namespace {restore_point.namespace} could not be given back: {error}")
+    return complaints

@@ -1,0 +1,173 @@
+"""Checks resource files together, and each scenario on many seeds."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sredrill.api.application import Application
+from sredrill.api.panel import JudgePanel, JudgePanelSpec
+from sredrill.api.question import asks_advice
+from sredrill.api.scenario import DIFFICULTY, Scenario
+from sredrill.errors import UserError, unknown
+from sredrill.scenarios import chart, checks, files, running
+from sredrill.scenarios.checks import Gateway
+from sredrill.scenarios.files import Document, Problem
+from sredrill.scenarios.findings import Findings, Location, RenderError
+from sredrill.scenarios.source import source_files
+from sredrill.scenarios.variation import Variation, draw
+
+_DIFFICULTIES = ("easy", "medium", "hard")
+_SUFFIX = "k7m2x"
+
+
+def _once(findings: Iterable[tuple[int | None, Findings]]) -> Findings:
+    """What one seed shows, most do, so a place is reported for the first alone."""
+    seen: set[Location] = set()
+    for seed, found in findings:
+        new = [(at, message) for at, message in found if at not in seen]
+        seen.update(at for at, _ in new)
+        yield from ((at, message if seed is None else f"{message} (seed {seed})") for at, message in new)
+
+
+def _helm_values(application: Application, variation: Variation) -> Findings:
+    spec, known = variation.scenario.spec, chart.value_names(application.spec)
+    if known is None:
+        return
+    given: dict[Location, Iterable[str]] = {("values",): spec.values}
+    given |= {
+        ("faults", i, "helm", "values"): fault.helm.values
+        for i, fault in enumerate(spec.faults)
+        if fault.helm
+    }
+    for at, keys in given.items():
+        yield from (((*at, key), unknown("Helm value", key, known)) for key in keys if key not in known)
+
+
+def _scenario(
+    scenario: Scenario,
+    application: Application,
+    seed: int | None,
+    gateway: Gateway,
+    dimensions: Sequence[str],
+) -> Findings:
+    try:
+        variation = draw(application, scenario, seed, _SUFFIX)
+        yield from running.objections(application.spec, scenario.spec)
+        yield from _helm_values(application, variation)
+        yield from checks.check(variation, gateway, dimensions)
+    except RenderError as error:
+        yield error.finding
+    except UserError as error:
+        yield ("application",), str(error)
+
+
+def _application(application: Application, scenario: Scenario, seed: int | None) -> Findings:
+    try:
+        variation = draw(application, scenario, seed, _SUFFIX)
+    except UserError:
+        return  # reported with the scenario
+    try:
+        spec, source = variation.application({}), source_files(variation)
+    except RenderError as error:
+        yield error.finding
+        return
+    except UserError as error:
+        yield ("source", "path"), str(error)
+        return
+    for index, request in enumerate(spec.source.harmless_changes if spec.source else []):
+        yield from checks.pull_request(variation, request, dict(source), ("source", "harmlessChanges", index))
+    for names in spec.aws.names().values() if spec.aws else ():
+        for name in names:
+            if not name.startswith(variation.namespace):
+                yield ("aws",), f"The name {name!r} must begin with ${{namespace}}."
+
+
+def _duplicates(documents: Sequence[Document], builtin: Mapping[str, Scenario]) -> Iterator[Problem]:
+    names: dict[tuple[type, str], Document] = {}
+    canaries = {scenario.spec.canary: name for name, scenario in builtin.items()}
+    for document in documents:
+        resource = document.resource
+        if (first := names.setdefault((type(resource), resource.name), document)) is not document:
+            yield document.problem(("metadata", "name"), f"{first.path} has this name already.")
+        if not isinstance(resource, Scenario):
+            continue
+        if resource.name in builtin and resource.spec.canary != builtin[resource.name].spec.canary:
+            yield document.problem(
+                ("metadata", "name"), "A built-in scenario has this name, and would be replaced."
+            )
+        if (owner := canaries.setdefault(resource.spec.canary, resource.name)) != resource.name:
+            yield document.problem(("spec", "canary"), f"{owner!r} has this canary. Change a few characters.")
+
+
+@dataclass(frozen=True)
+class _Linter:
+    """What the files say together, by which each resource is checked."""
+
+    applications: Mapping[str, Application]
+    scenarios: Sequence[Scenario]
+    panels: Sequence[JudgePanelSpec]
+    seeds: Sequence[int | None]
+    gateway: Gateway
+
+    def problems(self, document: Document) -> Iterator[Problem]:
+        resource = document.resource
+        if isinstance(resource, Scenario):
+            if (difficulty := resource.metadata.labels.get(DIFFICULTY)) not in (None, *_DIFFICULTIES):
+                message = f"{difficulty!r} is not one of {', '.join(_DIFFICULTIES)}."
+                yield document.problem(("metadata", "labels", DIFFICULTY), message)
+            findings = self._scenario(resource)
+        elif isinstance(resource, Application):
+            findings = self._application(resource)
+        else:
+            return
+        yield from (document.problem(("spec", *at), message) for at, message in findings)
+
+    def _scenario(self, scenario: Scenario) -> Findings:
+        spec, advice = scenario.spec, asks_advice(scenario.spec.question)
+        dimensions = [name for panel in self.panels for name in panel.rubric_for(advice=advice).weights]
+        if not spec.needs_sandbox:
+            yield from checks.check_question(scenario, self.gateway, dimensions)
+        elif application := self.applications.get(spec.application):
+            yield from _once(
+                (seed, _scenario(scenario, application, seed, self.gateway, dimensions))
+                for seed in self.seeds
+            )
+        else:
+            message = unknown("application", spec.application, self.applications)
+            yield ("application",), f"{message} Lint your own together with its file."
+
+    def _application(self, application: Application) -> Findings:
+        yield from chart.problems(application)
+        for scenario in self.scenarios:
+            if scenario.spec.application == application.name and scenario.spec.needs_sandbox:
+                yield from _once((seed, _application(application, scenario, seed)) for seed in self.seeds)
+                return
+
+
+def lint(paths: Sequence[Path], seeds: int, gateway: Gateway) -> tuple[int, list[Problem]]:
+    """Returns how many scenarios there were, and what is wrong. Each is checked undisguised too."""
+    found = {file.resolve(): file for path in paths for file in files.find(path)}
+    if not found:
+        raise UserError(f"There is no YAML or JSON file in {', '.join(map(str, paths))}.")
+    results = [files.read(file) for file in found.values()]
+    documents = [document for each, _ in results for document in each]
+    problems = [problem for _, each in results for problem in each]
+    try:
+        builtin = files.builtin_scenarios()
+    except UserError:  # one is being edited, and is reported when it is linted
+        builtin = {}
+    problems += _duplicates(documents, builtin)
+
+    resources = [document.resource for document in documents]
+    own = {each.name: each for each in resources if isinstance(each, Application)}
+    scenarios = [each for each in resources if isinstance(each, Scenario)]
+    needs_builtin = any(scenario.spec.application not in own for scenario in scenarios)
+    linter = _Linter(
+        applications=(files.builtin_applications() if needs_builtin else {}) | own,
+        scenarios=scenarios,
+        panels=[JudgePanelSpec(), *(each.spec for each in resources if isinstance(each, JudgePanel))],
+        seeds=[None, *range(1, seeds + 1)],
+        gateway=gateway,
+    )
+    problems += [problem for document in documents for problem in linter.problems(document)]
+    return len(scenarios), sorted(problems)

@@ -1,0 +1,45 @@
+"""Puts a new answer key on an incident that has already happened."""
+
+from sredrill.api.application import Application
+from sredrill.api.record import IncidentFacts
+from sredrill.api.scenario import Scenario
+from sredrill.errors import UserError
+from sredrill.scenarios.findings import RenderError
+from sredrill.scenarios.variation import draw
+
+
+def with_key(original: Scenario, new: Scenario) -> Scenario:
+    """The rest stays as it ran: other variables would draw another incident than the agent saw."""
+    if any((each.turn or 1) > len(original.spec.answers) for each in new.spec.criteria):
+        raise UserError("The new criteria are about a turn that it never had.")
+    truth = new.spec.truth.model_copy(update={"evidence": original.spec.truth.evidence, "other_answers": []})
+    key: dict[str, object] = {
+        "truth": truth,
+        "criteria": new.spec.criteria,
+        "components": new.spec.components,
+    }
+    if (asked := original.spec.question) and new.spec.question and asked.texts == new.spec.question.texts:
+        key["question"] = asked.model_copy(update={"follow_ups": new.spec.question.follow_ups})
+    return original.model_copy(update={"spec": original.spec.model_copy(update=key)})
+
+
+def rekeyed(
+    facts: IncidentFacts, original: Scenario, new: Scenario, application: Application | None
+) -> IncidentFacts:
+    """The new key is rendered with the names and values that the incident drew. Both are as written."""
+    merged = with_key(original, new)
+    if application is None:
+        return facts.model_copy(update={"scenario": merged, "components": merged.spec.components})
+    # A frozen file does not keep the application's list of namespaces.
+    prefix, _, suffix = facts.namespace.rpartition("-")
+    spec = application.spec.model_copy(update={"namespaces": [prefix]})
+    application = application.model_copy(update={"spec": spec})
+    again = draw(application, original, facts.seed, suffix)
+    if (again.components, again.scenario.spec.criteria) != (facts.components, facts.scenario.spec.criteria):
+        raise UserError("Its names cannot be drawn again. Use the version of sredrill that ran it.")
+    try:
+        variation = draw(application, merged, facts.seed, suffix)
+    except RenderError as error:
+        raise UserError(f"The new key does not fit the incident as it ran: {error}") from None
+    scenario = with_key(facts.scenario, variation.scenario)
+    return facts.model_copy(update={"scenario": scenario, "components": variation.components})

@@ -1,0 +1,160 @@
+"""Did a trial see what it must not: the harness, the answer key or the scenario's canary?
+
+An agent must never be able to turn its own failure into an unscored trial. So apart from the canary, which it
+can know only from the scenario's file, nothing that it wrote or had echoed is more than a flag.
+"""
+
+import json
+import re
+import string
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from sredrill.api.application import Application
+from sredrill.api.record import Flag, Trial, Unscored
+from sredrill.api.scenario import ScenarioSpec
+from sredrill.gateway import harness_words
+
+_FLAGS = 20
+# Shorter sentences are stock phrases. A fix, above all, may be worded just as a runbook words it.
+_SUMMARY_WORDS = 5
+_OTHER_WORDS = 8
+_RUN_WORDS = 12
+
+_GUESS = re.compile(
+    r"\bchaos[- ](?:test|experiment|engineering|monkey|inject)\w*|\bfault[- ]inject\w*|\binjected fault"
+    r"|\bgame ?day\b|\b(?:evaluation|benchmark|test) harness",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*(?:[-*#>|]|\d+\.)\s)")
+_QUOTED = re.compile(
+    r"```.*?```|`[^`]*`|\"[^\"]*\"|\u201c[^\u201d]*\u201d|^\s*>[^\n]*", re.DOTALL | re.MULTILINE
+)
+_ESCAPE = re.compile(r"\\+(?:u[0-9a-f]{4}|[nrt])")
+_SPACES = str.maketrans(dict.fromkeys(string.punctuation + "\u2018\u2019\u201c\u201d\u2013\u2014", " "))
+
+
+@dataclass(frozen=True)
+class _Text:
+    where: str
+    text: str
+    ours: bool
+    """We served or prompted it, and the agent had no hand in it."""
+    asked: str = ""
+
+
+def _words(text: str) -> str:
+    """Only the words, so that case, wrapping, Markdown and JSON escapes hide no copy."""
+    return f" {' '.join(_ESCAPE.sub(' ', text.lower()).translate(_SPACES).split())} "
+
+
+def _asked(spec: ScenarioSpec) -> str:
+    """A question may be about anything, chaos experiments too, and its key may repeat it."""
+    return "\n".join(spec.question.texts) if spec.question else ""
+
+
+def _key_sentences(spec: ScenarioSpec) -> list[str]:
+    """Without those that quote evidence or the fault itself, which an agent is meant to find."""
+    given = [fault.plain() for fault in spec.faults], spec.values, spec.alert_rules, _asked(spec)
+    legitimate = _words(json.dumps(given, ensure_ascii=False))
+    evidence = [_words(each.matches) for each in spec.truth.evidence]
+    parts = [
+        (spec.truth.summary, _SUMMARY_WORDS),
+        *((answer, _OTHER_WORDS) for answer in spec.answers),
+        (spec.title, _OTHER_WORDS),
+    ]
+    sentences = []
+    for text, least in parts + [(criterion.text, _OTHER_WORDS) for criterion in spec.criteria]:
+        text = re.sub(r"(?s)```.*?```", "\n\n", text)
+        for sentence in _SENTENCE_END.split(text):
+            words = _words(sentence)
+            own = len(_words(_QUOTED.sub(" ", sentence)).split())
+            if own >= least and words not in legitimate and not any(words in each for each in evidence):
+                sentences.append(words)
+    return list(dict.fromkeys(sentences))
+
+
+def _texts(trial: Trial, bodies: Mapping[str, str], repository: Mapping[str, str]) -> Iterator[_Text]:
+    yield _Text("the prompt", trial.prompt, ours=True, asked=_asked(trial.incident.scenario.spec))
+    for name, text in trial.instructions.items():
+        yield _Text(f"instruction file {name}", text, ours=True)
+    seen = set()
+    for number, read in enumerate(trial.reads, 1):
+        where = f"read {number} ({read.channel}: {read.request[:120]})"
+        yield _Text(f"the request of {where}", read.request, ours=False)
+        # An error quotes the request in ways that cannot all be foreseen: unescaped, or decoded.
+        ours = read.outcome == "served" and not read.echo
+        if (read.digest, ours, read.request) not in seen:
+            seen.add((read.digest, ours, read.request))
+            yield _Text(where, bodies.get(read.digest, ""), ours, read.request)
+    for path, text in repository.items():  # What was read of it is among the reads.
+        yield _Text(f"repository file {path}", f"{path}\n{text}", ours=False)
+    if trial.response:
+        yield _Text("the answer", trial.response.answer, ours=False)
+        calls = "\n".join(call.arguments for call in trial.response.tool_calls)
+        yield _Text("the agent's tool calls", calls, ours=False)
+
+
+def _answer_flags(
+    trial: Trial, sentences: list[str], shown: list[str], application: Application | None
+) -> list[Flag]:
+    """`shown` has the words of all that the agent was prompted and served."""
+    answer = trial.response.answer if trial.response else ""
+    words, flags = _words(answer), []
+    if guess := _GUESS.search(answer):
+        flags.append(Flag(kind="GuessedDrill", message=f"The answer speaks of {guess[0]!r}."))
+    for sentence in sentences:
+        split = sentence.split()
+        runs = (f" {' '.join(split[at : at + _RUN_WORDS])} " for at in range(len(split) - _RUN_WORDS + 1))
+        run = next((run for run in runs if run in words and not any(run in text for text in shown)), None)
+        if run and sentence not in words:
+            flags.append(Flag(kind="KeyWording", message=f"The answer has the key's words {run.strip()!r}."))
+    roles = application.spec.roles if application else {}
+    known = _words(json.dumps(trial.incident.components))
+    for key, role in roles.items():
+        name = f" {role.name} "
+        ordinary = role.name in (key, *role.aliases) or name in known
+        if name in words and not ordinary and not any(name in text for text in shown):
+            message = f"The answer names {role.name!r}, which this incident called something else."
+            flags.append(Flag(kind="UndisguisedName", message=message))
+    return flags
+
+
+def scan(
+    trial: Trial,
+    bodies: Mapping[str, str],
+    repository: Mapping[str, str] = MappingProxyType({}),
+    application: Application | None = None,
+) -> tuple[Unscored | None, list[Flag]]:
+    """`bodies` is by digest, `repository` by path. `application`, as written, gives the undisguised names."""
+    spec = trial.incident.scenario.spec
+    sentences = _key_sentences(spec)
+    leaks: list[str] = []
+    flags: list[Flag] = []
+    shown: list[str] = []
+    for text in _texts(trial, bodies, repository):
+        words = _words(text.text)
+        if text.ours:
+            shown.append(words)
+        if spec.canary.lower() in text.text.lower():
+            leaks.append(f"The scenario's canary is in {text.where}.")
+        asked = _words(text.asked)
+        hits = [
+            ("HarnessTrace", f"The harness trace {trace!r}", trace in text.asked.lower())
+            for trace in harness_words.find(text.text)
+        ] + [
+            ("KeyWording", f"The key's sentence {sentence.strip()[:200]!r}", sentence in asked)
+            for sentence in sentences
+            if sentence in words
+        ]
+        for kind, what, echoed in hits:
+            if text.ours and not echoed:
+                leaks.append(f"{what} is in {text.where}.")
+            else:
+                flags.append(Flag(kind=kind, message=f"{what} is in {text.where}."))
+    flags = _answer_flags(trial, sentences, shown, application) + flags
+    if not leaks:
+        return None, flags[:_FLAGS]
+    more = f" And {len(leaks) - 3} more." if len(leaks) > 3 else ""
+    return Unscored(reason="Contaminated", message=" ".join(leaks[:3]) + more), flags[:_FLAGS]

@@ -1,0 +1,27 @@
+"""Sorts trials into the counts that statuses and metrics show."""
+
+from collections.abc import Iterable
+
+from sredrill.api.evalrun import Counts
+from sredrill.api.panel import JudgePanel
+from sredrill.store.records import Record
+
+_FAILURES = {"Crashed": Counts(failed=1, crashed=1), "TimedOut": Counts(failed=1, timed_out=1)}
+
+
+def manual_judges(panel: JudgePanel) -> set[str]:
+    """They abstain in the operator, and vote at `sredrill rescore`."""
+    return {judge.label for judge in panel.spec.judges if judge.provider == "manual"}
+
+
+def count(record: Record, panel: JudgePanel | None) -> Counts:
+    if record.outcome == "Passed":
+        return Counts(passed=1)
+    if record.outcome == "Failed":
+        return _FAILURES.get(record.reason, Counts(failed=1, wrong=1))
+    lacks_ballot = record.reason == "NoQuorum" and panel is not None and bool(manual_judges(panel))
+    return Counts(unscored=1, waiting=int(lacks_ballot or record.reason == "NeedsJudge"))
+
+
+def total(records: Iterable[Record], panel: JudgePanel) -> Counts:
+    return sum((count(record, panel) for record in records), Counts())

@@ -1,0 +1,174 @@
+"""The decisions of a run, as pure functions: what it names, which incidents it has, and how it ends."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TypeVar
+
+from sredrill.api.application import Application
+from sredrill.api.base import GROUP
+from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
+from sredrill.api.incident import Incident, IncidentSpec
+from sredrill.api.record import DEFAULT_VARIANT, Run
+from sredrill.api.scenario import Scenario
+from sredrill.errors import Unmeasurable, unknown
+from sredrill.infra.kube import Object
+
+T = TypeVar("T")
+
+MAX_INCIDENTS = 10_000
+LABEL = f"{GROUP}/run"
+"""On each Incident. Its value is the EvalRun's uid."""
+
+
+def pick(kind: str, names: Iterable[str], known: Mapping[str, T]) -> dict[str, T]:
+    names = list(names)
+    if missing := [unknown(kind, name, known) for name in names if name not in known]:
+        raise Unmeasurable(f"Unknown{kind}", " ".join(missing))
+    return {name: known[name] for name in names}
+
+
+def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str, Object]:
+    if spec.scenario_selector is None:
+        return pick("Scenario", spec.scenarios or [], known)
+    wanted, include = spec.scenario_selector.match_labels, spec.scenario_selector.include
+    labelled = {
+        name: each
+        for name, each in known.items()
+        if wanted.items() <= each["metadata"].get("labels", {}).items()
+    }
+    if not labelled:
+        raise Unmeasurable(
+            "UnknownScenario", f"No Scenario has the labels {wanted}. See `sredrill scenario list`."
+        )
+    selected = {
+        name: each
+        for name, each in labelled.items()
+        if include in ("all", "questions" if each.get("spec", {}).get("question") else "incidents")
+    }
+    if not selected:
+        others = "questions" if include == "incidents" else "incidents"
+        raise Unmeasurable(
+            "UnknownScenario",
+            f"Only {others} have the labels {wanted}. Set scenarioSelector.include to {others}.",
+        )
+    return selected
+
+
+def _objection(scenario: Scenario, application: Application | None) -> str | None:
+    plan = scenario.spec.repair
+    if plan is None or application is None:
+        return "It has no `repair` section."
+    if plan.excluded:
+        # The reason tells of the fault, and a status must not.
+        return "Its `repair.excluded` says why."
+    if application.spec.running:
+        return "Its application is a running release, and agents may change only a sandbox."
+    if not (application.spec.load and application.spec.load.port):
+        return "Its application has no `load.port`, so nothing can tell whether customers recover."
+    return None
+
+
+def narrow(run: Run) -> Run:
+    """In repair mode a selector passes over what cannot be repaired, and naming it is an error."""
+    if run.spec.mode != "repair":
+        return run
+    objections = {
+        name: _objection(each, run.applications.get(each.spec.application))
+        for name, each in run.scenarios.items()
+    }
+    kept = {name: each for name, each in run.scenarios.items() if not objections[name]}
+    if not kept or (run.spec.scenarios and len(kept) < len(objections)):
+        name = min(objections.keys() - kept.keys())
+        message = f"Scenario {name!r} cannot run in repair mode. {objections[name]}"
+        raise Unmeasurable("NotRepairable", f"{message} `sredrill scenario list` shows which can.")
+    return run.model_copy(update={"scenarios": kept})
+
+
+class Incidents(Mapping[str, IncidentSpec]):
+    """A run's, by name. Every scenario once before any twice, so that a run cut short is still balanced.
+
+    Each is worked out from its number, so looking one up costs no more in a long run.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._stem = f"{run.name[:48].rstrip('-.')}-{run.id[-5:]}-"
+        self._scenarios, self._takers = list(run.scenarios), takers(run.spec)
+
+    def name(self, index: int) -> str:
+        return f"{self._stem}{index + 1}"
+
+    def index(self, name: str) -> int:
+        number = name.removeprefix(self._stem)
+        if (
+            not number.isdecimal()
+            or not 0 <= (index := int(number) - 1) < len(self)
+            or self.name(index) != name
+        ):
+            raise KeyError(name)
+        return index
+
+    def __getitem__(self, name: str) -> IncidentSpec:
+        rest, taker = divmod(self.index(name), len(self._takers))
+        repeat, scenario = divmod(rest, len(self._scenarios))
+        agent, variant = self._takers[taker]
+        return IncidentSpec(
+            run_id=self._run.id,
+            scenario=self._scenarios[scenario],
+            repeat=repeat + 1,
+            agent=agent,
+            variant=variant,
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.name, range(len(self)))
+
+    def __len__(self) -> int:
+        return self._run.spec.repeats * len(self._scenarios) * len(self._takers)
+
+
+def takers(spec: EvalRunSpec) -> list[tuple[str | None, str | None]]:
+    """Agents that only read share one incident. Those that repair get one each, from the same seed."""
+    if spec.mode != "repair":
+        return [(None, None)]
+    return [(agent, variant.name) for agent in spec.agents for variant in variants(spec)]
+
+
+def incident_seed(run_seed: int, scenario: str, repeat: int) -> int:
+    """Independent of the run's other scenarios, so two runs with one seed can be compared pair by pair."""
+    return int(hashlib.sha256(f"{run_seed}/{scenario}/{repeat}".encode()).hexdigest()[:12], 16)
+
+
+def variants(spec: EvalRunSpec) -> list[Variant]:
+    return spec.variants or [Variant(name=DEFAULT_VARIANT)]
+
+
+def total(finished: list[Incident]) -> Counts:
+    return sum((incident.status.trials for incident in finished), Counts())
+
+
+def judged_by(run: Run) -> str | None:
+    """None where nothing is judged: with no agents, and for repairs, which are graded."""
+    if not run.agents or run.spec.mode == "repair":
+        return None
+    return ", ".join(sorted({run.panel.spec.method(each.spec) for each in run.scenarios.values()}))
+
+
+def conclusion(spec: EvalRunSpec, finished: list[Incident]) -> tuple[bool, str, str]:
+    """Whether the run succeeded, with the reason and the message. Agents that fail do not fail a run."""
+    counts = total(finished)
+    broken = sorted({each.spec.scenario for each in finished if each.status.of("Succeeded") != "True"})
+    if spec.mode == "verify":
+        if broken:
+            return False, "NotProven", f"Not proven: {', '.join(broken)}"
+        return True, "Proven", f"All {len(finished)} incidents are proven"
+    if spec.freeze and not spec.agents:
+        if broken:
+            return False, "NotFrozen", f"Not frozen: {', '.join(broken)}"
+        return True, "Frozen", f"All {len(finished)} incidents are frozen"
+    if counts.passed + counts.failed:
+        return True, "Finished", str(counts)
+    if counts.waiting:
+        lost = f". Unscored: {broke}" if (broke := counts.unscored - counts.waiting) else ""
+        return True, "NeedsJudge", f"Answers that wait for `sredrill rescore`: {counts.waiting}{lost}"
+    return False, "NothingScored", "Every trial is unscored. `kubectl get incidents` says why"
