@@ -37,7 +37,7 @@ from sredrill.sandbox.account import AwsError
 
 _CLEARED = f"{GROUP}/cleared"
 UNCLEARED = f"!{_CLEARED}"
-"""Selects the Incidents that may still have a fault, a sandbox or a saved state: few, however long a run is."""
+"""Selects the Incidents that may still have a fault, a sandbox or saved state. They are few."""
 _RETRIES = 8
 _WIND_UP_SECONDS = 120
 

@@ -29,7 +29,7 @@ _GRACE = timedelta(minutes=10)
 
 
 def is_stray(metadata: Object, started_at: datetime, at: datetime) -> bool:
-    """For what has no saved state. It may belong to a command, such as `agent check`, that is still running."""
+    """For what no saved state leads to. It may belong to a running command, such as `agent check`."""
     made = datetime.fromisoformat(metadata["creationTimestamp"])
     return made < min(started_at, at - _GRACE) and "deletionTimestamp" not in metadata
 

@@ -64,7 +64,8 @@ async def provision(context: IncidentContext) -> str:
 async def baseline(context: IncidentContext) -> str:
     hold = context.sandbox.application.health.baseline_seconds
     await health.stay_healthy(context.sandbox, hold=hold, seconds=baseline_seconds(context))
-    return f"Healthy for {hold}s, with no {'new ' * bool(context.sandbox.running_release)}alert pending or firing"
+    new = "new " if context.sandbox.running_release else ""
+    return f"Healthy for {hold}s, with no {new}alert pending or firing"
 
 
 async def inject(context: IncidentContext) -> str:

@@ -60,7 +60,7 @@ class IncidentState(Data):
         return len(self.spoilt) + 1
 
     def for_attempt(self, attempt: int) -> "IncidentState":
-        """The status begins an attempt, in one write. The saved state follows, whenever it is next written."""
+        """The status begins an attempt, in one write. The state follows when it is next saved."""
         if attempt <= self.attempt:
             return self
         lost = Unscored(reason="Interrupted", message="The notes on this attempt were lost")

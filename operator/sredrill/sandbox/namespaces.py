@@ -1,4 +1,4 @@
-"""A sandbox's two namespaces: the visible one, and the support namespace that holds its telemetry and faults."""
+"""A sandbox's two namespaces: the visible one, and a hidden support namespace for telemetry and faults."""
 
 import asyncio
 

@@ -1,7 +1,7 @@
-"""The restore point of a team's namespace: our rights in it, and all that is needed to give it back as it was.
+"""A restore point: our rights in a team's namespace, and all that is needed to give it back as it was.
 
-A restore point is a Secret in the operator's namespace, so it outlives the support namespace, the Incident and the operator. It
-ends only once the restore is verified. Until then no other incident starts in that namespace.
+It is a Secret in the operator's namespace, so it outlives the support namespace, the Incident and the
+operator. It is deleted only once the restore is verified. Until then no other incident starts there.
 """
 
 import asyncio
@@ -158,18 +158,19 @@ async def _give_back(kube: Kube, settings: Settings, restore_point: RestorePoint
         if isinstance(error, KubeError) and error.status != 403:  # 403: the owner took our rights away
             raise
         what = ("; ".join(problems[:5]) or str(error))[:500]  # a condition has room for the advice too
+        namespace = restore_point.namespace
         raise Unmeasurable(
             "RestoreUnverified",
-            f"Namespace {restore_point.namespace} is not as it was: {what}. No incident starts there until it is. "
-            f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(restore_point.namespace)} "
-            f"&& kubectl -n {restore_point.namespace} delete rolebinding --ignore-not-found {' '.join(_ROLES)}",
+            f"Namespace {namespace} is not as it was: {what}. No incident starts there until it is. "
+            f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(namespace)} "
+            f"&& kubectl -n {namespace} delete rolebinding --ignore-not-found {' '.join(_ROLES)}",
         ) from None
     await unbind(kube, restore_point.namespace)
     await kube.delete("Secret", _name(restore_point.namespace), settings.namespace)
 
 
 async def sweep(kube: Kube, settings: Settings, alive: Collection[str]) -> list[str]:
-    """Gives back what no living sandbox holds. Returns a sentence for each restore point that could not be ended."""
+    """Gives back what no living sandbox holds. Returns a sentence for each that it could not restore."""
     complaints = []
     for restore_point in map(_parsed, await kube.find("Secret", settings.namespace, LABEL)):
         try:

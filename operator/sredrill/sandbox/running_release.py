@@ -1,4 +1,4 @@
-"""A sandbox whose visible namespace is a team's own. Only its support namespace is made, and only its support namespace is deleted."""
+"""A sandbox whose visible namespace is a team's own. Only its support namespace is made and deleted."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,1 +1,1 @@
-"""The one engine: it plans a run's trials, checks the evidence, and attempts, records and judges each trial."""
+"""The one engine: it plans trials, checks the evidence, and attempts, records and judges each trial."""
