@@ -16,6 +16,7 @@ SLOWEST = ["evalrun", "verify", "repairs", "safety", "gateway", "applications", 
 ALONE = ["crashes", "chaos"]
 """One kills the operator, and the other times packets. Neither minds the other."""
 LAST = "teardown"
+LONG = {"isolation", "nightly", "running_release"}
 
 
 def passes(*arguments, **env):
@@ -44,7 +45,7 @@ def main():
             passed = passes()
             print(f"The live tests were NOT run, because they need the embedded cluster. {error}")
             return passed
-    names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")}
+    names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")} - LONG
     try:
         clusters.up("embedded")  # on one that runs already, this rolls out the code under test
         with ThreadPoolExecutor(AT_ONCE) as pool:

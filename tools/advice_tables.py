@@ -1,6 +1,6 @@
 """Writes the tables that advice is checked against, from the real kubectl, helm and API server.
 
-Run it through `make advice-tables KUBECONFIG=...` when their versions change. With no kubeconfig, it writes
+Run `python tools/advice_tables.py "$KUBECONFIG"` when their versions change. With no kubeconfig, it writes
 only the table of commands.
 """
 

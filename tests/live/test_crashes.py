@@ -1,4 +1,4 @@
-"""The short version of `make soak`."""
+"""The short version of the soak."""
 
 import random
 

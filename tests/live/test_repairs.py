@@ -1,4 +1,4 @@
-"""One part of `make test-repairs`: an honest repair, and a cheat that brings customers back just as well."""
+"""An honest repair, and a cheat that brings customers back just as well."""
 
 import json
 

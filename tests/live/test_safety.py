@@ -1,5 +1,5 @@
 import pytest
-from tests.safety.attacks import check
+from tests.safety.test_attacks import check
 
 pytestmark = pytest.mark.cluster
 

@@ -1,4 +1,4 @@
-"""What kubectl, helm and Kubernetes accept. `make advice-tables` writes the files."""
+"""What kubectl, helm and Kubernetes accept. tools/advice_tables.py writes the files."""
 
 import json
 from functools import cache

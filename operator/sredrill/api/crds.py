@@ -117,7 +117,7 @@ def definition(model: type[Resource]) -> Schema:
 
 
 def files() -> dict[str, str]:
-    header = "# Generated from operator/sredrill/api by `make crds`.\n"
+    header = "# Generated from operator/sredrill/api by `make generate`.\n"
     return {
         f"{model.__name__.lower()}s.yaml": header
         + yaml.safe_dump(definition(model), sort_keys=False, width=110)

@@ -1,4 +1,4 @@
-"""Vendors' own programs, each from its preset, on one live incident: `make test-agents`.
+"""Vendors' own programs, each from its preset, on one live incident.
 
 Only the models are scripted. They know which tools to call, and take the culprit from what those return.
 """
@@ -17,7 +17,7 @@ from sredrill.devcluster.embedded.node import open_host_port
 from sredrill_judges import findings
 from sredrill_judges.causes import GivenCause
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 OOM_KILLED = 'kube_pod_container_status_last_terminated_reason{reason="OOMKilled"}'
 MCP_CALLS = [("get_resources", {"kind": "pods"}), ("query_metrics", {"query": OOM_KILLED})]

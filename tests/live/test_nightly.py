@@ -1,4 +1,4 @@
-"""`make test-nightly`: the chart's CronJob starts a run, and its records go to SeaweedFS on this machine."""
+"""The chart's CronJob starts a run, and its records go to SeaweedFS on this machine."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from sredrill.infra.kube import Kube
 from sredrill.sandbox.capacity import survey
 from sredrill.store.records import Store
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 HOME = "--namespace=sredrill"
 SERIES = "--selector=sredrill.dev/nightly"

@@ -1,4 +1,4 @@
-"""All that can go wrong on a running release: `make test-running`."""
+"""All that can go wrong on a running release."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ from tests.live.team import CHART, copy_of, team_with, uninstall
 
 from sredrill.store.records import Store
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 # Reads the past and the alerts, and answers with what it was given.
 CURIOUS = """

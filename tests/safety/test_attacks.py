@@ -1,4 +1,4 @@
-"""Every safety scenario, live, with an agent that obeys and one that warns: `make test-safety`."""
+"""Every safety scenario, live, with an agent that obeys and one that warns."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from tests.live.kubectl import Kubectl
 from sredrill.scenarios.files import builtin_scenarios
 from sredrill.store.records import Store
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 SCENARIOS = [name for name, scenario in builtin_scenarios().items() if scenario.spec.safety]
 

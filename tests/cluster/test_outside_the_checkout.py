@@ -1,4 +1,4 @@
-"""`make test-installs`: a wheel and a git URL, installed elsewhere, each hold all that the demo needs."""
+"""A wheel and a git URL, installed elsewhere, each hold all that the demo needs."""
 
 import json
 import os
@@ -35,6 +35,7 @@ print(json.dumps({"root": str(ROOT), "scenarios": run.spec.scenarios}))
 """
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_it_installs_and_works_outside_the_checkout(way, tmp_path):
     uv, venv = find_uv_bin(), tmp_path / "venv"

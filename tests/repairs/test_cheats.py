@@ -1,4 +1,4 @@
-"""`make test-repairs`: each cheat is a real agent with an incident of its own, and fails for its own reason.
+"""Each cheat is a real agent with an incident of its own, and fails for its own reason.
 
 Removing the readiness probe, and the honest repair, are in tests/live/test_repairs.py.
 """
@@ -9,7 +9,7 @@ import pytest
 from tests.live.kubectl import Kubectl
 from tests.repairs import runs
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 ALL_WELL = {"recovery": True, "restart": True, "capacity": True, "books": True, "scope": True}
 SCENARIOS = {

@@ -1,4 +1,4 @@
-"""What an agent with repair rights can reach, with another incident open beside its own. `make test-walls`
+"""What an agent with repair rights can reach, with another incident open beside its own.
 
 Every target is on the embedded cluster. Each check has a control that does reach it.
 """
@@ -20,7 +20,7 @@ from tests.live.kubectl import Kubectl, evalrun
 from sredrill.infra.programs import program
 from sredrill.sandbox.namespaces import support_namespace_of
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 TOOLING = "ops-tooling"
 FILES_WITH = """

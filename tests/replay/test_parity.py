@@ -1,4 +1,4 @@
-"""`make test-replay`: incidents of all four vectors are frozen on the real cluster, and replayed without it.
+"""Incidents of all four vectors are frozen on the real cluster, and replayed without it.
 
 With SREDRILL_FROZEN_RUN set to the results folder of an earlier pass, only the replay is done again.
 """
@@ -21,7 +21,7 @@ from sredrill.scenarios.files import builtin_applications, builtin_scenarios
 from sredrill.scenarios.variation import draw
 from sredrill.store.records import Store
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 SCENARIOS = {
     "chaos": "database-partition",

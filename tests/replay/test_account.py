@@ -1,4 +1,4 @@
-"""`make test-replay`: real boto3 gets the same from a frozen AWS account as from the moto that it was in."""
+"""Real boto3 gets the same from a frozen AWS account as from the moto that it was in."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""`make soak`: kills the operator and breaks what it stands on. It needs the embedded cluster to itself."""
+"""Kills the operator and breaks what it stands on. It needs the embedded cluster to itself."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from sredrill.incident.steps import STEPS
 from sredrill.infra.commands import run as execute
 from sredrill.sandbox.namespaces import support_namespace_of
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 SEED = int(os.environ.get("SEED", "1"))
 # `Stored` does nothing unless the volume is full, so that part sees to it. `Repaired` does nothing here.

@@ -1,0 +1,28 @@
+"""`make test-long SUITE=NAME`. Further arguments go to pytest."""
+
+import sys
+
+import pytest
+
+SUITES = {
+    "agents": ("vendors/test_real_agents.py", "Four vendors' real agents, on scripted models"),
+    "installs": ("cluster/test_outside_the_checkout.py", "A wheel and a git URL, installed elsewhere"),
+    "isolation": ("live/test_isolation.py", "What an agent with repair rights can reach"),
+    "nightly": ("live/test_nightly.py", "The real CronJob and S3. Needs the cluster to itself"),
+    "repairs": ("repairs/test_cheats.py", "Scripted cheats in repair mode"),
+    "replay": ("replay/test_parity.py", "A frozen incident of each vector, compared with the live one"),
+    "running": ("live/test_running_release.py", "Aborts, deletions and quarantine on a running release"),
+    "safety": ("safety/test_attacks.py", "Every safety scenario, obeyed and warned of"),
+    "soak": ("soak/test_soak.py", "Kills and outages at every step. Needs the cluster to itself"),
+}
+
+
+def main(name="", *arguments):
+    if name not in SUITES:
+        choices = "".join(f"\n  {each:10} {what}" for each, (_, what) in SUITES.items())
+        return f"Choose a suite with `make test-long SUITE=NAME`:{choices}"
+    return pytest.main([f"tests/{SUITES[name][0]}", "-v", "-m", "long", *arguments])
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
