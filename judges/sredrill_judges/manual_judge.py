@@ -75,5 +75,8 @@ def _exchange(
     if ballot.stat().st_size > _MAX_BALLOT_BYTES:
         return {}, "it is over 1 MiB"
     content = ballot.read_bytes()
-    reply = read_ballots(content.decode(json.detect_encoding(content), errors="replace"))
+    try:
+        reply = read_ballots(content.decode(json.detect_encoding(content)))
+    except UnicodeDecodeError:
+        return {}, "it is not saved as UTF-8 or UTF-16"
     return count(reply, criteria, briefing) if reply else ({}, "it is not the JSON that the prompt asks for")

@@ -126,6 +126,15 @@ async def test_a_failed_task_is_a_crash(runner, protocol):
     assert (response.ending, response.detail) == ("crashed", "Its task ended as failed. No quota")
 
 
+@both
+async def test_a_reply_that_a2a_sdk_would_refuse_or_round_is_read_as_sent(runner, protocol):
+    server = Server(protocol)
+    data = {"trace": 2**53 + 1, "pullRequest": 42}
+    status = server.status("completed")["status"] | {"timestamp": "2026-01-01T10:00:00"}
+    server.add("task", status=status, artifacts=[{"parts": [server.part(data=data)]}])
+    assert (await ask(runner, server)).response.answer == json.dumps(data, indent=1)
+
+
 async def test_a_task_that_we_give_up_on_is_cancelled(runner):
     server = Server("1.0")
     server.add("task", **server.status("working"))

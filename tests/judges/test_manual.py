@@ -54,13 +54,14 @@ async def test_a_faulty_ballot_is_named_and_kept(tmp_path):
         "not the JSON": "Looks right to me.",
         "cast no vote": json.dumps({"votes": []}),
         "not in the answer": reply_to(prompt, quote="words that nobody wrote"),
+        "not saved as UTF-8": f"Voilà: {reply_to(prompt)}",
     }
     for why, ballot in faults.items():
-        ballot_of(prompt).write_text(ballot)
+        ballot_of(prompt).write_text(ballot, "cp1252")
         verdict, todo = await judged(tmp_path)
         assert verdict.outcome == "Unscored"
         assert why in todo and ballot_of(prompt).name in todo
-        assert ballot_of(prompt).read_text() == ballot
+        assert ballot_of(prompt).read_text("cp1252") == ballot
 
 
 async def test_in_the_operator_it_writes_nothing(tmp_path):

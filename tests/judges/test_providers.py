@@ -3,14 +3,9 @@
 import asyncio
 import ssl
 import threading
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+import trustme
 from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply, votes
 from tests.judges.cases import case
 
@@ -111,18 +106,9 @@ async def test_nothing_is_taken_from_the_environment(provider, monkeypatch):
 
 
 async def test_bedrock_takes_an_api_key_as_a_bearer_token(tmp_path, monkeypatch):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.now(UTC), timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = tmp_path / "server.pem"
-    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    pem.write_bytes(certificate.public_bytes(Encoding.PEM) + private)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
+    authority, pem, tls = trustme.CA(), tmp_path / "ca.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(pem)
     monkeypatch.setenv("AWS_CA_BUNDLE", str(pem))
     monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "ambient")
     with ProviderServer([approve], key="api-key", tls=tls) as server:

@@ -70,11 +70,14 @@ async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
         ("q.csv", "question,answer\n", "holds no questions"),
         ("q.csv", "question,answer\nWhy?,So.\nHow?,", ":3: This row has no answer"),
         ("q.csv", "question,answer\nWhy, then?,So.", ":2: This row has more cells"),
-        ("q.csv", 'question,answer\n"Why?,So.\nHow?,Thus.', ":2: This row cannot be read"),
-        ("q.csv", 'question,answer\n"Why?,So.\n"How?",Thus.', ":2: This row cannot be read"),
+        ("q.csv", 'question,answer\n"Why?,So.\nHow?,Thus.', ":2: This row has a stray quotation mark"),
+        ("q.csv", 'question,answer\n"Why?,So.\n"How?",Thus.', ":2: This row has a stray quotation mark"),
         ("q.csv", "question,answer\nWhy?,So.\nWhy?,Thus.", ":3: Line 2 has the same question"),
         ("q.csv", "question,answer,mustNotSay\nWhy?,So.,no", "Give mustSay too"),
         ("q.csv", "question,answer\n" + "".join(f"{n}?,So.\n" for n in range(1001)), "over 1000"),
+        ("q.csv", "question,answer,category\nWhy?,So.,Сеть 1", ":2: category is 'Сеть 1'"),
+        ("q.csv", "question,answer,difficulty\nWhy?,So.,★★", ":2: difficulty is '★★'"),
+        ("q.jsonl", '{"question": "Why?", "answer": "So.", "topic": "网络"}', ":1: category is '网络'"),
         ("q.csv", b"PK\x03\x04", "workbook"),
         ("q.jsonl", '{"question": "Why?", "answer": "So."}\n{"question": ', ":2: This is not JSON"),
         ("q.jsonl", '{"question": "Why?", "answer": ["So."]}', "answer must be text"),
@@ -85,6 +88,11 @@ async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
 def test_a_bad_file_is_refused_with_its_line(tmp_path, name, content, message):
     with pytest.raises(UserError, match=message):
         loaded(tmp_path, name, content)
+
+
+def test_a_category_loses_only_its_accents(tmp_path):
+    [found] = loaded(tmp_path, "q.csv", "question,answer,category,difficulty\nWhy?,So.,Größe & Sécurité,-")
+    assert found.metadata.labels == {"sredrill.dev/category": "grosse-securite"}
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

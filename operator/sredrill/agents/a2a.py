@@ -1,4 +1,8 @@
-"""The `a2a` adapter: the Agent2Agent protocol's JSON-RPC binding, in its 0.3 and 1.0 spellings."""
+"""The `a2a` adapter: the Agent2Agent protocol's JSON-RPC binding, in its 0.3 and 1.0 spellings.
+
+It does not use `a2a-sdk`, whose client refuses a whole reply over a time with no zone or a missing id, and
+turns integers into floats. Either could fail a right answer.
+"""
 
 import asyncio
 import re

@@ -1,7 +1,8 @@
 """YAML or JSON text as plain data, with the line of every value.
 
 It is built from the parser's events, so that depth and aliases are bounded before they cost anything.
-Scalars are read as kubectl reads them: dates and times stay text.
+Scalars are read as kubectl reads them: dates and times stay text. `ruamel.yaml` reads them otherwise, and
+is ten times slower.
 """
 
 import json
@@ -31,11 +32,6 @@ _INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F]{1,16}|0o?[0-7]{1,22}|0|[1-9][0-9_]{0
 _FLOAT = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 _SPECIAL = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\.", re.IGNORECASE)
-_NOT_WESTERN = re.compile(
-    r"[\0\ufffd\u0192\xff]|[^\0-\x7f\xa0]{3}|\b[\xc0-\xfe]{2}\b"
-    r"|[a-z][\xa1-\xa9\xac\xaf\xb1\xb3\xb6\xb9\xbc-\xbf\u20ac][a-z]|[a-z][\xc0-\xd6\xd8-\xde]"
-)
-"""An undefined or rare byte, three accents in a row, a word of only accents, or a sign inside a word."""
 _HINTS = {
     r"^ *\t": "Indent with spaces, not tabs.",
     r"^```": "Remove the ``` lines around the text.",
@@ -67,7 +63,7 @@ class Parsed:
 def decode(content: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
-        return _plain_lines(content.decode(json.detect_encoding(content)))
+        return plain_lines(content.decode(json.detect_encoding(content)))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ParseError(
@@ -75,25 +71,7 @@ def decode(content: bytes) -> str:
         ) from None
 
 
-def decode_sheet(content: bytes) -> str:
-    """Also takes Windows-1252, which is Excel's plain "CSV"."""
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-        raise ParseError(1, "This is a workbook or an archive. Save it as CSV, or unpack it.")
-    try:
-        text = decode(content).rstrip("\0")
-    except ParseError:
-        text = _plain_lines(content.decode("cp1252", errors="replace"))
-        # Nearly any bytes read as Windows-1252, so what shows that they were something else is refused.
-        if _NOT_WESTERN.search(text) or not content.decode(errors="ignore").isascii():
-            raise
-    if "\0" in text:
-        raise ParseError(
-            text.count("\n", 0, text.index("\0")) + 1, "This is not text. Save the file as UTF-8."
-        )
-    return text
-
-
-def _plain_lines(text: str) -> str:
+def plain_lines(text: str) -> str:
     # Files that were joined together have a byte-order mark each.
     return re.sub("(?m)^\ufeff+", "", re.sub("\r\r?\n|\r", "\n", text)).rstrip("\x1a")
 

@@ -1,8 +1,6 @@
 """Knowledge questions from a CSV or JSON Lines file, one a row, as Scenario manifests."""
 
-import csv
 import hashlib
-import io
 import json
 import re
 import unicodedata
@@ -12,12 +10,12 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.scenario import CATEGORY, DIFFICULTY
-from sredrill.scenarios.parsing import Parsed, ParseError, decode, decode_sheet
+from sredrill.scenarios import sheets
+from sredrill.scenarios.parsing import Parsed, ParseError, decode
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 
 _MAX_ROWS = 1000
-_SEPARATORS = (",", ";", "\t", "|")
 _COLUMNS = {
     "question": "question questions prompt input",
     "answer": "answer answers expectedanswer referenceanswer expected",
@@ -39,12 +37,10 @@ _Row = tuple[int, Values]
 
 def parse_rows(path: Path, content: bytes) -> list[Parsed]:
     is_sheet = path.suffix.lower() in (".csv", ".tsv")
-    text = decode_sheet(content) if is_sheet else decode(content)
-    text = unicodedata.normalize("NFC", re.sub("[\0\x1a\u200b\u2060\ufeff]", "", text))
-    text = re.sub(r"\A\s*```\w*(\n.*\n)```\s*\Z", r"\1", text, flags=re.S)  # as pasted from a chat
+    rows = _sheet(sheets.decode_sheet(content)) if is_sheet else _json_lines(sheets.tidied(decode(content)))
     parsed: list[Parsed] = []
     lines: dict[str, int] = {}
-    for line, row in _sheet(text) if is_sheet else _json_lines(text):
+    for line, row in rows:
         manifest = _manifest(_slug(path.stem)[:40], line, row)
         if (first := lines.setdefault(manifest["metadata"]["name"], line)) != line:
             raise ParseError(line, f"Line {first} has the same {'name' if row.get('name') else 'question'}.")
@@ -69,36 +65,20 @@ def _columns(line: int, headings: list[str]) -> list[str]:
     return columns
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that, split by some separator, names the columns. A title may stand above it."""
-    for number, line in enumerate(lines[:100], 1):
-        for separator in _SEPARATORS:
-            headings = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-            if {"question", "answer"} <= set(map(_column, headings)):
-                return number, separator, _columns(number, headings)
-    raise ParseError(1, "The file needs a header with the columns question and answer, parted by commas.")
+def _is_header(row: sheets.Row) -> bool:
+    return row.separator != " " and {"question", "answer"} <= set(map(_column, row.cells))
 
 
 def _sheet(text: str) -> Iterator[_Row]:
-    lines = io.StringIO(text).readlines()
-    skip, separator, columns = _header(lines)
-    # Strict, or a stray quotation mark would swallow the rows after it.
-    trimmed = (each.rstrip(" \n") + "\n" if each.rstrip().endswith('"') else each for each in lines[skip:])
-    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True)
-    line = skip + 1
-    try:
-        for cells in reader:
-            filled = [cell for cell in cells if cell.strip(" \t\xa0:-")]
-            is_remark = len(cells) == 1 and cells[0].startswith("#")
-            if filled and not is_remark and [_column(cell) for cell in cells] != columns:
-                if any(cell.strip() for cell in cells[len(columns) :]):
-                    message = f"This row has more cells than the header. Quote text that holds {separator!r}."
-                    raise ParseError(line, message)
-                yield line, dict(zip(columns, cells, strict=False))
-            line = skip + reader.line_num + 1
-    except csv.Error as error:
-        message = 'Close each quotation mark, and write "" for one inside a cell'
-        raise ParseError(line, f"This row cannot be read ({error}). {message}.") from None
+    rows = sheets.read(text, _is_header, strict=True)
+    if not (header := next(rows, None)):
+        raise ParseError(1, "The file needs a header with the columns question and answer, parted by commas.")
+    columns = _columns(header.line, header.cells)
+    for row in rows:
+        is_comment = len(row.cells) == 1 and row.cells[0].startswith("#")
+        if not is_comment and list(map(_column, row.cells)) != columns:
+            row.check_width(len(columns))
+            yield row.line, dict(zip(columns, row.cells, strict=False))
 
 
 def _json_lines(text: str) -> Iterator[_Row]:
@@ -133,6 +113,15 @@ def _items(line: int, column: str, value: Any, separator: str) -> list[str]:
 def _slug(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return re.sub("[^a-z0-9]+", "-", plain.lower())[:63].strip("-")
+
+
+def _label(line: int, column: str, text: str) -> str:
+    """A Kubernetes label holds only ASCII. Accents can be dropped, but whole letters cannot."""
+    plain = unicodedata.normalize("NFKD", text.casefold())
+    label = _slug(plain)
+    if re.search(r"[^\W\0-\x7f]", plain) or (not label and plain.strip("?-\u2013\u2014")):
+        raise ParseError(line, f"{column} is {text[:40]!r}, which no label can hold. Use a to z and digits.")
+    return label
 
 
 def _name(stem: str, given: str, question: str) -> str:
@@ -185,7 +174,10 @@ def _manifest(stem: str, line: int, row: Values) -> Values:
         raise ParseError(line, f"modelWritten is {mark[:40]!r}. Write true or false.")
     if row.get("mustNotSay") and not row.get("mustSay"):
         raise ParseError(line, "mustNotSay alone would pass any other answer. Give mustSay too.")
-    labels = {CATEGORY: _slug(cell("category")), DIFFICULTY: _slug(cell("difficulty"))}
+    labels = {
+        CATEGORY: _label(line, "category", cell("category")),
+        DIFFICULTY: _label(line, "difficulty", cell("difficulty")),
+    }
     wrong = [{"answer": cell("wrongAnswer"), "fails": _KEY}] if cell("wrongAnswer") else []
     return {
         "apiVersion": "sredrill.dev/v1alpha1",

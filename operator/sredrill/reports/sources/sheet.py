@@ -1,8 +1,6 @@
-"""Reads outcomes from a CSV file, however a spreadsheet saved it or a person typed it."""
+"""Turns the rows of a CSV file of outcomes into Results."""
 
-import csv
 import hashlib
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -14,14 +12,14 @@ from sredrill.api.record import DEFAULT_VARIANT
 from sredrill.errors import UserError
 from sredrill.reports.sources.headings import OWN, lacking, names_of
 from sredrill.reports.sources.result import Result, Track
-from sredrill.scenarios.parsing import ParseError, decode_sheet
+from sredrill.scenarios import sheets
+from sredrill.scenarios.parsing import ParseError
 from sredrill_judges.verdict import JudgedBy, Outcome
 
 _MAX_BYTES = 100 * 2**20
 _MAX_NAME = 200
 _JUDGES = {name: name for name in get_args(JudgedBy)}
 _TRACKS = {name.lower(): name for name in get_args(Track)}
-_SEPARATORS = (",", ";", "\t", "|", " ")
 # Spreadsheets save TRUE and FALSE in their user's language.
 _YES = (
     "true t yes y 1 pass passed ok success ✓ ✔ ✅ wahr vrai verdadero verdadeiro vero waar sant prawda истина"
@@ -43,18 +41,20 @@ _WORDS: dict[str, Outcome] = {
         ["", "unscored", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"], "Unscored"
     ),
 }
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x1a\u200b\u200e\u200f\u2060\ufeff]")
+_COLOUR_OR_DIRECTION = re.compile(r"\x1b\[[\d;]*m|[\u200e\u200f]")
 _NUMBER = re.compile(r"\+?\d{1,15}(\.\d*|,0{1,2})?(e[+-]?0?\d)?")
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|average|mean|overall):?", re.IGNORECASE)
-
-_Row = tuple[int, list[str]]
 
 
 def read_sheet(path: Path, notes: list[str], columns: Mapping[str, str] | None = None) -> list[Result]:
     """`columns` gives the sheet's own heading for some of our names."""
-    headings, rows = _table(path, _text(path), columns or {})
-    header = names_of(headings, columns or {})
-    heading_row = [each.casefold() for each in headings if each]
+    try:
+        return _results(path, *_table(path, columns or {}), notes)
+    except ParseError as error:
+        raise UserError(f"{path}, line {error.line}: {error}") from None
+
+
+def _results(path: Path, header: list[str], rows: Iterator[sheets.Row], notes: list[str]) -> list[Result]:
     defaults = {} if "agent" in header else {"agent": path.stem}
     if defaults:
         notes.append(f"{path} has no column 'agent', so its agent is called {path.stem!r}.")
@@ -62,19 +62,18 @@ def read_sheet(path: Path, notes: list[str], columns: Mapping[str, str] | None =
     spellings = {("variant", DEFAULT_VARIANT): DEFAULT_VARIANT}
     lines: dict[tuple[str, ...], int] = {}
     results = []
-    for line, cells in rows:
-        filled = [cell for cell in cells if cell]
-        if not filled or [cell.casefold() for cell in filled] == heading_row:
+    for found in rows:
+        if _swallows_rows(found, header):
+            raise ParseError(found.line, sheets.STRAY_QUOTE)
+        line, cells = found.line, [_cell(cell) for cell in found.cells]
+        if not (filled := [cell for cell in cells if cell]):
             continue
         row = defaults | {name: cell for name, cell in zip(header, cells, strict=False) if name}
         where = f"{path}, line {line}"
         if _is_remark(row, filled):
             notes.append(f"{where} holds no outcome, and was left out.")
             continue
-        if any(cells[len(header) :]):
-            raise UserError(
-                f"{where} has more cells than the header. Quote any name that holds the separator."
-            )
+        found.check_width(len(header))
         if "passed" not in row:
             shifted = _is_decided(cells[-1]) and not _plain(cells[-1]).isdecimal()
             if shifted or len(list(filter(None, header[len(cells) :]))) > 1:
@@ -116,65 +115,42 @@ def _text(path: Path) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > _MAX_BYTES:
         raise UserError(f"{path} is over {_MAX_BYTES // 2**20} MiB. Split it, or drop the other columns.")
-    try:
-        return unicodedata.normalize("NFC", _INVISIBLE.sub("", decode_sheet(content)))
-    except ParseError as error:
-        raise UserError(f"{path}, line {error.line}: {error}") from None
+    return _COLOUR_OR_DIRECTION.sub("", sheets.decode_sheet(content))
 
 
-def _table(path: Path, text: str, columns: Mapping[str, str]) -> tuple[list[str], Iterator[_Row]]:
-    """The headings are on the first line that, split by some separator, names the columns."""
-    lines = io.StringIO(text, newline=None).readlines()
-    # A spreadsheet that did not split the lines saves each as one quoted cell.
-    if all(re.fullmatch(r'\s*("(?:[^"]|"")*")?\s*', line) for line in lines):
-        lines = [line.strip()[1:-1].replace('""', '"') + "\n" for line in lines]
-    nearest = ["agent", "scenario", "passed", *columns]
-    for number, line in enumerate(lines[:100]):
-        for separator in _SEPARATORS:
-            try:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            except csv.Error:
-                continue
-            headings = [_cell(cell) for cell in cells]
-            header, lacks = names_of(headings, columns), lacking(headings, columns)
-            if any(header) and lacks:
-                nearest = min(nearest, lacks, key=len)
-            # A title can mention every column, so with spaces between them nothing else may be there.
-            if not lacks and (separator != " " or all(header)):
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    raise UserError(
-                        f"{path}, line {number + 1} has the column {twice[0]!r} twice. Remove one."
-                    )
-                return headings, _rows(path, lines, number + 1, separator, header)
-    lacks = [f"{name} ({columns[name]!r})" if columns.get(name) else name for name in dict.fromkeys(nearest)]
-    raise UserError(
-        f"{path} needs a header with agent, scenario and passed. It lacks {', '.join(lacks)}. "
-        "Name other headings with --column NAME=HEADING. --column agent= calls the agent after the file."
-    )
+def _table(path: Path, columns: Mapping[str, str]) -> tuple[list[str], Iterator[sheets.Row]]:
+    """Our name for each column, and the rows below the header."""
+    near_misses = [["agent", "scenario", "passed", *columns]]
+
+    def is_header(row: sheets.Row) -> bool:
+        headings = [_cell(cell) for cell in row.cells]
+        names, lacks = names_of(headings, columns), lacking(headings, columns)
+        if any(names) and lacks:
+            near_misses.append(lacks)
+        # A title can mention every column, so with spaces between them nothing else may be there.
+        return not lacks and (row.separator != " " or all(names))
+
+    rows = sheets.read(_text(path), is_header, strict=False)
+    if not (first := next(rows, None)):
+        nearest = dict.fromkeys(min(near_misses, key=len))
+        lacks = [f"{name} ({columns[name]!r})" if columns.get(name) else name for name in nearest]
+        raise UserError(
+            f"{path} needs a header with agent, scenario and passed. It lacks {', '.join(lacks)}. "
+            "Name other headings with --column NAME=HEADING. --column agent= calls the agent after the file."
+        )
+    header = names_of([_cell(cell) for cell in first.cells], columns)
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise ParseError(first.line, f"The header has the column {twice[0]!r} twice. Remove one.")
+    return header, rows
 
 
-def _rows(path: Path, lines: list[str], skip: int, separator: str, header: list[str]) -> Iterator[_Row]:
-    def is_a_row(text: str) -> bool:
-        cells = text.split(separator)
-        return len(cells) == len(header) and _is_decided(cells[header.index("passed")].strip(' "\n'))
-
-    trimmed = (line.rstrip(" \n") + "\n" for line in lines[skip:])
-    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True)
-    line = skip + 1
-    try:
-        for cells in reader:
-            # A stray quotation mark swallows the rows up to the next one, or to the end of the file.
-            spanned = lines[line - 1 : skip + reader.line_num]
-            if len(spanned) > 1 and (
-                sum(map(is_a_row, spanned)) > 1
-                or any(cell.count(separator) >= 3 and cell.endswith("\n") for cell in cells)
-            ):
-                raise csv.Error
-            if not all(re.fullmatch(r"\s*(:?-{3,}:?|```)?\s*", cell) for cell in cells):
-                yield line, [_cell(cell) for cell in cells]
-            line = skip + reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(f"{path}, line {line} has a quotation mark that is never closed.") from error
+def _swallows_rows(row: sheets.Row, header: list[str]) -> bool:
+    """A stray quotation mark takes in the rows up to the next one, or to the end of the file."""
+    if len(row.source) == 1:
+        return False
+    whole = [cells for line in row.source if len(cells := line.split(row.separator)) == len(header)]
+    outcomes = sum(_is_decided(cells[header.index("passed")].strip(' "\n')) for cells in whole)
+    return outcomes > 1 or any(cell.count(row.separator) >= 3 and cell.endswith("\n") for cell in row.cells)
 
 
 def _cell(text: str) -> str:
