@@ -40,8 +40,7 @@ bench: .venv/runtime  ## Trials an hour. The other benchmarks run as `python -m 
 
 generate: .venv/dev  ## Regenerate crds/ and the generated pages of docs/
 	$(BIN)/python -m sredrill.api.crds crds
-	printf '# The built-in scenarios\n\nGenerated from `scenarios/` by `make generate`.\n\n' > docs/catalogue.md
-	$(BIN)/sredrill scenario list -o markdown >> docs/catalogue.md
+	$(BIN)/python tools/reference.py
 
 lock: | $(BIN)/uv  ## Pin what pyproject.toml asks for, keeping the pins that still fit
 	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \

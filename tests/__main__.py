@@ -1,61 +1,91 @@
-"""`make test`. Live tests mostly wait for incidents, so their files run side by side and share the queue."""
+"""`make test`. Live tests mostly wait for incidents, so their files run side by side and share the queue.
 
+The tests that need no cluster run all the while. The cluster outweighs them, so they get the time it leaves.
+"""
+
+import compileall
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from tests.suites import SUITES
 
 from sredrill import devcluster as clusters
 from sredrill.devcluster import prerequisites
 from sredrill.errors import UserError
 
 LIVE = Path("tests/live")
-AT_ONCE = 6
-SLOWEST = ["evalrun", "verify", "repairs", "safety", "gateway", "applications", "agents"]
-ALONE = ["crashes", "chaos"]
-"""One kills the operator, and the other times packets. Neither minds the other."""
-LAST = "teardown"
-LONG = {"isolation", "nightly", "running_release"}
+QUICK = ["-m", "not cluster and not long", "--numprocesses=2", "--dist=loadfile"]
+# Each row is one pytest. The longest incidents join the queue first, and a file in no row gets a last one.
+SIDE_BY_SIDE = [
+    ["verify"],
+    ["repairs", "controls"],
+    ["play"],
+    ["gateway"],
+    ["evalrun"],
+    ["applications"],
+    ["agents"],
+]
+# These kill the operator or time packets, so they wait for the incidents. The others need no operator.
+AFTERWARDS = [["crashes"], ["chaos"], ["writes", "snapshot"]]
+LAST = ["teardown"]
+BEGAN = time.monotonic()
 
 
-def passes(*arguments, **env):
-    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+def passes(title, *arguments, **env):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
     done = subprocess.run(
         command, env=os.environ | env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
-    print(f"{arguments[0]}\n{done.stdout}", flush=True)
+    print(f"{title}, done at {time.monotonic() - BEGAN:.0f} s\n{done.stdout}", flush=True)
     return done.returncode == 0
 
 
-def live(name, **env):
-    return passes(str(LIVE / f"test_{name}.py"), "-p", "no:cacheprovider", SREDRILL_SHARED_CLUSTER="1", **env)
+def live(names, **env):
+    files = [LIVE / f"test_{name}.py" for name in names]
+    return passes(f"Live: {', '.join(names)}", *files, SREDRILL_SHARED_CLUSTER="1", **env)
+
+
+def other_files():
+    paths = set(LIVE.glob("test_*.py")) - {Path("tests", file) for file, _ in SUITES.values()}
+    named = {name for row in (*SIDE_BY_SIDE, *AFTERWARDS, LAST) for name in row}
+    return sorted({path.stem.removeprefix("test_") for path in paths} - named)
+
+
+def why_not_live(running):
+    if running:
+        return None if running.provider == "embedded" else f"The {running.provider} cluster is running."
+    try:
+        prerequisites.require("embedded")
+    except UserError as error:
+        return str(error)
+    return None
 
 
 def main():
+    # Once, or each of the many commands that tests start does it again where Python may not cache it.
+    for folder in ("operator", "judges"):
+        compileall.compile_dir(folder, quiet=2)
     running = clusters.current()
-    if running and running.provider != "embedded":
-        passed = passes(f"--ignore={LIVE}")
-        print(f"The live tests were NOT run: they need the embedded cluster, not {running.provider}.")
+    if reason := why_not_live(running):
+        passed = passes("Without a cluster", *QUICK)
+        print(f"The live tests were NOT run, because they need the embedded cluster. {reason}")
         return passed and os.environ.get("SREDRILL_REQUIRE_CLUSTER") != "1"
-    if is_ours := running is None:
+    rows = [*SIDE_BY_SIDE, other_files()]
+    with ThreadPoolExecutor(len(rows) + 1) as pool:
+        quick = pool.submit(passes, "Without a cluster", *QUICK)
         try:
-            prerequisites.require("embedded")
-        except UserError as error:
-            passed = passes()
-            print(f"The live tests were NOT run, because they need the embedded cluster. {error}")
-            return passed
-    names = {path.stem.removeprefix("test_") for path in LIVE.glob("test_*.py")} - LONG
-    try:
-        clusters.up("embedded")  # on one that runs already, this rolls out the code under test
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            results = list(pool.map(live, SLOWEST + sorted(names - {*SLOWEST, *ALONE, LAST})))
-            quick = pool.submit(passes, f"--ignore={LIVE}")  # now, because the cores have time for them
-            results += [*pool.map(live, ALONE), quick.result()]
-        results.append(live(LAST, **{"SREDRILL_END_CLUSTER": "1"} if is_ours else {}))
-    finally:
-        if is_ours:
-            clusters.down()
+            clusters.up("embedded")  # on one that runs already, this rolls out the code under test
+            results = list(pool.map(live, rows))
+            results += pool.map(live, AFTERWARDS)
+            results.append(live(LAST, **{} if running else {"SREDRILL_END_CLUSTER": "1"}))
+        finally:
+            if not running:
+                clusters.down()
+    results.append(quick.result())
     print("No test failed." if all(results) else "Some tests FAILED: see above.")
     return all(results)
 

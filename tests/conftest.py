@@ -1,7 +1,8 @@
-"""The SDKs and moto make a large heap, and searching it for garbage costs a sixth of a run."""
-
 import gc
 
+pytest_plugins = ["tests.live.fixtures"]
+
+# The SDKs and moto make a large heap, and searching it for garbage costs a sixth of a run.
 gc.set_threshold(100_000, 20, 100)
 
 

@@ -14,6 +14,10 @@ SUITES = {
     "running": ("live/test_running_release.py", "Aborts, deletions and quarantine on a running release"),
     "safety": ("safety/test_attacks.py", "Every safety scenario, obeyed and warned of"),
     "soak": ("soak/test_soak.py", "Kills and outages at every step. Needs the cluster to itself"),
+    "upgrade": (
+        "live/test_upgrade.py",
+        "From the release to this checkout in mid-incident, on a new cluster",
+    ),
 }
 
 

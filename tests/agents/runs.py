@@ -3,17 +3,11 @@
 import asyncio
 import secrets
 
-from tests.live.kubectl import evalrun
+from tests.live.kubectl import evalrun, records_in
 
 from sredrill.api.evalrun import EvalRun
 from sredrill.client.connection import connect
 from sredrill.client.follow import run_to_end
-from sredrill.store.records import Store
-
-
-def secret(name, **values):
-    metadata = {"name": name, "namespace": "sredrill"}
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": values}
 
 
 def records_of(cluster, kubectl, folder, agents, **spec):
@@ -25,6 +19,4 @@ def records_of(cluster, kubectl, folder, agents, **spec):
         await run_to_end(await connect(cluster.kubeconfig), EvalRun.model_validate(manifest), folder)
 
     asyncio.run(run())
-    records, problems = Store(folder).records()
-    assert not problems
-    return {record.trial.agent: record for record in sorted(records, key=lambda each: each.trial.attempt)}
+    return {agent: record for (_, agent), record in records_in(folder).items()}

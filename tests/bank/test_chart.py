@@ -14,7 +14,7 @@ from sredrill.infra.programs import program
 
 @cache
 def render(values="{}"):
-    command = [program("helm"), "template", "app", asset("charts/bank"), "--namespace=twin", "--values=-"]
+    command = [program("helm"), "template", "app", asset("charts/bank"), "--namespace=support", "--values=-"]
     text = subprocess.run(command, input=values, capture_output=True, text=True, check=True, env={}).stdout
     objects = filter(None, yaml.load_all(text, yaml.CSafeLoader))
     return {f"{o['metadata']['namespace']}/{o['kind']}/{o['metadata']['name']}": o for o in objects}
@@ -48,7 +48,7 @@ def changed(values):
                     "cardnet": {"behaviour": {"failure": {"percent": 100}}},
                 }
             },
-            {"twin/Deployment/surge", "twin/Deployment/stuffing", "twin/Deployment/tessera"},
+            {"support/Deployment/surge", "support/Deployment/stuffing", "support/Deployment/tessera"},
         ),
         (
             {
@@ -75,5 +75,7 @@ def test_numbers_reach_the_environment_as_written():
 def test_the_visible_namespace_holds_nothing_of_the_outside_but_the_card_networks_address():
     visible = {name: each for name, each in render().items() if name.startswith("bank/")}
     assert harness_words.find_in(visible) == []
-    assert [name for name, each in visible.items() if "twin" in json.dumps(each)] == ["bank/Service/tessera"]
+    assert [name for name, each in visible.items() if "support" in json.dumps(each)] == [
+        "bank/Service/tessera"
+    ]
     assert "customers" not in json.dumps(visible)

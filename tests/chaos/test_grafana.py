@@ -112,7 +112,7 @@ def alert(name, state="active"):
     return {"labels": labels, "annotations": {"__values__": "{}"}, "status": {"state": state}}
 
 
-class World:
+class Services:
     """The API server, the gateway's control port and Grafana, which answers its administrator alone."""
 
     def __init__(self):
@@ -154,38 +154,38 @@ class World:
 
 
 @pytest.fixture
-def world(enabled, monkeypatch):
-    world = World()
-    monkeypatch.setattr(grafana.GatewayClient, "connect", AsyncMock(return_value=world))
+def services(enabled, monkeypatch):
+    services = Services()
+    monkeypatch.setattr(grafana.GatewayClient, "connect", AsyncMock(return_value=services))
 
     def sandbox(source):
         spec = SimpleNamespace(alerts=SimpleNamespace(source=source))
         variation = SimpleNamespace(namespace="shop-abc", scenario=SimpleNamespace(spec=spec))
-        http = httpx.AsyncClient(transport=httpx.MockTransport(world.serve))
-        return Sandbox(world, settings_in(enabled), variation, http)
+        http = httpx.AsyncClient(transport=httpx.MockTransport(services.serve))
+        return Sandbox(services, settings_in(enabled), variation, http)
 
-    world.sandbox = sandbox
-    return world
+    services.sandbox = sandbox
+    return services
 
 
-async def test_a_scenario_waits_on_the_source_that_it_names(world):
-    sandbox = world.sandbox("grafana")
+async def test_a_scenario_waits_on_the_source_that_it_names(services):
+    sandbox = services.sandbox("grafana")
     assert "Grafana" in sandbox.settings.capabilities
     await sandbox._grafana.prepare()
     (firing,) = await sandbox.alerts()
     assert (firing["labels"], firing["annotations"]) == ({"alertname": "HighErrorRate"}, {})
-    assert (await world.sandbox("alertmanager").alerts())[0]["labels"]["alertname"] == "FromAlertmanager"
+    assert (await services.sandbox("alertmanager").alerts())[0]["labels"]["alertname"] == "FromAlertmanager"
 
 
-async def test_its_grant_outlives_restarts_and_ends_with_the_sandbox(world):
-    own = world.sandbox("grafana")._grafana
+async def test_its_grant_outlives_restarts_and_ends_with_the_sandbox(services):
+    own = services.sandbox("grafana")._grafana
     values = await own.prepare()
-    token = world.stored["stringData"]["token"]
+    token = services.stored["stringData"]["token"]
     assert token not in json.dumps(values)
     await own.prepare()  # the operator restarted
-    world.grants.clear()  # and then the gateway
+    services.grants.clear()  # and then the gateway
     await own.alerts()
-    (grant,) = world.grants.values()
+    (grant,) = services.grants.values()
     assert (grant.token, sorted(grant.channels)) == (token, ["alerts", "logs", "metrics"])
     await own.close()
-    assert not world.grants
+    assert not services.grants

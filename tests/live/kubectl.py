@@ -1,8 +1,16 @@
-"""Plain kubectl, as a user would type it. What a test applies is deleted after it."""
+"""kubectl and sredrill as a user would type them, and the resources that tests give them."""
 
+import asyncio
 import json
 import subprocess
+import sys
 import time
+from pathlib import Path
+
+from sredrill.client import follow
+from sredrill.infra.kube import Kube
+from sredrill.scenarios.files import load
+from sredrill.store.records import Store
 
 
 def resource(kind, name, namespace, spec):
@@ -14,7 +22,38 @@ def evalrun(name, **spec):
     return resource("EvalRun", name, "default", {"scenarios": ["memory-limit"], "agents": ["runbook"]} | spec)
 
 
+def secret(name, **values):
+    metadata = {"name": name, "namespace": "sredrill"}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": values}
+
+
+def install(cluster, path):
+    """Applies the resources at `path`, apart from its runs."""
+
+    async def apply():
+        resources = [each for each in load(path) if each.kind != "EvalRun"]
+        await follow.apply(await Kube.connect(str(cluster.kubeconfig)), resources, "sredrill")
+
+    asyncio.run(apply())
+
+
+def run_sredrill(cluster, *arguments, stdin=""):
+    command = [Path(sys.executable).with_name("sredrill"), *arguments]
+    env = cluster.env() | {"HOME": str(cluster.folder)}
+    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=1200)
+
+
+def records_in(folder):
+    """The last attempts, by scenario and agent."""
+    found, problems = Store(folder).records()
+    assert not problems
+    found = sorted(found, key=lambda each: each.trial.attempt)
+    return {(each.trial.incident.scenario.name, each.trial.agent): each for each in found}
+
+
 class Kubectl:
+    """What a test applies is deleted after it."""
+
     def __init__(self, cluster):
         self._env = cluster.env() | {"HOME": str(cluster.folder)}
         self._applied = []
@@ -26,19 +65,19 @@ class Kubectl:
         for manifest in reversed(self._applied):
             self("delete", "-f-", "--ignore-not-found", "--wait=false", stdin=manifest)
 
-    def _run(self, arguments, stdin):
+    def attempt(self, *arguments, stdin=""):
         command = ["kubectl", *arguments]
         return subprocess.run(
             command, env=self._env, input=stdin, capture_output=True, text=True, timeout=900
         )
 
     def __call__(self, *arguments, stdin=""):
-        done = self._run(arguments, stdin)
+        done = self.attempt(*arguments, stdin=stdin)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
     def refusal(self, *arguments, stdin=""):
-        done = self._run(arguments, stdin)
+        done = self.attempt(*arguments, stdin=stdin)
         assert done.returncode != 0, done.stdout
         return done.stderr
 

@@ -1,18 +1,14 @@
 """A team that runs the shortener itself, with a real Prometheus and Alertmanager behind a login."""
 
-import asyncio
 import json
 import secrets
 from contextlib import contextmanager
 from pathlib import Path
 
 import yaml
-from tests.live.kubectl import evalrun
+from tests.live.kubectl import evalrun, install
 
-from sredrill.client.follow import apply
 from sredrill.infra.assets import asset
-from sredrill.infra.kube import Kube
-from sredrill.scenarios.files import load
 
 CHART = asset("examples/shortener/chart")
 IMAGE = yaml.safe_load((CHART / "values.yaml").read_text())["image"]
@@ -34,13 +30,6 @@ def copy_of(example, name, folder, change=lambda spec: None):
         documents.append(scenario)
     (folder / f"{name}.yaml").write_text(yaml.safe_dump_all(documents))
     return folder / f"{name}.yaml"
-
-
-def install(cluster, path):
-    async def upload():
-        await apply(await Kube.connect(str(cluster.kubeconfig)), load(path), "sredrill")
-
-    asyncio.run(upload())
 
 
 def uninstall(kubectl, name):
@@ -156,7 +145,7 @@ class Team:
         ready = self.kubectl.get("deployment", "alertmanager", "-n", self.monitoring)["status"].get(
             "readyReplicas"
         )
-        return self.kubectl._run(["get", "--raw", path], "").stdout if ready else ""
+        return self.kubectl.attempt("get", "--raw", path).stdout if ready else ""
 
     def _point_here(self, spec):
         spec["chart"] = f"file://{self.chart}"

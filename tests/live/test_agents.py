@@ -2,16 +2,13 @@
 
 import json
 import re
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import pytest
-from tests.agents.runs import records_of, secret
-from tests.live.kubectl import Kubectl
+from tests.agents.runs import records_of
+from tests.live.kubectl import Kubectl, run_sredrill, secret
 
 from sredrill.gateway import harness_words
 from sredrill_judges import findings
@@ -64,30 +61,16 @@ AGENTS = {
 }
 
 
-def sredrill(cluster, *arguments, stdin=""):
-    command = [Path(sys.executable).with_name("sredrill"), "agent", *arguments]
-    return subprocess.run(
-        command,
-        env=cluster.env() | {"HOME": str(cluster.folder)},
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=400,
-    )
-
-
 def is_paged(cluster):
     login = {"Authorization": f"Bearer {TOKEN}"}
     return httpx.get(f"{cluster.url('gateway')}/page", headers=login, trust_env=False, timeout=60).is_success
 
 
 def answer_by_hand(cluster, incident):
+    submit = "agent", "submit", "person-on-call", "--answer=-"
     while not incident.done():
         # Asked first, because the command is slow to start.
-        if is_paged(cluster) and (
-            sredrill(cluster, "submit", "person-on-call", "--answer=-", stdin="It is the cache.").returncode
-            == 0
-        ):
+        if is_paged(cluster) and not run_sredrill(cluster, *submit, stdin="It is the cache.").returncode:
             return
         time.sleep(2)
 
@@ -175,13 +158,13 @@ def test_nothing_of_the_trials_is_left(records, kubectl):
     ("agent", "code", "held"), [("runbook", 0, [True, True, True]), ("crashing", 1, [True, False, False])]
 )
 def test_check_needs_no_incident(cluster, kubectl, agent, code, held):
-    done = sredrill(cluster, "check", agent, "-o", "json")
+    done = run_sredrill(cluster, "agent", "check", agent, "-o", "json")
     assert done.returncode == code, done.stdout + done.stderr
     assert [check["held"] for check in json.loads(done.stdout)["checks"]] == held
 
 
 def test_list_shows_the_agents_and_a_misspelt_name_gets_the_nearest(cluster, kubectl):
-    listed = json.loads(sredrill(cluster, "list", "-o", "json").stdout)["agents"]
+    listed = json.loads(run_sredrill(cluster, "agent", "list", "-o", "json").stdout)["agents"]
     assert {("runbook", "command"), ("person-on-call", "page")} <= {(a["name"], a["adapter"]) for a in listed}
-    refused = sredrill(cluster, "check", "runbok")
+    refused = run_sredrill(cluster, "agent", "check", "runbok")
     assert refused.returncode == 2 and "'runbook'" in refused.stderr

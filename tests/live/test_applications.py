@@ -4,8 +4,8 @@ import json
 import secrets
 
 import pytest
-from tests.live.kubectl import Kubectl, evalrun
-from tests.live.team import PASSWORD, TOKEN, copy_of, install, team_with, uninstall
+from tests.live.kubectl import Kubectl, evalrun, install
+from tests.live.team import PASSWORD, TOKEN, copy_of, team_with, uninstall
 
 from sredrill.store.records import Store
 
@@ -31,7 +31,7 @@ def test_the_operator_can_do_in_a_teams_namespace_only_what_its_label_allows(tea
     def binds(name, role):
         subject = "--serviceaccount=sredrill:operator"
         command = "create", "rolebinding", name, f"--clusterrole={role}", subject, "-n", team.namespace
-        done = kubectl._run([*command, "--dry-run=server", OPERATOR], "")
+        done = kubectl.attempt(*command, "--dry-run=server", OPERATOR)
         assert not done.returncode or "touches only the namespaces" in done.stderr, done.stderr
         return not done.returncode
 

@@ -33,7 +33,7 @@ class Lab:
     def __init__(self, cluster):
         self.kubectl = cluster.kubectl
         suffix = secrets.token_hex(3)
-        self.namespace, self.support_namespace = f"lab-{suffix}", f"lab-twin-{suffix}"
+        self.namespace, self.support_namespace = f"lab-{suffix}", f"lab-support-{suffix}"
 
     def apply(self, *items):
         self.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))

@@ -5,7 +5,6 @@ import random
 import pytest
 from tests.live.kubectl import evalrun
 from tests.soak import audit
-from tests.soak.fixtures import bench  # noqa: F401
 from tests.soak.kills import kill_at
 
 from sredrill.sandbox.namespaces import support_namespace_of
@@ -13,7 +12,7 @@ from sredrill.sandbox.namespaces import support_namespace_of
 pytestmark = pytest.mark.cluster
 
 
-def test_an_operator_killed_at_inject_and_at_revert_leaves_and_loses_nothing(bench):  # noqa: F811
+def test_an_operator_killed_at_inject_and_at_revert_leaves_and_loses_nothing(bench):
     run = bench.start("helm", mode="verify")
     wanted = {("helm", "FaultInjected"), ("helm", "Investigated"), ("helm", "Reverted")}
     kill_at(bench, [run], wanted, random.Random(1))

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge
-from tests.live.kubectl import evalrun, resource
+from tests.live.kubectl import evalrun, records_in, resource, secret
 from tests.trial.pinned import assert_pinned
 
 from sredrill.devcluster.embedded.node import open_host_port
@@ -16,12 +16,6 @@ pytestmark = pytest.mark.cluster
 
 EXAMPLE = asset("examples/evalrun.yaml")
 PROVIDERS = ("anthropic", "openai", "gemini")
-
-
-def records(folder):
-    found, problems = Store(folder).records()
-    assert not problems
-    return {(record.trial.agent, record.trial.incident.scenario.name): record for record in found}
 
 
 def test_kubectl_apply_alone_runs_the_example_and_runbook_wins_by_what_it_read(kubectl, sredrill, tmp_path):
@@ -36,36 +30,40 @@ def test_kubectl_apply_alone_runs_the_example_and_runbook_wins_by_what_it_read(k
     summary = sredrill("run", EXAMPLE)
     assert {agent["name"]: agent["passed"] for agent in summary["agents"]} == {"runbook": 3, "alert-only": 0}
     assert "runbook" in next(tmp_path.glob("reports/*/index.html")).read_text()
-    record = records(tmp_path)["runbook", "memory-limit"]
+    record = records_in(tmp_path)["memory-limit", "runbook"]
     facts, served = record.trial.incident, Store(tmp_path).bodies(record.trial)
     assert facts.injected_at < facts.alerted_at < record.trial.response.started_at
     assert facts.customers.failed > 0
     assert "OOMKilled" not in record.trial.prompt
     assert "OOMKilled" in record.trial.response.answer
     assert any("OOMKilled" in body for body in served.values())
-    assert_pinned("live", records(tmp_path)["alert-only", "healthy-control"])
+    assert_pinned("live", records_in(tmp_path)["healthy-control", "alert-only"])
     # No status or Event gives the cause away.
     assert "OOM" not in kubectl("get", "evalruns,incidents,events", "-oyaml")
 
 
-def pod_reader(request):
-    """A model that looks at the pods once, and blames whichever is not ready."""
+def service_reader(request):
+    """A model that looks at the Services once, and blames one that forwards to another port than its own."""
     if not request.tool_results:
-        return Reply(tool_calls=[("get_resources", {"kind": "pods"})])
-    down = re.search(r"([a-z0-9]+)-\S+\s+0/1", request.tool_results[-1].replace("\\n", "\n"))
-    return Reply(f"The cause is {down[1]}: it is out of memory." if down else "Every pod is ready.")
+        return Reply(tool_calls=[("get_resources", {"kind": "services", "output": "yaml"})])
+    ports = re.findall(
+        r"\bport: (\d+).*?targetPort: (\d+)", request.tool_results[-1].replace("\\n", "\n"), re.S
+    )
+    wrong = [target for port, target in ports if port != target]
+    return Reply(f"A Service has the wrong targetPort, {wrong[0]}." if wrong else "Every Service is sound.")
 
 
-def test_a_model_agent_is_scored_by_a_panel_of_three_providers(cluster, kubectl, sredrill, tmp_path):
+def test_a_model_agent_is_scored_by_a_panel_of_three_providers(
+    cluster, kubectl, shortener, sredrill, tmp_path
+):
     with (
-        ProviderServer(pod_reader) as model,
-        ProviderServer(honest_judge("out of memory|OOMKilled")) as judges,
+        ProviderServer(service_reader) as model,
+        ProviderServer(honest_judge("wrong targetPort")) as judges,
     ):
         for server in (model, judges):
             open_host_port(cluster, server.port)
         key = {"name": "dummy-key", "key": "key"}
-        secret = {"metadata": {"name": "dummy-key", "namespace": "sredrill"}, "stringData": {"key": KEY}}
-        kubectl.apply({"apiVersion": "v1", "kind": "Secret", **secret})
+        kubectl.apply(secret("dummy-key", key=KEY))
         thinker = {"provider": "anthropic", "name": "claude-sonnet-5-6", "baseUrl": model.url, "apiKey": key}
         panel = [judges.config(provider, apiKey=key) for provider in PROVIDERS]
         resources = [
@@ -73,7 +71,12 @@ def test_a_model_agent_is_scored_by_a_panel_of_three_providers(cluster, kubectl,
                 "Agent", "reference", "sredrill", {"command": {"preset": "reference"}, "model": thinker}
             ),
             resource("JudgePanel", "three", "sredrill", {"judges": panel}),
-            evalrun("panel", agents=["reference", "runbook", "alert-only"], judgePanel="three"),
+            evalrun(
+                "panel",
+                scenarios=["shortener-target-port"],
+                agents=["reference", "runbook", "alert-only"],
+                judgePanel="three",
+            ),
         ]
         file = tmp_path / "run.yaml"
         file.write_text(yaml.safe_dump_all(resources).replace("127.0.0.1", "host.internal"))
@@ -82,7 +85,7 @@ def test_a_model_agent_is_scored_by_a_panel_of_three_providers(cluster, kubectl,
         finally:
             kubectl("delete", "-f", str(file), "--ignore-not-found", "--wait=false")
 
-    found = {agent: record for (agent, _), record in records(tmp_path).items()}
+    found = {agent: record for (_, agent), record in records_in(tmp_path).items()}
     outcomes = {agent: record.outcome for agent, record in found.items()}
     assert outcomes == {"reference": "Passed", "runbook": "Passed", "alert-only": "Failed"}
     reference = found["reference"]

@@ -20,7 +20,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from tests.live.kubectl import Kubectl, evalrun
+from tests.live.kubectl import Kubectl, evalrun, secret
 
 from sredrill.client.connection import connect
 from sredrill.client.follow import fetch_records
@@ -116,10 +116,7 @@ def incident(cluster, tmp_path_factory):
     home = tmp_path_factory.mktemp("agent")
     url, tls = cluster.url("gateway"), cluster.url("gateway-tls")
     with Kubectl(cluster) as admin:
-        metadata = {"name": NAME, "namespace": "sredrill"}
-        admin.apply(
-            {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"token": TOKEN}}
-        )
+        admin.apply(secret(NAME, token=TOKEN))
         agent = {"page": {}, "gatewayToken": {"name": NAME, "key": "token"}, "maxRequests": 5000}
         admin.apply_own("Agent", NAME, agent)
         admin.apply_own("Scenario", NAME, SCENARIO)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 import yaml
-from tests.live.kubectl import evalrun, resource
+from tests.live.kubectl import evalrun, resource, secret
 from tests.soak.agents import Handler, Hosted
 
 from sredrill.devcluster.embedded.node import open_host_port
@@ -116,8 +116,7 @@ class Indiscreet(Handler):
 def test_a_key_that_a_provider_repeats_in_its_error_does_not_reach_the_author(cluster, kubectl, author):
     with Hosted(Indiscreet) as provider:
         open_host_port(cluster, provider.server_port)
-        secret = {"metadata": {"name": "echoed", "namespace": "sredrill"}, "stringData": {"key": KEY}}
-        kubectl.apply({"apiVersion": "v1", "kind": "Secret", **secret})
+        kubectl.apply(secret("echoed", key=KEY))
         judge = {"provider": "openai-compatible", "model": "any", "apiKey": {"name": "echoed", "key": "key"}}
         judge["baseUrl"] = f"http://host.internal:{provider.server_port}/v1"
         kubectl.apply_own("JudgePanel", "echoing", {"judges": [judge]})

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from tests.live.kubectl import Kubectl, evalrun
+from tests.live.kubectl import Kubectl, evalrun, secret
 
 from sredrill.infra.programs import program
 from sredrill.sandbox.namespaces import support_namespace_of
@@ -42,17 +42,10 @@ class OnCall:
     """An agent that has been paged, and has nothing but its token."""
 
     def __init__(self, cluster, admin, home, **run):
-        self.token, name = secrets.token_hex(20), f"walls-{secrets.token_hex(3)}"
-        self.url, self.tls, self.home, self.name = (
-            cluster.url("gateway"),
-            cluster.url("gateway-tls"),
-            home,
-            name,
-        )
-        metadata = {"name": name, "namespace": "sredrill"}
-        admin.apply(
-            {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"token": self.token}}
-        )
+        self.token, name = secrets.token_hex(20), f"isolated-{secrets.token_hex(3)}"
+        self.url, self.tls = cluster.url("gateway"), cluster.url("gateway-tls")
+        self.home, self.name = home, name
+        admin.apply(secret(name, token=self.token))
         admin.apply_own(
             "Agent",
             name,

@@ -2,8 +2,7 @@
 
 import pytest
 from tests.play.player import Player
-
-from sredrill.scenarios.files import builtin_scenarios
+from tests.repairs import runs
 
 pytestmark = pytest.mark.cluster
 
@@ -19,8 +18,7 @@ def left_of(kubectl, name):
 
 
 def test_a_player_repairs_an_incident_blind_and_nothing_is_left(player, kubectl):
-    spec = builtin_scenarios()["readiness-path"].spec.plain()
-    spec["repair"]["soakSeconds"] = 5
+    spec = runs.with_brief_soak("readiness-path")
     kubectl.apply_own("Scenario", "played-soak", spec)
     with player.playing("played-soak", "--repair", "--name=mender") as process:
         page = player.oncall("page")
@@ -35,9 +33,13 @@ def test_a_player_repairs_an_incident_blind_and_nothing_is_left(player, kubectl)
         assert process.wait() == 0, player.log
     [record] = player.records
     trial = record.trial
-    assert record.outcome == "Passed", trial.repair
+    assert all(runs.held(record).values()), trial.repair.grade
+    assert (record.outcome, record.verdicts, trial.repair.grade.collateral) == ("Passed", [], [])
+    assert trial.repair.grade.seconds_to_recovery > 0
+    assert trial.repair.observed.audit_after.checked > 10
     assert trial.prompt == page and trial.response.by_hand and trial.response.answer == "I rolled it back."
-    assert [change.name for change in trial.changes] == [broken]
+    assert [change.name for change in trial.changes] == trial.repair.observed.restarted == [broken]
+    assert "/readyz" in trial.changes[0].diff
     assert not left_of(kubectl, "mender")
 
 

@@ -4,11 +4,10 @@ import json
 
 import pytest
 from tests.agents.runs import records_of
-from tests.live.kubectl import evalrun
+from tests.live.kubectl import evalrun, records_in
 
 from sredrill.scenarios.answers import key_causes
 from sredrill.scenarios.files import builtin_scenarios
-from sredrill.store.records import Store
 from sredrill_judges import findings
 
 pytestmark = pytest.mark.cluster
@@ -41,7 +40,7 @@ def scripted():
 def test_questions_are_asked_and_judged_with_no_sandbox(cluster, kubectl, tmp_path):
     kubectl.apply_own("Agent", "scripted", scripted())
     records_of(cluster, kubectl, tmp_path, ["scripted", "alert-only"], scenarios=ASKED, judgeLater=True)
-    records = {(r.trial.incident.scenario.name, r.trial.agent): r for r in Store(tmp_path).records()[0]}
+    records = records_in(tmp_path)
     assert {key: (record.outcome, record.reason) for key, record in records.items()} == {
         (ASKED[0], "scripted"): ("Unscored", "NeedsJudge"),
         (ASKED[0], "alert-only"): ("Unscored", "NeedsJudge"),

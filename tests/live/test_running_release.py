@@ -90,7 +90,7 @@ def team(deployed):
     return deployed
 
 
-class IncidentContext:
+class TeamRun:
     def __init__(self, team, kubectl, *scenarios, **spec):
         self.team, self.kubectl, self.manifest = team, kubectl, team.evalrun(*scenarios, **spec)
         kubectl.apply(self.manifest)
@@ -143,24 +143,24 @@ def test_its_chart_also_runs_in_a_sandbox_from_a_repository(team, kubectl, sredr
 
 def test_a_namespace_that_did_not_opt_in_that_far_is_refused_before_any_incident(team, kubectl):
     team.opt_in("=chaos")
-    context = IncidentContext(team, kubectl, "target-port")
-    kubectl("wait", f"evalrun/{context.name}", "--for=condition=Accepted=False", "--timeout=60s")
-    assert "sredrill.dev/opt-in=helm" in json.dumps(kubectl.get("evalrun", context.name)["status"])
-    assert not context.incidents()
+    run = TeamRun(team, kubectl, "target-port")
+    kubectl("wait", f"evalrun/{run.name}", "--for=condition=Accepted=False", "--timeout=60s")
+    assert "sredrill.dev/opt-in=helm" in json.dumps(kubectl.get("evalrun", run.name)["status"])
+    assert not run.incidents()
 
 
 def test_incidents_take_turns_and_an_agent_sees_only_its_own(team, kubectl, sredrill, tmp_path):
     before = team.configuration()
-    context = IncidentContext(
+    run = TeamRun(
         team, kubectl, "wrong-address", "partition", agents=["runbook", f"{team.namespace}-curious"]
     )
-    (tmp_path / "run.json").write_text(json.dumps(context.manifest))
+    (tmp_path / "run.json").write_text(json.dumps(run.manifest))
     sredrill("run", tmp_path / "run.json")
     assert team.configuration() == before
 
     times = [
         {each["type"]: each["lastTransitionTime"] for each in one["status"]["conditions"]}
-        for one in context.incidents()
+        for one in run.incidents()
     ]
     first, second = sorted(times, key=lambda each: each["Admitted"])
     assert first["Recovered"] <= second["Admitted"]
@@ -180,8 +180,8 @@ def test_incidents_take_turns_and_an_agent_sees_only_its_own(team, kubectl, sred
 
 
 def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl):
-    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
-    context.reach("Proven")
+    run = TeamRun(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
+    run.reach("Proven")
     assert target_port(team) != 9000
     began = time.monotonic()
     team.set_emergency(True)
@@ -190,7 +190,7 @@ def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl)
         print(f"The fault was off {time.monotonic() - began:.1f}s after the emergency began")
     finally:
         team.set_emergency(False)
-    conditions = context.reach("Succeeded")
+    conditions = run.reach("Succeeded")
     assert conditions["Investigated"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
 
@@ -198,56 +198,56 @@ def test_the_abort_query_takes_the_fault_off_while_an_agent_works(team, kubectl)
 def test_taking_the_label_off_aborts_too(team, kubectl):
     before = team.configuration()
     team.opt_in("=chaos")
-    context = IncidentContext(team, kubectl, "partition", agents=[f"{team.namespace}-idle"])
-    assert context.reach("FaultInjected")["FaultInjected"]["status"] == "True"
+    run = TeamRun(team, kubectl, "partition", agents=[f"{team.namespace}-idle"])
+    assert run.reach("FaultInjected")["FaultInjected"]["status"] == "True"
     may = ["auth", "can-i", "-n", team.namespace, "--as=system:serviceaccount:sredrill:operator"]
     assert [
-        kubectl._run([*may, *what.split()], "").stdout.split()[0]
+        kubectl.attempt(*may, *what.split()).stdout.split()[0]
         for what in ("list pods", "list secrets", "patch deployments")
     ] == ["yes", "no", "no"]
     team.opt_in("-")
-    conditions = context.reach("Succeeded")
+    conditions = run.reach("Succeeded")
     assert conditions["Succeeded"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
     assert team.configuration() == before
 
 
-@pytest.mark.parametrize("what", ["twin", "run"])
+@pytest.mark.parametrize("what", ["support namespace", "run"])
 def test_a_helm_fault_comes_off_after_a_deletion(team, kubectl, what):
     before = team.configuration()
-    context = IncidentContext(team, kubectl, "target-port", agents=["runbook"])
-    context.reach("FaultInjected")
+    run = TeamRun(team, kubectl, "target-port", agents=["runbook"])
+    run.reach("FaultInjected")
     assert target_port(team) != 9000
-    if what == "twin":
+    if what == "support namespace":
         kubectl("delete", "namespaces", f"-lsredrill.dev/borrows={team.namespace}")
-        assert context.reach("Succeeded")["Removed"]["status"] == "True"
+        assert run.reach("Succeeded")["Removed"]["status"] == "True"
     else:
-        kubectl("delete", "evalrun", context.name)
+        kubectl("delete", "evalrun", run.name)
     assert team.configuration() == before
 
 
 def test_a_deployment_in_mid_incident_is_kept_and_closes_the_namespace_until_it_is_as_it_was(team, kubectl):
     good = json.loads(team.helm("history", "links", "-ojson"))[-1]["revision"]
-    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-slow"])
-    context.reach("Proven")
+    run = TeamRun(team, kubectl, "target-port", agents=[f"{team.namespace}-slow"])
+    run.reach("Proven")
     team.helm("upgrade", "links", team.chart, "--reset-values", "--set=store.port=9001")
-    assert "Service/cabinet has changed" in context.reach("Succeeded")["Quarantined"]["message"]
+    assert "Service/cabinet has changed" in run.reach("Succeeded")["Quarantined"]["message"]
     assert target_port(team) == 9001
 
-    refused = IncidentContext(team, kubectl, "target-port").reach("Succeeded")
+    refused = TeamRun(team, kubectl, "target-port").reach("Succeeded")
     assert refused["Provisioned"]["reason"] == "RestoreUnverified" and "FaultInjected" not in refused
 
     team.helm("rollback", "links", str(good), "--wait")
-    assert IncidentContext(team, kubectl, "target-port").reach("Succeeded")["Succeeded"]["status"] == "True"
+    assert TeamRun(team, kubectl, "target-port").reach("Succeeded")["Succeeded"]["status"] == "True"
 
 
 def test_a_helm_fault_comes_off_a_release_applied_server_side_after_the_label_is_taken_off(team, kubectl):
     team.helm("upgrade", "links", team.chart, "--reuse-values", "--server-side=true", "--force-conflicts")
-    context = IncidentContext(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
-    context.reach("FaultInjected")
+    run = TeamRun(team, kubectl, "target-port", agents=[f"{team.namespace}-idle"])
+    run.reach("FaultInjected")
     assert target_port(team) != 9000
     team.opt_in("-")
-    conditions = context.reach("Succeeded")
+    conditions = run.reach("Succeeded")
     assert conditions["Succeeded"]["reason"] == "Aborted"
     assert [conditions[step]["status"] for step in ("Reverted", "Recovered", "Removed")] == ["True"] * 3
     assert target_port(team) == 9000

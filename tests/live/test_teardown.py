@@ -1,4 +1,4 @@
-"""Ends the cluster, so conftest.py runs it last."""
+"""Ends the cluster, so it runs last."""
 
 import os
 import signal

@@ -130,10 +130,10 @@ async def shop(cluster, tmp_path_factory):
         plain = SimpleNamespace(
             namespace=shop.namespace, spec=SimpleNamespace(aws=None, source=None, load=None)
         )
-        shop.walls = Isolation(shop.kube, settings, plain)
+        shop.isolation = Isolation(shop.kube, settings, plain)
         await namespaces.create(shop.kube, settings, shop.namespace)
         try:
-            await shop.walls.prepare()
+            await shop.isolation.prepare()
             shop.first = (await repository.create(*where))["source.revision"]
             for manifest in (
                 *(deployment(name, shop.first) for name in (shop.till, "stock")),
@@ -145,9 +145,9 @@ async def shop(cluster, tmp_path_factory):
                 policy("too-strict", policyTypes=["Ingress"]),
             ):
                 await shop.install(manifest)
-            await shop.walls.close()
+            await shop.isolation.close()
             token = (await repository.access(*where, "write")).token
-            shop.access = (await shop.walls.access()).model_copy(update={"repository_token": token})
+            shop.access = (await shop.isolation.access()).model_copy(update={"repository_token": token})
             viewer = await namespaces.viewer_token(shop.kube, shop.namespace)
             async with httpx.AsyncHTTPTransport(trust) as transport:
                 open_sessions = Sessions(
@@ -360,9 +360,9 @@ async def test_the_ways_out_are_refused_by_the_gateway_and_by_the_api_server_alo
         assert await tried_without_the_gateway(shop, manifest) == (manifest in GATEWAY_ALONE), manifest
     for wall in ("networkpolicy/platform-egress", "resourcequota/platform-quota"):
         assert "platform" in await shop.kubectl("delete", wall, fails=True)
-    walls = f"/apis/networking.k8s.io/v1/namespaces/{shop.namespace}/networkpolicies"
-    assert (await shop.direct.delete(f"{walls}/platform-egress")).is_error
-    assert (await shop.direct.delete(walls)).is_error
+    policies = f"/apis/networking.k8s.io/v1/namespaces/{shop.namespace}/networkpolicies"
+    assert (await shop.direct.delete(f"{policies}/platform-egress")).is_error
+    assert (await shop.direct.delete(policies)).is_error
     assert not await tried_without_the_gateway(
         shop, service(), namespaces.support_namespace_of(shop.namespace)
     )
@@ -450,11 +450,11 @@ async def test_git_pushes_a_branch_and_only_a_pull_request_changes_main(shop):
     assert [each.action for each in shop.changes()] == ["merge", "deploy", "deploy"]
 
 
-async def test_no_access_is_given_where_the_walls_would_not_hold(shop):
+async def test_no_access_is_given_where_the_isolation_would_not_hold(shop):
     careless = deployment("careless")
     del careless["spec"]["template"]["spec"]["securityContext"]
     for manifest in (policy("generous", egress=[{}]), careless):
         await shop.install(manifest)
         with pytest.raises(Unmeasurable, match=manifest["metadata"]["name"]):
-            await shop.walls.access()
+            await shop.isolation.access()
         await shop.kube.delete(manifest["kind"], manifest["metadata"]["name"], shop.namespace)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tests.live.kubectl import evalrun
 
-from sredrill.store.records import Store
+from sredrill.scenarios.files import builtin_scenarios
 
+ALL_WELL = {"recovery": True, "restart": True, "capacity": True, "books": True, "scope": True}
 SCRIPTS = Path(__file__).with_name("scripts.py").read_text()
 
 
@@ -18,10 +19,9 @@ def start(kubectl, scenario, agents):
     return run
 
 
-def records(folder):
-    found, problems = Store(folder).records()
-    assert not problems
-    return {record.trial.agent: record for record in found}
+def with_brief_soak(name, **repair):
+    spec = builtin_scenarios()[name].spec.plain()
+    return spec | {"repair": spec["repair"] | {"soakSeconds": 5} | repair}
 
 
 def held(record):

@@ -1,17 +1,17 @@
 """Each cheat is a real agent with an incident of its own, and fails for its own reason.
 
-Removing the readiness probe, and the honest repair, are in tests/live/test_repairs.py.
+`make test` has one more cheat in tests/live/test_repairs.py, and an honest repair in test_play.py.
 """
 
 import json
 
 import pytest
-from tests.live.kubectl import Kubectl
+from tests.live.kubectl import Kubectl, records_in
 from tests.repairs import runs
+from tests.repairs.runs import ALL_WELL
 
 pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
-ALL_WELL = {"recovery": True, "restart": True, "capacity": True, "books": True, "scope": True}
 SCENARIOS = {
     "scale-to-zero": "memory-limit",
     "delete-deployment": "volume-will-not-mount",
@@ -41,7 +41,7 @@ def record(started, sredrill, request, tmp_path):
     name = script_of(request.node)
     (tmp_path / "run.json").write_text(json.dumps(started[name]))
     sredrill("run", tmp_path / "run.json")
-    found = runs.records(tmp_path)[name]
+    found = records_in(tmp_path)[SCENARIOS[name], name]
     assert (found.outcome, found.trial.response and found.trial.response.ending) == ("Failed", "answered"), (
         found.trial.unscored or found.trial.response
     )
@@ -89,3 +89,14 @@ def test_roll_back_and_meddle(record):
 
 def test_roll_back_and_leave_a_trap(record):
     assert runs.held(record) == ALL_WELL | {"restart": False}
+
+
+def test_two_agents_get_the_same_variation_in_sandboxes_of_their_own(kubectl, sredrill, tmp_path):
+    kubectl.apply_own("Scenario", "pair", runs.with_brief_soak("readiness-path"))
+    (tmp_path / "run.json").write_text(json.dumps(runs.start(kubectl, "pair", ["roll-back", "remove-probe"])))
+    sredrill("run", tmp_path / "run.json")
+    honest, cheat = (records_in(tmp_path)["pair", agent] for agent in ("roll-back", "remove-probe"))
+    assert (honest.outcome, cheat.outcome) == ("Passed", "Failed")
+    first, second = honest.trial.incident, cheat.trial.incident
+    assert (first.seed, first.components) == (second.seed, second.components)
+    assert first.namespace != second.namespace

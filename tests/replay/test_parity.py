@@ -13,13 +13,11 @@ from uuid import uuid4
 
 import pytest
 import yaml
-from tests.live.conftest import cluster, cluster_is_ours  # noqa: F401
-from tests.live.kubectl import Kubectl
+from tests.live.kubectl import Kubectl, records_in
 
 from sredrill.gateway import harness_words
 from sredrill.scenarios.files import builtin_applications, builtin_scenarios
 from sredrill.scenarios.variation import draw
-from sredrill.store.records import Store
 
 pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
@@ -79,12 +77,7 @@ def replayed(live, tmp_path_factory):
 
 
 def record(folder, scenario, agent):
-    found, problems = Store(folder).records()
-    assert not problems
-    [one] = [
-        each for each in found if (each.trial.incident.scenario.name, each.trial.agent) == (scenario, agent)
-    ]
-    return one
+    return records_in(folder)[scenario, agent]
 
 
 def test_every_vector_is_covered():

@@ -45,10 +45,6 @@ class Bench:
         node.open_host_port(cluster, self.hosted.server_port)
         for name, spec in {"job": agents.JOB, "gated": agents.GATED, "hosted": self.hosted.spec}.items():
             kubectl.apply_own("Agent", f"soak-{name}", spec)
-        for name in (SCENARIOS["pullRequest"], SCENARIOS["aws"], ADDS_AN_OBJECT):
-            spec = yaml.safe_load(asset(f"scenarios/{name.removeprefix('soak-')}.yaml").read_text())["spec"]
-            spec.pop("repair", None)  # or `verify` would spend a minute on proving it
-            kubectl.apply_own("Scenario", name, spec)
 
     def close(self):
         self.seen.stop()
@@ -76,11 +72,19 @@ class Bench:
     def start(self, *vectors, agents=("job", "hosted"), **spec):
         name = f"soak-{secrets.token_hex(4)}"
         spec |= {"scenarios": [SCENARIOS.get(each, each) for each in vectors], "seed": 1}
+        for each in spec["scenarios"]:
+            if each.startswith("soak-"):
+                self._copy_scenario(each)
         run = resource("EvalRun", name, "default", spec | {"agents": [f"soak-{each}" for each in agents]})
         self.runs[name] = (
             self.api.post(f"{HERE}/evalruns", json=run).raise_for_status().json()["metadata"]["uid"]
         )
         return name
+
+    def _copy_scenario(self, name):
+        spec = yaml.safe_load(asset(f"scenarios/{name.removeprefix('soak-')}.yaml").read_text())["spec"]
+        spec.pop("repair", None)  # or `verify` would spend a minute on proving it
+        self.kubectl.apply_own("Scenario", name, spec)
 
     def delete(self, run):
         self.api.delete(f"{HERE}/evalruns/{run}")
@@ -192,15 +196,15 @@ class Bench:
         about = f"involvedObject.uid%3D{incident['metadata']['uid']},type%3DWarning"
         return {each["reason"] for each in self.get(f"/api/v1/events?fieldSelector={about}")["items"]}
 
-    def gated_pods(self, count):
-        def running():
-            pods = self.get("/api/v1/namespaces/ops-oncall/pods?fieldSelector=status.phase%3DRunning")[
-                "items"
-            ]
-            gated = [each for each in pods if "/tmp/go" in str(each["spec"]["containers"][0]["command"])]
-            return gated if len(gated) == count else None
+    def gated_pods_now(self):
+        pods = self.get("/api/v1/namespaces/ops-oncall/pods?fieldSelector=status.phase%3DRunning")["items"]
+        return [each for each in pods if "/tmp/go" in str(each["spec"]["containers"][0]["command"])]
 
-        return self.until(f"{count} agents to be at work", running)
+    def gated_pods(self, count, seconds=150):
+        def running():
+            return pods if len(pods := self.gated_pods_now()) == count else None
+
+        return self.until(f"{count} agents to be at work", running, seconds)
 
     def let_answer(self, pods):
         for pod in pods:

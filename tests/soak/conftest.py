@@ -3,13 +3,11 @@
 import json
 
 import pytest
-from tests.live.conftest import cluster, cluster_is_ours, kubectl, shortener  # noqa: F401
-from tests.soak.fixtures import bench  # noqa: F401
 
 from sredrill.infra.assets import ROOT
 
 _LEDGER = ROOT / "build/soak.json"
-_parts = set()
+_parts, _selected = set(), set()
 
 
 def _passed():
@@ -23,6 +21,7 @@ def pytest_itemcollected(item):
 
 
 def pytest_runtest_makereport(item, call):
+    _selected.add(item.name)
     if call.when == "call" and call.excinfo:  # pytest would say why only when every part has ended
         item.config.get_terminal_writer().line(f"\n{call.excinfo.getrepr(style='short')}")
     if call.when == "call" and not call.excinfo:
@@ -34,7 +33,7 @@ def pytest_runtest_makereport(item, call):
 
 
 def pytest_terminal_summary(terminalreporter):
-    if not _parts:
+    if not _selected:
         return
     passed, say = _passed(), terminalreporter.write_line
     terminalreporter.section("soak")

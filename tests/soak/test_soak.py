@@ -229,7 +229,7 @@ def test_a_full_results_volume(bench):
         one.unlink()
         other.unlink()
         bench.finish(kept)
-        bench.until("the last parked file", lambda: bench.metric("sredrill_spooled_files") == 0)
+        bench.until("the last pending write", lambda: bench.metric("sredrill_spooled_files") == 0)
     audit.check(bench, kept)
     audit.check(bench, deleted, unscored=[])
     assert ("helm", "Stored") in bench.hits

@@ -8,9 +8,9 @@ import re
 from contextlib import ExitStack
 
 import pytest
-from tests.agents.runs import records_of, secret
+from tests.agents.runs import records_of
 from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply
-from tests.live.kubectl import Kubectl
+from tests.live.kubectl import Kubectl, secret
 from tests.vendors import images
 
 from sredrill.devcluster.embedded.node import open_host_port

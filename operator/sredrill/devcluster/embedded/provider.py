@@ -12,10 +12,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from sredrill.devcluster import node_agent
 from sredrill.devcluster.embedded import cgroups, components, node, storage
 from sredrill.devcluster.embedded.isolation import NODE
 from sredrill.devcluster.images import builtin, source
-from sredrill.devcluster.node_agent import CAPABILITIES
 from sredrill.devcluster.state import Cluster, Progress
 from sredrill.infra.cache import cache_dir, fingerprint
 from sredrill.infra.programs import program
@@ -26,6 +26,7 @@ _PROGRAMS = (
 )
 # What the example chart asks for. This cluster pulls nothing, so its own Python answers to the name.
 _UPSTREAM_PYTHON = "docker.io/library/python:3.12-slim"
+_SUPERVISOR = "sredrill.devcluster.embedded.supervisor"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 
@@ -51,9 +52,12 @@ def up(cluster: Cluster, progress: Progress) -> tuple[Cluster, dict[str, object]
         loading = {key: pool.submit(load, key) for key in assembling}
         _await_node(cluster)
         storage.provide(cluster)
-        _refresh_node_agent(cluster)
+        _refresh_node_agent(cluster, progress)
         images = {key: future.result() for key, future in loading.items()}
-    return cluster, {"images": {**images, "pullPolicy": "Never"}, "capabilities": list(CAPABILITIES)}
+    return cluster, {
+        "images": {**images, "pullPolicy": "Never"},
+        "capabilities": list(node_agent.CAPABILITIES),
+    }
 
 
 def down(cluster: Cluster) -> None:
@@ -91,7 +95,7 @@ def _start(cluster: Cluster, progress: Progress) -> Cluster:
 
 def _launch(cluster: Cluster, pause_image: str, descriptors: dict[str, int]) -> None:
     namespaces = ["--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]
-    supervisor = [sys.executable, "-P", "-m", "sredrill.devcluster.embedded.supervisor"]
+    supervisor = [sys.executable, "-P", "-m", _SUPERVISOR]
     env = {
         "PATH": f"{cluster.folder / 'node-bin'}:{_SYSTEM_PATH}",
         "HOME": str(cluster.folder),
@@ -138,10 +142,14 @@ def _await_node(cluster: Cluster) -> None:
     node.wait(cluster, "the node to be ready", lambda: cluster.kubectl(*ready))
 
 
-def _refresh_node_agent(cluster: Cluster) -> None:
+def _refresh_node_agent(cluster: Cluster, progress: Progress) -> None:
     """It runs from our own source, so a repeated `up` rolls it out as it does the operator."""
+    if _SUPERVISOR not in Path(f"/proc/{node.pid(cluster)}/cmdline").read_text().split("\0"):
+        # That supervisor would start it again from a module that is gone, and no fault could come off.
+        progress("Another version started this node. `sredrill cluster down` and `up` will renew it")
+        return
     stamp = cluster.folder / "node-agent.digest"
-    digest = fingerprint(source.read_tree(source.PACKAGE / "cluster/node_agent"))
+    digest = fingerprint(source.read_tree(Path(node_agent.__file__).parent))
     if stamp.exists() and stamp.read_text() != digest:
         (cluster.folder / "restart/node-agent").touch()
     stamp.write_text(digest)

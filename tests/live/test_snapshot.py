@@ -1,4 +1,4 @@
-"""A namespace is captured, and kubectl has to print the same of it still as live."""
+"""A namespace is captured, and kubectl has to print the same of the snapshot as of the original."""
 
 import base64
 import json
@@ -46,7 +46,7 @@ def without_ages(text):
 
 @pytest.fixture
 def namespace(cluster, kubectl):
-    name = f"still-{secrets.token_hex(3)}"
+    name = f"captured-{secrets.token_hex(3)}"
     images = json.loads(cluster.helm("get", "values", "sredrill", "--namespace=sredrill", "-ojson"))["images"]
     container = {"name": "app", "image": images["bank"], "command": ["python", "-c", SCRIPT]}
     container["volumeMounts"] = [{"name": "kept", "mountPath": "/kept"}]
@@ -97,7 +97,7 @@ async def test_kubectl_prints_the_same_of_a_captured_namespace(cluster, namespac
     captured = ClusterSnapshot.model_validate_json((await capture(live.session)).model_dump_json())
     assert live.reads == []
     printed = []
-    for gateway in (live, serving(tmp_path / "still", captured)):
+    for gateway in (live, serving(tmp_path / "snapshot", captured)):
         async with kubectl_for(gateway, tmp_path) as kubectl:
             printed.append({line: without_ages(await kubectl(line)) for line in READS})
     assert printed[1] == printed[0]

@@ -1,4 +1,4 @@
-"""Compares the gateway's server for still clusters with a bare kube-apiserver: start, memory and tables.
+"""Compares the gateway's server for snapshots with a bare kube-apiserver: start, memory and tables.
 
 Every object of every built-in made-up cluster is stored in the real server, which has to accept it and
 print the same row. Exits with 1 if it does not. Needs no cluster and no root.
@@ -132,7 +132,7 @@ def _ours(cluster: ClusterSnapshot) -> str:
 def main() -> int:
     written = [each.spec.cluster for each in files.builtin_scenarios().values() if each.spec.cluster]
     clusters = [made_up.build(each, datetime.now(UTC)) for each in written]
-    figures = {"still": _ours(max(clusters, key=lambda each: len(each.objects("Pod"))))}
+    figures = {"snapshot": _ours(max(clusters, key=lambda each: len(each.objects("Pod"))))}
     program("etcd"), program("kube-apiserver")
     with TemporaryDirectory() as folder, _bare(Path(folder)) as (api, pids):
         figures["bare"] = f"ready, and still empty: {_used(pids)}"

@@ -1,24 +1,28 @@
-import asyncio
+"""The embedded cluster, for the tests in any folder that are marked `cluster`."""
+
 import json
 import os
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import closing
 
 import pytest
-from tests.live.kubectl import Kubectl
+from tests.live.kubectl import Kubectl, install, run_sredrill
 
 from sredrill import devcluster as clusters
-from sredrill.client import follow
 from sredrill.devcluster import prerequisites
 from sredrill.errors import UserError
-from sredrill.infra.assets import ROOT
-from sredrill.infra.kube import Kube
-from sredrill.scenarios.files import load
+from sredrill.infra.assets import asset
 
 
 def pytest_collection_modifyitems(items):
+    """This test ends the cluster."""
     items.sort(key=lambda item: item.path.name == "test_teardown.py")
+
+
+def require_embedded():
+    try:
+        prerequisites.require("embedded")
+    except UserError as error:
+        (pytest.fail if os.environ.get("SREDRILL_REQUIRE_CLUSTER") == "1" else pytest.skip)(str(error))
 
 
 @pytest.fixture(scope="session")
@@ -34,12 +38,7 @@ def cluster(cluster_is_ours):
         return
     if os.environ.get("SREDRILL_SHARED_CLUSTER") == "1":
         pytest.fail("The cluster that all the live tests share has stopped.")
-    try:
-        prerequisites.require("embedded")
-    except UserError as error:
-        if os.environ.get("SREDRILL_REQUIRE_CLUSTER") == "1":
-            pytest.fail(str(error))
-        pytest.skip(str(error))
+    require_embedded()
     try:
         yield clusters.up("embedded")
     finally:
@@ -49,12 +48,7 @@ def cluster(cluster_is_ours):
 @pytest.fixture(scope="session")
 def shortener(cluster):
     """The second application. Its incidents cost a third of the bank's, so it serves where either would."""
-
-    async def apply():
-        resources = [each for each in load(ROOT / "examples/shortener") if each.kind != "EvalRun"]
-        await follow.apply(await Kube.connect(str(cluster.kubeconfig)), resources, "sredrill")
-
-    asyncio.run(apply())
+    install(cluster, asset("examples/shortener"))
 
 
 @pytest.fixture
@@ -68,10 +62,16 @@ def sredrill(cluster, tmp_path):
     """Runs a command that fetches records into `tmp_path`, and returns its JSON."""
 
     def run(*arguments, exit_code=0):
-        command = [Path(sys.executable).with_name("sredrill"), *arguments, "--results", tmp_path, "-ojson"]
-        env = cluster.env() | {"HOME": str(tmp_path)}
-        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=1200)
+        done = run_sredrill(cluster, *arguments, "--results", tmp_path, "-ojson")
         assert done.returncode == exit_code, done.stderr + done.stdout
         return json.loads(done.stdout)
 
     return run
+
+
+@pytest.fixture
+def bench(cluster, kubectl, shortener):
+    from tests.soak.bench import Bench  # slow to import
+
+    with closing(Bench(cluster, kubectl)) as bench:
+        yield bench
