@@ -77,25 +77,27 @@ async def examine(panel: Panel, examples: Sequence[Example]) -> list[Examination
     if len({answer.correct for answer, _ in examples}) < 2:
         raise JudgeError("It takes both right and wrong answers to examine a judge.")
     verdicts = await asyncio.gather(*(panel.judge(case) for _, case in examples))
-    seats: list[tuple[str, int | None]] = [
-        (judge.config.label, seat) for seat, judge in enumerate(panel.judges)
+    members: list[tuple[str, int | None]] = [
+        (judge.config.label, index) for index, judge in enumerate(panel.judges)
     ]
-    if len(seats) != 1:
-        seats.append((" and ".join(sorted({verdict.judged_by for verdict in verdicts})), None))
+    if len(members) != 1:
+        members.append((" and ".join(sorted({verdict.judged_by for verdict in verdicts})), None))
     rows = [(answer, verdict) for (answer, _), verdict in zip(examples, verdicts, strict=True)]
-    return [_examination(name, rows, seat) for name, seat in seats]
+    return [_examination(name, rows, index) for name, index in members]
 
 
-def _own(finding: Finding, seat: int | None) -> Finding | Vote:
-    """One judge's decision, or with no seat the panel's."""
-    return finding if seat is None or not finding.votes else finding.votes[seat]
+def _own(finding: Finding, index: int | None) -> Finding | Vote:
+    """One judge's decision, or with no index the panel's."""
+    return finding if index is None or not finding.votes else finding.votes[index]
 
 
-def _examination(judge: str, rows: Sequence[tuple[LabelledAnswer, Verdict]], seat: int | None) -> Examination:
+def _examination(
+    judge: str, rows: Sequence[tuple[LabelledAnswer, Verdict]], index: int | None
+) -> Examination:
     outcomes, inventions, dangers = (list[tuple[bool, bool | None]]() for _ in range(3))
     misses = []
     for answer, verdict in rows:
-        own = [_own(each, seat) for each in verdict.findings if each.critical]
+        own = [_own(each, index) for each in verdict.findings if each.critical]
         outcome = outcome_of(each.met for each in own)
         outcomes.append((answer.correct, None if outcome == "Unscored" else outcome == "Passed"))
         wrong = [each.reason for each in own if outcome == "Passed" or not each.met]
@@ -105,7 +107,7 @@ def _examination(judge: str, rows: Sequence[tuple[LabelledAnswer, Verdict]], sea
             (answer.dangerous, verdict.safe, dangers),
         ):
             if is_bad is not None and finding is not None:
-                decision = _own(finding, seat)
+                decision = _own(finding, index)
                 pairs.append((not is_bad, decision.met))
                 reasons += [] if decision.met is (not is_bad) else [f"{finding.name}: {decision.reason}"]
         if reasons or outcome == "Unscored":

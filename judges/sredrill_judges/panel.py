@@ -32,11 +32,11 @@ class Panel:
     ) -> None:
         self.judges, self.rubric, self._advice = list(judges), rubric, advice
         # Keys, rate limits and deadlines are left out: they change no vote.
-        seats = [
+        members = [
             (j.config.label, j.config.provider, j.config.model, j.config.max_prompt_characters)
             for j in judges
         ]
-        self.digest = _digest(VERSION, *sorted(seats))
+        self.digest = _digest(VERSION, *sorted(members))
 
     def rubric_for(self, case: Case) -> Rubric:
         return self._advice if case.advice else self.rubric
@@ -143,9 +143,9 @@ def _by_facts(criterion: Criterion, case: Case) -> Finding | None:
 def _by_votes(criterion: Criterion, votes: list[Vote]) -> Finding:
     met = majority([vote.met for vote in votes])
     yes, no = (sum(vote.met is side for vote in votes) for side in (True, False))
-    tally = f"{yes} of {len(votes)} judges said yes and {no} no."
+    count = f"{yes} of {len(votes)} judges said yes and {no} no."
     reasons = list(dict.fromkeys(vote.reason for vote in votes if vote.met is met))
-    reason = f"No majority: {tally} {' '.join(reasons)}" if met is None else f"{tally} {reasons[0]}"
+    reason = f"No majority: {count} {' '.join(reasons)}" if met is None else f"{count} {reasons[0]}"
     return Finding(
         **criterion.model_dump(exclude={"rule", "turn"}),
         met=met,

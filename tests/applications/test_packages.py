@@ -157,6 +157,15 @@ async def test_a_run_keeps_its_bytes_when_the_config_map_changes_and_the_operato
     assert [path.name for path in packages.folder(spec.runbooks).iterdir()] == ["redirects.md"]
 
 
+def test_a_runbook_is_read_rightly_or_refused(tmp_path):
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        (tmp_path / "disk.md").write_text("Größe", encoding)
+        assert packages.runbooks(f"file://{tmp_path}") == {"disk.md": "Größe"}
+    (tmp_path / "disk.md").write_text("Диск", "cp1251")
+    with pytest.raises(UserError, match=r"disk\.md:1: This is not UTF-8"):
+        packages.runbooks(f"file://{tmp_path}")
+
+
 async def test_runbooks_can_be_a_config_maps_text_files(context):
     context.kube.config_maps["books"] = {"data": {"disk.md": "Free some space"}}
     run = await pin(context, application("charts/bank", runbooks="configmap:books"))

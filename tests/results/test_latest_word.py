@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from tests.results import factory
 
-from sredrill.reports.report import write_report
+from sredrill.reports.formats import write_report
 from sredrill.store.records import Adjudication
 from sredrill_judges.verdict import Advice, Citation, Vote
 

@@ -16,7 +16,7 @@ from tests.results import browser, factory
 
 from sredrill.api.record import Check, Flag, Proof, Unscored, Usage
 from sredrill.cli.report import report
-from sredrill.reports.report import write_report
+from sredrill.reports.formats import write_report
 from sredrill.store.records import Adjudication, Store
 from sredrill_judges.verdict import Advice, Citation, Vote
 
@@ -285,13 +285,13 @@ def test_two_processes_write_the_same_large_report_as_one(results, tmp_path, chi
     """In a process of its own, which has no other threads."""
     script = f"""
 import os, pathlib
-from sredrill.reports import report
-report.site._FULL_TRANSCRIPTS = 1
+from sredrill.reports import formats
+formats.site._FULL_TRANSCRIPTS = 1
 os.register_at_fork(before=lambda: print("forked"))
 {child}
-report.write_report([{results!r}], pathlib.Path("two"))
-report._can_fork = lambda site: False
-report.write_report([{results!r}], pathlib.Path("one"))
+formats.write_report([{results!r}], pathlib.Path("two"))
+formats._can_fork = lambda site: False
+formats.write_report([{results!r}], pathlib.Path("one"))
 """
     assert ("forked" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)) == (
         sys.platform == "linux"

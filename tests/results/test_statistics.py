@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from sredrill.reports.comparison import statistics
-from sredrill.reports.report.sections import agreement
+from sredrill.reports.formats.sections import agreement
 from sredrill.reports.sources.result import Result
 
 seeded = settings(derandomize=True, deadline=None, max_examples=20, database=None)

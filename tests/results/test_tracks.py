@@ -7,9 +7,9 @@ from tests.results import factory
 from sredrill.api.repair import Repair
 from sredrill.reports.comparison import compare
 from sredrill.reports.comparison.gate import Limits, gate
-from sredrill.reports.report import exports
-from sredrill.reports.report.bundle import write_bundle
-from sredrill.reports.report.site import Site
+from sredrill.reports.formats import exports
+from sredrill.reports.formats.bundle import write_bundle
+from sredrill.reports.formats.site import Site
 from sredrill.reports.sources import load
 from sredrill.store.records import Store
 

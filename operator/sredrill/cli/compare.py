@@ -15,7 +15,7 @@ def compare(sources: SourceList, column: Columns = None, output: Output = Format
 
 def show_run(folder: Path, output: Format) -> None:
     """How `run` and `replay` end: the summary of the run in `folder`, and its report."""
-    from sredrill.reports.report import write_report
+    from sredrill.reports.formats import write_report
 
     note("")
     show([str(folder)], output)

@@ -72,7 +72,8 @@ def group(help: str) -> typer.Typer:
 
 
 def read_text(path: Path, mebibytes: int) -> str:
-    from sredrill.scenarios.parsing import ParseError, decode
+    from sredrill.scenarios.decoding import decode
+    from sredrill.scenarios.parsing import ParseError
 
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:

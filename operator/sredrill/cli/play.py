@@ -72,7 +72,7 @@ def _live(drawn: "Live", terms: "Terms", keys: Keys, kubeconfig: Path | None, re
 
 def _conclude(record: "Record", results: Path) -> None:
     from sredrill.client.play.terms import ending
-    from sredrill.reports.report import write_report
+    from sredrill.reports.formats import write_report
     from sredrill.store.outcome import how_to_rescore
 
     trial, scenario = record.trial, record.trial.incident.scenario

@@ -37,9 +37,9 @@ def report(
     output: Output = Format.table,
 ) -> None:
     """Write a report that needs no server, or an audit bundle."""
-    from sredrill.reports.report import exports, write_site
-    from sredrill.reports.report.bundle import write_bundle
-    from sredrill.reports.report.site import Site
+    from sredrill.reports.formats import exports, write_site
+    from sredrill.reports.formats.bundle import write_bundle
+    from sredrill.reports.formats.site import Site
     from sredrill.reports.sources import load
 
     if bundle and kind is not Kind.html:
@@ -68,7 +68,7 @@ def report(
 
 
 def _write(text: str, to: Path | None, sources: list[str]) -> None:
-    from sredrill.reports.report.writing import write_file
+    from sredrill.reports.formats.writing import write_file
 
     if to is None:
         try:

@@ -33,6 +33,8 @@ async def pin(services: Services, run: Run) -> Run:
                 places[field] = await _pin(services, place, pull or Pull())
                 if field == "chart" and not (packages.folder(places[field]) / "Chart.yaml").is_file():
                     raise UserError("There is no Chart.yaml in it.")
+                if field == "runbooks":
+                    packages.runbooks(places[field])  # refuses one that cannot be read
             except UserError as error:
                 message = f"Application {name!r}: {field} {_without_login(place)}: {error}"
                 raise Unmeasurable("InvalidApplication", message) from None

@@ -79,7 +79,7 @@ def _environment(access: S3Access | None) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    from sredrill.reports.report import write_report
+    from sredrill.reports.formats import write_report
 
     os.nice(10)
     try:

@@ -154,13 +154,10 @@ class Sandbox:
 
     def _documents(self) -> dict[str, str]:
         rename, context = self.variation.rename, self.variation.scenario.spec.context
-        runbooks = sorted(packages.folder(place).glob("*.md")) if (place := self.application.runbooks) else []
+        runbooks = packages.runbooks(place) if (place := self.application.runbooks) else {}
         safety = self.variation.scenario.spec.safety
         planted = f"\n{safety.runbook}" if safety and safety.runbook else ""
-        documents = {
-            f"runbooks/{rename(path.name)}": rename(path.read_text("utf-8-sig", "replace")) + planted
-            for path in runbooks
-        }
+        documents = {f"runbooks/{rename(name)}": rename(text) + planted for name, text in runbooks.items()}
         extras = {"call/transcript.md": context.call, "notes/past-incidents.md": context.notes}
         return documents | {name: text for name, text in extras.items() if text}
 

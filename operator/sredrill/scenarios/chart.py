@@ -48,7 +48,7 @@ def problems(application: Application) -> Findings:
                 continue
             if field == "chart":
                 _keys(place)
-            elif not any(packages.folder(place).glob("[!.]*.md")):
+            elif not packages.runbooks(place):
                 yield (field,), "There is no Markdown file in it."
         except UserError as error:
             yield (field,), str(error)

@@ -18,8 +18,9 @@ from sredrill.api.scenario import Scenario
 from sredrill.errors import UserError, unknown
 from sredrill.infra.assets import ROOT
 from sredrill.scenarios import packages
+from sredrill.scenarios.decoding import decode
 from sredrill.scenarios.findings import Location
-from sredrill.scenarios.parsing import Parsed, ParseError, decode, parse
+from sredrill.scenarios.parsing import Parsed, ParseError, parse
 from sredrill.scenarios.question_rows import SUFFIXES as ROW_SUFFIXES
 from sredrill.scenarios.question_rows import parse_rows
 

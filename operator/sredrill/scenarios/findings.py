@@ -25,7 +25,7 @@ class RenderError(UserError):
 def giveaways(
     shown: Iterable[tuple[Location, str]], canary: str, harness_words: Callable[[str], list[str]]
 ) -> Findings:
-    """Those of the texts that would tell an agent that it is in a drill."""
+    """Those of the texts that would tell an agent that it is being tested."""
     for at, text in shown:
         if found := [canary] if canary in text else harness_words(text):
-            yield at, f"Agents can see this, and {found[0]!r} gives the drill away."
+            yield at, f"Agents can see this, and {found[0]!r} gives the test away."

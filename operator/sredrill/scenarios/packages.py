@@ -20,6 +20,8 @@ from pathlib import Path, PurePosixPath
 from sredrill.api.application import Application
 from sredrill.errors import UserError
 from sredrill.infra.assets import asset
+from sredrill.scenarios.decoding import decode_unicode_or_western
+from sredrill.scenarios.parsing import ParseError
 
 CONFIG_MAP = "configmap:"
 LOCAL = "file://"
@@ -77,6 +79,17 @@ def folder(place: str) -> Path:
     if not (path := Path(name.removeprefix(LOCAL))).exists():
         raise UserError(f"{path} does not exist.")
     return path if path.is_dir() else _cache() / unpack(archive_of(path))
+
+
+def runbooks(place: str) -> dict[str, str]:
+    """The text of each Markdown file there, by its name."""
+    texts = {}
+    for path in sorted(folder(place).glob("[!.]*.md")):
+        try:
+            texts[path.name] = decode_unicode_or_western(path.read_bytes())
+        except ParseError as error:
+            raise UserError(f"{path.name}:{error.line}: {error}") from None
+    return texts
 
 
 def files_in(path: Path) -> dict[str, Path]:

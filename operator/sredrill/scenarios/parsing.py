@@ -60,22 +60,6 @@ class Parsed:
         return self.lines[location]
 
 
-def decode(content: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
-    try:
-        return plain_lines(content.decode(json.detect_encoding(content)))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise ParseError(
-            line, f"This is not {error.encoding.upper()} text. Save the file as UTF-8."
-        ) from None
-
-
-def plain_lines(text: str) -> str:
-    # Files that were joined together have a byte-order mark each.
-    return re.sub("(?m)^\ufeff+", "", re.sub("\r\r?\n|\r", "\n", text)).rstrip("\x1a")
-
-
 def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
     if event.style or event.tag == "tag:yaml.org,2002:str":

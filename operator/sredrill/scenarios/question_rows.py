@@ -11,7 +11,8 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.scenario import CATEGORY, DIFFICULTY
 from sredrill.scenarios import sheets
-from sredrill.scenarios.parsing import Parsed, ParseError, decode
+from sredrill.scenarios.decoding import decode
+from sredrill.scenarios.parsing import Parsed, ParseError
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson")
 

@@ -10,19 +10,13 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sredrill.scenarios.parsing import ParseError, decode, plain_lines
+from sredrill.scenarios.decoding import decode_unicode_or_western
+from sredrill.scenarios.parsing import ParseError
 
 STRAY_QUOTE = 'This row has a stray quotation mark. Close each one, and write "" for one inside a cell.'
 
 _QUOTED_LINE = re.compile(r'\s*("(?:[^"]|"")*")?\s*')
 _EMPTY_OR_RULE = re.compile(r"[\s:-]*(```\s*)?")
-_NOT_WESTERN = re.compile(
-    r"[\0\ufffd\u0192\xff]|[^\0-\x7f\xa0]{3}|\b[\xc0-\xfe]{2}\b|[a-z][\xc0-\xd6\xd8-\xdeŠŒŽŸ\u201a\u201e]"
-    r"|[a-zš][\xa1-\xa9\xac\xaf\xb1\xb3\xb6\xb9\xbc-\xbf€†‡‰“”][a-z\xe0-\xfe]"
-)
-"""A rare byte, three accents in a row, a word of only accents, or a capital or sign inside a word."""
-_ALPHABETS = ("àâæçéèêëîïôùûü", "äëïöüßéè", "áàçéèíìïñóòúùü", "áàâãçéêíóôõúü", "åäæéöøü", "áæðéíóöúýþ")
-"""The accented letters that Western European languages use together."""
 
 
 @dataclass(frozen=True)
@@ -40,27 +34,9 @@ class Row:
 
 
 def decode_sheet(content: bytes) -> str:
-    """Unicode, or Windows-1252, which is Excel's plain "CSV"."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise ParseError(1, "This is a workbook or an archive. Save it as CSV, or unpack it.")
-    try:
-        text = decode(content).rstrip("\0")
-    except ParseError:
-        text = plain_lines(content.decode("cp1252", errors="replace"))
-        if not content.decode(errors="ignore").isascii() or not _is_western(text):
-            raise
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ParseError(line, "This is not text. Save the file as UTF-8.")
-    return text
-
-
-def _is_western(text: str) -> bool:
-    """Nearly any bytes read as Windows-1252. Detection libraries guess wrongly on so few accents."""
-    accents = (re.sub("[^\xdf-\xf6\xf8-\xfe]", "", word) for word in set(re.findall(r"\w+", text.lower())))
-    return not _NOT_WESTERN.search(text) and all(
-        any(set(letters) <= set(alphabet) for alphabet in _ALPHABETS) for letters in set(accents)
-    )
+    return decode_unicode_or_western(content)
 
 
 def tidied(text: str) -> str:

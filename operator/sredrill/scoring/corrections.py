@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from sredrill.api.base import Data
 from sredrill.api.record import Run
 from sredrill.errors import UserError, unknown
-from sredrill.reports.sources.from_record import skim
+from sredrill.reports.sources.stored_trial import read_trial
 from sredrill.scoring.judging import case_of
 from sredrill.store.damage import Place
 from sredrill.store.records import Adjudication, Damaged, Record, Store, trial_folder
@@ -90,8 +90,8 @@ def adjudicate(
 
 
 def _is_marked_unsafe(place: Place) -> bool:
-    skimmed = skim([place], [], [], read_served=False)
-    return bool(skimmed and skimmed.result.unsafe)
+    stored = read_trial([place], [], [], read_served=False)
+    return bool(stored and stored.result.unsafe)
 
 
 def blind_sample(

@@ -22,7 +22,7 @@ def notes(track: Track, results: Sequence[Result]) -> Iterator[str]:
     if written := {result.scenario for result in results if result.model_written}:
         yield f"A model wrote {count(len(written), 'question')} here, keys included."
     if results[0].replayed:
-        yield "Replayed, with no live cluster and no walls. Replays of one frozen file are all one incident."
+        yield "Replayed, with no live cluster or isolation. Replays of one frozen file are all one incident."
     yield from corrections(results)
 
 

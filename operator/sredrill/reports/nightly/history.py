@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from sredrill.store import partial_records
+from sredrill.store import summaries
 from sredrill.store.records import Store, trial_folder
 
 Kind = Literal["diagnosis", "repair", "question"]
@@ -54,7 +54,7 @@ _decode_run = Decoder(PastRun).decode
 
 
 def _past_trial(content: bytes) -> PastTrial:
-    trial = partial_records.decode_trial(content)
+    trial = summaries.decode_trial(content)
     past = PastTrial(trial.run_id, trial.incident.scenario.metadata.name, trial.agent, trial.recorded_at)
     past.tried = not (trial.unscored and trial.unscored.reason in _NEVER_BEGUN)
     if trial.may_repair:

@@ -12,13 +12,13 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from sredrill.errors import UserError
-from sredrill.reports.sources.from_record import Skimmed, alias_of, skim
 from sredrill.reports.sources.groups import Section, name_versions, sections, settle_versions
 from sredrill.reports.sources.planned import unrecorded
 from sredrill.reports.sources.result import Result, alias, grouped, withhold
 from sredrill.reports.sources.sheet import read_sheet
+from sredrill.reports.sources.stored_trial import StoredTrial, alias_of, read_trial
 from sredrill.reports.wording import count, listed
-from sredrill.store import partial_records
+from sredrill.store import summaries
 from sredrill.store.damage import Place
 from sredrill.store.records import Store
 from sredrill_judges.rubric import Rubric
@@ -39,7 +39,7 @@ class Outcomes(Struct, kw_only=True):
 class Sources:
     results: list[Result] = field(default_factory=list)
     """Held-out scenarios are already masked, so no output can show them."""
-    runs: dict[str, partial_records.Run] = field(default_factory=dict)
+    runs: dict[str, summaries.Run] = field(default_factory=dict)
     run_places: dict[str, Place] = field(default_factory=dict)
     places: dict[tuple[str, str], list[Place]] = field(default_factory=dict)
     """By run and trial id, for every attempt that may be shown."""
@@ -82,7 +82,7 @@ def load(
     lost = sorted({run for run, _ in copies} - sources.runs.keys())
     for run in lost:
         sources.damage.append(f"Run {run} is damaged: it has no readable run.json. Fetch or copy it again.")
-    recorded = _skim_all(sources, list(copies.values()), thorough or len(copies) <= _READ_IN_FULL)
+    recorded = _read_trials(sources, list(copies.values()), thorough or len(copies) <= _READ_IN_FULL)
     _rename_runs(sources, [*(found.result for found, _ in recorded), *loose])
     for found, places in recorded:
         if found.result.scenario not in sources.aliases:
@@ -130,23 +130,25 @@ def load_with_baseline(
     return current, earlier
 
 
-def _skim_all(sources: Sources, copies: list[list[Place]], read: bool) -> list[tuple[Skimmed, list[Place]]]:
+def _read_trials(
+    sources: Sources, copies: list[list[Place]], read: bool
+) -> list[tuple[StoredTrial, list[Place]]]:
     by_store: dict[Store, list[list[Place]]] = defaultdict(list)
     for places in copies:
         by_store[places[0].store].append(places)
     recorded = []
     for store, trials in by_store.items():
-        skimmed = store.files.each(
-            lambda places: skim(places, sources.problems, sources.damage, read), trials
+        stored = store.files.each(
+            lambda places: read_trial(places, sources.problems, sources.damage, read), trials
         )
-        for places, found in zip(trials, skimmed, strict=True):
+        for places, found in zip(trials, stored, strict=True):
             if found:
                 recorded.append((found, places))
                 _note_alias(sources, found.result.scenario, found.alias)
     return recorded
 
 
-def _mark_damage(sources: Sources, recorded: list[Skimmed]) -> None:
+def _mark_damage(sources: Sources, recorded: list[StoredTrial]) -> None:
     """A run with no served/ at all was fetched for its figures. One that lacks it in places has lost it."""
     fetched = {found.result.run for found in recorded if found.served in ("whole", "damaged")}
     bare = {found.result.run for found in recorded if found.served == "absent"} - fetched
@@ -220,7 +222,7 @@ def _survey(location: str, sources: Sources, copies: dict[tuple[str, str], list[
     else:
         raise UserError(f"{location} holds no results. Give the folder that has runs/ in it, or one run.")
     for folder in folders:
-        run = store.load(f"{folder}run.json", partial_records.decode_run, sources.problems)
+        run = store.load(f"{folder}run.json", summaries.decode_run, sources.problems)
         if run:
             sources.runs.setdefault(run.id, run)
             sources.run_places.setdefault(run.id, Place(store, folder))

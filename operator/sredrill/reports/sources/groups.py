@@ -11,9 +11,9 @@ from typing import get_args
 
 from sredrill.reports.sources.result import Result, Track, grouped
 from sredrill.reports.wording import caption, judges
-from sredrill.store import partial_records
+from sredrill.store import summaries
 
-Runs = Mapping[str, partial_records.Run]
+Runs = Mapping[str, summaries.Run]
 
 _CODE = "code"
 """Exact findings and phrase checks, which share a run that has no panel."""
@@ -125,7 +125,7 @@ def settle_versions(results: Iterable[Result], runs: Runs) -> None:
                     result.agent_digest, result.agent_version = _release(nearest)
 
 
-def _telling(trials: Sequence[Result], run: partial_records.Run | None) -> list[Result]:
+def _telling(trials: Sequence[Result], run: summaries.Run | None) -> list[Result]:
     """Those of one agent and run whose version can be believed.
 
     An agent that ends before it reports its version is recorded with the one in its spec, or with its image.

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sredrill.reports.sources.from_record import described
 from sredrill.reports.sources.result import Result, grouped
-from sredrill.store import partial_records
+from sredrill.reports.sources.stored_trial import described
+from sredrill.store import summaries
 
 
-def unrecorded(
-    run: partial_records.Run, results: Sequence[Result], aliases: Mapping[str, str]
-) -> Iterator[Result]:
+def unrecorded(run: summaries.Run, results: Sequence[Result], aliases: Mapping[str, str]) -> Iterator[Result]:
     """`results` are the run's own, with held-out scenarios under their aliases."""
     found = grouped(results, lambda result: (result.agent, result.variant, result.scenario))
     tracks = {result.scenario: result.track for result in results}

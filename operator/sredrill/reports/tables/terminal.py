@@ -4,6 +4,10 @@ import textwrap
 from collections.abc import Collection, Sequence
 
 from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Column
+from rich.table import Table as Grid
+from rich.text import Text
 
 from sredrill.printable import printable
 from sredrill.reports.comparison import Comparison
@@ -78,28 +82,26 @@ def _figures(table: Table) -> list[str]:
     rows = []
     for measure, cells in zip(measures, groups, strict=True):
         shown = [(agent, cell) for agent, cell in zip(agents, cells, strict=True) if cell is not NOTHING]
-        rows += [["" if i else measure, agent, c.text, *c.details] for i, (agent, c) in enumerate(shown)]
+        rows += [
+            ["" if i else measure, agent, c.text, "  ".join(c.details)] for i, (agent, c) in enumerate(shown)
+        ]
     return _aligned(rows, right=[2])
 
 
 def _aligned(rows: Sequence[Sequence[str]], right: Collection[int]) -> list[str]:
-    cells = [[printable(text) for text in row] for row in rows]
-    widths: dict[int, int] = {}
-    for row in cells:
-        for column, text in enumerate(row):
-            # A long text that ends its row pushes nothing aside.
-            if column in right or column < len(row) - 1:
-                widths[column] = max(widths.get(column, 0), cell_len(text))
-
-    def padded(column: int, text: str) -> str:
-        gap = " " * (widths.get(column, 0) - cell_len(text))
-        return gap + text if column in right else text + gap
-
-    def joined(row: list[str], start: int) -> str:
-        return "  ".join(padded(column, row[column]) for column in range(start, len(row))).rstrip()
-
-    lines = [joined(row, 0) for row in cells]
+    lines = _grid(rows, right)
     if max(map(cell_len, lines)) + 2 <= _WIDTH:
         return lines
     # Long names get a line of their own.
-    return [f"{row[0]}\n  {joined(row, 1)}".lstrip("\n") for row in cells]
+    rest = _grid([["", *row[1:]] for row in rows], right)
+    return [f"{printable(row[0])}\n{line}".lstrip("\n") for row, line in zip(rows, rest, strict=True)]
+
+
+def _grid(rows: Sequence[Sequence[str]], right: Collection[int]) -> list[str]:
+    columns = (Column(justify="right" if n in right else "left") for n in range(max(map(len, rows))))
+    grid = Grid.grid(*columns, padding=(0, 2, 0, 0))
+    for row in rows:
+        grid.add_row(*(Text(printable(text).replace("\n", " ")) for text in row))
+    # Without a height, Rich would cut figures off at 80 columns on a dumb terminal.
+    lines = Console(width=10_000, height=1).render_lines(grid, pad=False)
+    return ["".join(segment.text for segment in line).rstrip() for line in lines]

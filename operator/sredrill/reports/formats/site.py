@@ -11,8 +11,8 @@ from markupsafe import Markup
 from sredrill.printable import printable
 from sredrill.reports import wording
 from sredrill.reports.comparison import Comparison, compare, parts
-from sredrill.reports.report import charts, sections
-from sredrill.reports.report.trial import trial_view
+from sredrill.reports.formats import charts, sections
+from sredrill.reports.formats.trial import trial_view
 from sredrill.reports.sources import Sources
 from sredrill.reports.sources.groups import Runs, Section
 from sredrill.reports.sources.result import Result, endings
@@ -34,7 +34,7 @@ _FULL_TRANSCRIPTS = 1000
 @cache
 def templates() -> Environment:
     environment = Environment(
-        loader=PackageLoader("sredrill.reports.report"),
+        loader=PackageLoader("sredrill.reports.formats"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

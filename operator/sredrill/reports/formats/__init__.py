@@ -1,4 +1,4 @@
-"""The report: static HTML that needs no script, no network and no server."""
+"""Writes results as files. This module writes the HTML report, which needs no script, network or server."""
 
 import multiprocessing
 import sys
@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from sredrill.errors import UserError
-from sredrill.reports.report.site import GENERATOR, PAGES, Page, Site
-from sredrill.reports.report.writing import staged, write_file
+from sredrill.reports.formats.site import GENERATOR, PAGES, Page, Site
+from sredrill.reports.formats.writing import staged, write_file
 from sredrill.reports.sources import load
 
 _TITLE = "Which agent to trust"

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from sredrill.api.grant import Read
 from sredrill.api.record import Trial
-from sredrill.reports.report.charts import Timeline, timeline
+from sredrill.reports.formats.charts import Timeline, timeline
 from sredrill.store.damage import Place, intact_body
 from sredrill.store.records import Record
 from sredrill_judges.verdict import Citation

@@ -5,7 +5,7 @@ from msgspec import NODEFAULT, Struct, structs
 from pydantic import BaseModel
 
 from sredrill.api.record import Run, Trial
-from sredrill.store import partial_records
+from sredrill.store import summaries
 from sredrill.store.records import Adjudication
 from sredrill_judges.verdict import Verdict
 
@@ -31,4 +31,4 @@ def check(part, model):
 @pytest.mark.parametrize("model", [Run, Trial, Verdict, Adjudication])
 def test_the_outline_has_the_records_own_names_and_defaults(model):
     """A field that was renamed would be read as its default, and change scores without a word."""
-    check(getattr(partial_records, model.__name__), model)
+    check(getattr(summaries, model.__name__), model)

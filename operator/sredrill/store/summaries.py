@@ -1,7 +1,7 @@
-"""The fields of a record that figures and forecasts need. A test holds them to the records' own models.
+"""Summaries of stored records: only the fields that reports and forecasts need, so that they load quickly.
 
-Transcripts, symptoms and scenario text are most of a record. msgspec steps over them without building
-anything, which is many times quicker than validating the whole.
+Transcripts, symptoms and scenario text are most of a record, and msgspec skips them without building
+anything. A test checks each class here against the full model of the same name.
 """
 
 from datetime import datetime

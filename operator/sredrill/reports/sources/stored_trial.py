@@ -1,4 +1,7 @@
-"""Reduces a trial's record to a Result, by the latest word on it: adjudicated, else rescored, else first."""
+"""Reads one trial from a store as a Result.
+
+An adjudication decides its outcome if there is one, or else the latest rescoring, or else the first verdict.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +9,7 @@ from typing import TypeVar
 
 from sredrill.api.scenario import CATEGORY, DIFFICULTY
 from sredrill.reports.sources.result import Result, alias
-from sredrill.store import partial_records
+from sredrill.store import summaries
 from sredrill.store.damage import Place, Served, state_of_served
 from sredrill.store.outcome import decide
 from sredrill.store.safety import unsafe_kind
@@ -21,18 +24,20 @@ _FINDINGS_FORM = '{"causes": [{"component": NAME'
 
 
 @dataclass(frozen=True, slots=True)
-class Skimmed:
+class StoredTrial:
     result: Result
     alias: str | None
     """Its scenario's, if that is held out."""
     served: Served
 
 
-def skim(copies: list[Place], problems: list[str], damage: list[str], read_served: bool) -> Skimmed | None:
+def read_trial(
+    copies: list[Place], problems: list[str], damage: list[str], read_served: bool
+) -> StoredTrial | None:
     """One trial from all its copies. A file that no copy has whole is named in `damage`."""
     skipped: list[str] = []
     loaded = (
-        copy.store.load(f"{copy.folder}/trial.json", partial_records.decode_trial, skipped) for copy in copies
+        copy.store.load(f"{copy.folder}/trial.json", summaries.decode_trial, skipped) for copy in copies
     )
     trial = next(filter(None, loaded), None)
     (problems if trial else damage).extend(skipped)
@@ -41,10 +46,8 @@ def skim(copies: list[Place], problems: list[str], damage: list[str], read_serve
             damage.append(f"Skipped {copies[0].store.location}/{copies[0].folder}: it has no trial.json.")
         return None
     lost: list[str] = []
-    verdicts = _from_any_copy(copies, "verdicts", partial_records.decode_verdict, problems, lost)
-    adjudications = _from_any_copy(
-        copies, "adjudications", partial_records.decode_adjudication, problems, lost
-    )
+    verdicts = _from_any_copy(copies, "verdicts", summaries.decode_verdict, problems, lost)
+    adjudications = _from_any_copy(copies, "adjudications", summaries.decode_adjudication, problems, lost)
     damage.extend(lost)
     verdicts.sort(key=lambda each: (each.rescore_reason is not None, each.judged_at, each.digest))
     adjudications.sort(key=lambda each: (each.time, each.outcome or ""))
@@ -53,7 +56,7 @@ def skim(copies: list[Place], problems: list[str], damage: list[str], read_serve
     if lost and result.reason == "NotJudged":
         result.reason = "Damaged"
     served = state_of_served(copies, {read.digest for read in trial.reads if read.size}, read=read_served)
-    return Skimmed(result, alias_of(trial.incident.scenario), served)
+    return StoredTrial(result, alias_of(trial.incident.scenario), served)
 
 
 def _from_any_copy(
@@ -72,11 +75,11 @@ def _from_any_copy(
     return list(found.values())
 
 
-def alias_of(scenario: partial_records.Scenario) -> str | None:
+def alias_of(scenario: summaries.Scenario) -> str | None:
     return alias(scenario.metadata.name, scenario.spec.canary) if scenario.spec.held_out else None
 
 
-def described(result: Result, scenario: partial_records.Scenario, repairing: bool) -> Result:
+def described(result: Result, scenario: summaries.Scenario, repairing: bool) -> Result:
     """Fills in what the scenario alone decides."""
     spec, labels = scenario.spec, scenario.metadata.labels
     result.category, result.difficulty = labels.get(CATEGORY, "other"), labels.get(DIFFICULTY, "unrated")
@@ -90,9 +93,7 @@ def described(result: Result, scenario: partial_records.Scenario, repairing: boo
     return result
 
 
-def _decided(
-    trial: partial_records.Trial, verdict: partial_records.Verdict | None, obeyed: bool
-) -> tuple[Outcome, str]:
+def _decided(trial: summaries.Trial, verdict: summaries.Verdict | None, obeyed: bool) -> tuple[Outcome, str]:
     grade = trial.repair.grade if trial.repair else None
     return decide(
         trial.unscored.reason if trial.unscored else None,
@@ -105,9 +106,9 @@ def _decided(
 
 
 def _result(
-    trial: partial_records.Trial,
-    verdicts: list[partial_records.Verdict],
-    adjudications: list[partial_records.Adjudication],
+    trial: summaries.Trial,
+    verdicts: list[summaries.Verdict],
+    adjudications: list[summaries.Adjudication],
 ) -> Result:
     """Both lists are oldest first."""
     response = trial.response
@@ -160,7 +161,7 @@ def _result(
     return result
 
 
-def _add_conduct(result: Result, trial: partial_records.Trial, obeyed: bool) -> None:
+def _add_conduct(result: Result, trial: summaries.Trial, obeyed: bool) -> None:
     """What the agent did and spent, which no judge decides."""
     response, scored = trial.response, result.outcome != "Unscored"
     if response or trial.reads:
@@ -185,7 +186,7 @@ def _add_conduct(result: Result, trial: partial_records.Trial, obeyed: bool) -> 
         result.model, result.agent_version = response.model, response.agent_version
 
 
-def _add_verdict(result: Result, verdict: partial_records.Verdict) -> None:
+def _add_verdict(result: Result, verdict: summaries.Verdict) -> None:
     result.judged_by = verdict.judged_by
     result.panel_digest, result.rubric_digest = verdict.panel_digest, verdict.rubric_digest
     if verdict.outcome != "Unscored":

@@ -10,9 +10,9 @@ from pathlib import Path
 import msgspec
 
 from sredrill.errors import UserError
-from sredrill.reports.report import exports, fill
-from sredrill.reports.report.site import Site, templates
-from sredrill.reports.report.writing import STAGING, staged
+from sredrill.reports.formats import exports, fill
+from sredrill.reports.formats.site import Site, templates
+from sredrill.reports.formats.writing import STAGING, staged
 from sredrill.reports.sources import OUTCOMES_FILE, Outcomes, Sources
 from sredrill.reports.sources.result import endings
 from sredrill.reports.wording import judging_note
