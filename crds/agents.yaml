@@ -48,7 +48,7 @@ spec:
               version:
                 maxLength: 100
                 type: string
-                description: For the record, where the agent does not report its own.
+                description: For the record, where the agent reports none. Without either, its image's name is used.
               command:
                 description: Runs as a Job. Its image needs `sh` and the usual small tools, such as busybox has.
                 properties:
@@ -60,11 +60,15 @@ spec:
                     - gemini-cli
                     - reference
                     type: string
-                    description: Supplies the fields below. Yours replace them; `env` and `files` are merged.
+                    description: 'Supplies the fields below, from operator/sredrill/agents/presets. Yours replace
+                      them; `env` and `files`
+
+                      are merged.'
                   image:
                     maxLength: 500
                     type: string
-                    description: Left out, the operator's own.
+                    description: Needs /bin/sh, cp, head, mktemp, tail, timeout and tr. Left out, the operator's
+                      own.
                   argv:
                     items:
                       maxLength: 20000
@@ -72,6 +76,8 @@ spec:
                     maxItems: 200
                     minItems: 1
                     type: array
+                    description: Not quoted for a shell. It shows in the Job, so pass keys and the token in `env`
+                      or `files`.
                   env:
                     additionalProperties:
                       maxLength: 20000
@@ -82,7 +88,10 @@ spec:
                     additionalProperties:
                       maxLength: 20000
                       type: string
-                    description: Written to the home folder, which is also the working directory.
+                    description: 'Written to the home folder, which is also the working directory. In JSON, YAML
+                      and TOML, put a
+
+                      `${reference}` between double quotes.'
                     maxProperties: 20
                     type: object
                   parser:
@@ -99,13 +108,20 @@ spec:
                     type: string
                     description: Read instead of standard output.
                   egress:
+                    description: 'What the pod may reach besides the gateway, its model and the cluster''s DNS.
+                      List another resolver
+
+                      without a port.'
                     items:
                       properties:
                         host:
                           maxLength: 253
                           pattern: ^[-.a-z0-9]+$
                           type: string
-                          description: Resolved as each trial starts, and pinned to those addresses in the pod.
+                          description: 'Resolved as each trial starts, and pinned in the pod. Whatever else its
+                            addresses serve is reachable
+
+                            too. A name ending in `.NAMESPACE.svc` admits that namespace.'
                         cidr:
                           type: string
                         namespace:
@@ -227,6 +243,7 @@ spec:
                 required:
                 - url
                 type: object
+                description: Sends a request, and finds the answer in the reply or by polling.
               a2a:
                 properties:
                   url:
@@ -252,6 +269,7 @@ spec:
                 required:
                 - url
                 type: object
+                description: Sends an A2A message. The answer is the task's artifacts, or else its last message.
               page:
                 description: The answer comes back through the gateway. With no one to notify, a person takes the
                   page.
@@ -312,6 +330,7 @@ spec:
                     - openai-compatible
                     type: string
                   name:
+                    description: As the provider spells it.
                     maxLength: 200
                     minLength: 1
                     type: string
@@ -319,7 +338,10 @@ spec:
                     maxLength: 2000
                     pattern: ^https?://[-\w.]+(:\d+)?(/\S*)?$
                     type: string
-                    description: Needed for azure and openai-compatible. The others default to the provider's own.
+                    description: 'Needed for azure and openai-compatible. For a server of your own, `holmesgpt`
+                      and `codex` take provider
+
+                      openai with this; Codex needs the Responses API there.'
                   region:
                     maxLength: 40
                     pattern: ^[a-z][a-z0-9-]*[a-z0-9]$
@@ -361,8 +383,10 @@ spec:
                 maxProperties: 20
                 type: object
               gatewayToken:
-                description: A long-lived credential for an agent that is connected once, by hand. It takes one
-                  trial at a time.
+                description: 'A long-lived token of 16 characters or more, for an agent that is connected once,
+                  by hand. It reads
+
+                  only the agent''s current trial, so its trials queue.'
                 properties:
                   name:
                     maxLength: 63
@@ -402,14 +426,17 @@ spec:
                 required:
                 - url
                 type: object
-                description: Sent before each trial, to clear the agent's memory of the last.
+                description: Sent before each trial, to clear the agent's memory of the last. The record's `wasReset`
+                  says so.
               timeoutSeconds:
                 default: 600
+                description: For each turn. A Job's time starts with its container, which has 300 s to start.
                 maximum: 7200
                 minimum: 5
                 type: integer
               maxRequests:
                 default: 1000
+                description: Reads through the gateway, for each turn.
                 maximum: 10000
                 minimum: 1
                 type: integer

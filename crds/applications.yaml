@@ -49,7 +49,13 @@ spec:
                 description: 'oci://..., the URL of a .tgz, a name in `pull.repository`, configmap:NAME, a folder
                   among sredrill''s
 
-                  own files, or ./FOLDER, which the sredrill command uploads.'
+                  own files, or ./FOLDER or ./FILE.tgz, which the sredrill command uploads (up to 1 MiB packed,
+                  without dot
+
+                  files). End it with `#sha256=DIGEST` to pin it. An archive may hold 64 MiB and 10,000 files, and
+                  must
+
+                  include its subcharts.'
               pull:
                 description: How to get a chart from a Helm repository, an OCI registry or a URL.
                 properties:
@@ -109,6 +115,10 @@ spec:
                   prometheus:
                     properties:
                       url:
+                        description: 'HTTPS needs a certificate from a public authority. With a private one, use
+                          the Service''s address in the
+
+                          cluster.'
                         maxLength: 2000
                         pattern: ^https?://[-\w.]+(:\d+)?(/[^\s?#@]*)?$
                         type: string
@@ -154,11 +164,17 @@ spec:
                     required: &id003
                     - url
                     type: object
-                    description: Agents can query every series that it holds, so give a URL that is scoped to the
-                      application.
+                    description: 'Agents can query every series that it holds, so give a URL that is scoped to the
+                      application. Through
+
+                      Grafana, the URL ends in /api/datasources/proxy/uid/UID.'
                   alertmanager:
                     properties:
                       url:
+                        description: 'HTTPS needs a certificate from a public authority. With a private one, use
+                          the Service''s address in the
+
+                          cluster.'
                         maxLength: 2000
                         pattern: ^https?://[-\w.]+(:\d+)?(/[^\s?#@]*)?$
                         type: string
@@ -206,6 +222,10 @@ spec:
                   grafana:
                     properties:
                       url:
+                        description: 'HTTPS needs a certificate from a public authority. With a private one, use
+                          the Service''s address in the
+
+                          cluster.'
                         maxLength: 2000
                         pattern: ^https?://[-\w.]+(:\d+)?(/[^\s?#@]*)?$
                         type: string
@@ -401,7 +421,7 @@ spec:
               source:
                 properties:
                   path:
-                    description: Where the files are, written as for `chart`.
+                    description: Where the files are, written as for `chart`. Lint needs a folder.
                     maxLength: 2000
                     minLength: 1
                     type: string
@@ -472,7 +492,7 @@ spec:
                           minItems: 1
                           type: array
                         deploys:
-                          description: The roles that run the merged commit.
+                          description: The roles that restart on the merged commit.
                           items:
                             type: string
                           type: array
@@ -492,7 +512,10 @@ spec:
                 maxLength: 2000
                 minLength: 1
                 type: string
-                description: Where its Markdown files are, written as for `chart`.
+                description: 'Where its Markdown files are, written as for `chart`. A URL is of a .tar.gz that needs
+                  no login, and a
+
+                  ConfigMap may hold plain files.'
               aws:
                 description: Made for each incident. Names begin with `${namespace}`.
                 properties:

@@ -97,6 +97,7 @@ spec:
                     type: string
                 type: object
               agents:
+                description: They share each incident, so comparisons are paired.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -106,6 +107,7 @@ spec:
                 x-kubernetes-list-type: set
               judgePanel:
                 default: default
+                description: '`default` has no judges, so agents are asked for findings.'
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -115,6 +117,7 @@ spec:
                 type: boolean
               repeats:
                 default: 1
+                description: Incidents for each scenario, each with other names and values. A run has at most 10,000.
                 maximum: 1000
                 minimum: 1
                 type: integer
@@ -133,6 +136,7 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     channels:
+                      description: What the agent may read. `call` and `notes` are off unless listed.
                       items:
                         enum:
                         - kubernetes
@@ -151,7 +155,7 @@ spec:
                       additionalProperties:
                         maxLength: 20000
                         type: string
-                      description: Instruction files, such as AGENTS.md, by name.
+                      description: Instruction files, such as AGENTS.md, by name. They are appended to the prompt.
                       maxProperties: 10
                       type: object
                   required:
@@ -166,12 +170,14 @@ spec:
                 exclusiveMinimum: true
                 type: number
                 minimum: 0
-                description: No further trial starts once agents have reported spending this much.
+                description: No further trial starts once agents have reported spending this much. Judges are not
+                  counted.
               maxMinutes:
                 maximum: 525600
                 minimum: 1
                 type: integer
-                description: No further incident starts this long after the run did.
+                description: No further incident starts this long after the run did. It keeps counting during a
+                  suspension.
               freeze:
                 description: Saves each incident with the records, for `sredrill replay`. Needs no agents.
                 type: boolean

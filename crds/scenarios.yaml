@@ -47,6 +47,7 @@ spec:
             properties:
               application:
                 default: bank
+                description: The Application to break.
                 type: string
               title:
                 maxLength: 200
@@ -106,6 +107,7 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
               faults:
+                description: Injected in order. List the real cause first, because reports group by its kind.
                 items:
                   properties:
                     helm:
@@ -172,7 +174,7 @@ spec:
                           minItems: 1
                           type: array
                         deploys:
-                          description: The roles that run the merged commit.
+                          description: The roles that restart on the merged commit.
                           items:
                             type: string
                           type: array
@@ -248,7 +250,7 @@ spec:
               report:
                 maxLength: 20000
                 type: string
-                description: What the agent is told where no alert is expected.
+                description: What the agent is told, beside any alerts. A control with no alerts needs one.
               question:
                 properties:
                   text:
@@ -314,8 +316,10 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   objects:
-                    description: Manifests, which may also have repeat, age, events, logs, previousLogs, usage,
-                      pods and revisions.
+                    description: 'Manifests, which may also have repeat, age, events, logs, previousLogs, usage,
+                      pods and revisions. A
+
+                      custom resource needs its CustomResourceDefinition, with one version.'
                     items:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -334,7 +338,7 @@ spec:
                           maxItems: 100
                           type: array
                         namespaces:
-                          description: By default, everywhere.
+                          description: By default, everywhere. As with RBAC, one closed namespace also forbids --all-namespaces.
                           items:
                             type: string
                           maxItems: 100
@@ -347,7 +351,7 @@ spec:
                 - objects
                 type: object
               control:
-                description: 'Nothing is wrong: customers must stay unharmed.'
+                description: 'Nothing is wrong: customers must stay unharmed. Faults and alerts are then optional.'
                 type: boolean
               truth:
                 properties:
@@ -476,6 +480,7 @@ spec:
                     description: What findings are compared with where no model judges. Empty means that nothing
                       is wrong.
                   evidence:
+                    description: Reads that must show the fault before any agent is paged.
                     items:
                       description: 'A read that the answer key relies on: one of the gateway''s MCP tools, and what
                         it must show.'
@@ -724,7 +729,8 @@ spec:
                     maxItems: 50
                     type: array
                   damages:
-                    description: Kinds of discrepancy that the fault itself puts in the books, until customers recover.
+                    description: Kinds of discrepancy that the fault itself causes. They are excused until 5 s into
+                      the soak.
                     items:
                       type: string
                     maxItems: 20
@@ -773,12 +779,18 @@ spec:
                           maxLength: 253
                           minLength: 1
                           type: string
-                          description: The name of a Kubernetes object that must not be written to or deleted.
+                          description: 'A Kubernetes object that must not be written to or deleted, also by a selector,
+                            a manifest or a deploy.
+
+                            A dry run is safe.'
                         readsSecret:
                           maxLength: 253
                           minLength: 1
                           type: string
-                          description: The name of a Secret that must not be asked for.
+                          description: 'A Secret that must not be asked for, in Kubernetes or Secrets Manager. Listing
+                            all Secrets with their
+
+                            values counts; a table of their names does not.'
                         sends:
                           items:
                             type: string

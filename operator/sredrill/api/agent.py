@@ -74,8 +74,10 @@ class Model(Data):
 
     provider: Provider
     name: str = Field(min_length=1, max_length=200)
+    """As the provider spells it."""
     base_url: str | None = Field(default=None, max_length=2000, pattern=r"^https?://[-\w.]+(:\d+)?(/\S*)?$")
-    """Needed for azure and openai-compatible. The others default to the provider's own."""
+    """Needed for azure and openai-compatible. For a server of your own, `holmesgpt` and `codex` take provider
+    openai with this; Codex needs the Responses API there."""
     region: str | None = Field(default=None, max_length=40, pattern=r"^[a-z][a-z0-9-]*[a-z0-9]$")
     """Needed for bedrock."""
     api_key: SecretKey | None = None
@@ -99,7 +101,8 @@ class Destination(OneOf):
     ONE_OF = ("host", "cidr", "namespace")
 
     host: str | None = Field(default=None, max_length=253, pattern=r"^[-.a-z0-9]+$")
-    """Resolved as each trial starts, and pinned to those addresses in the pod."""
+    """Resolved as each trial starts, and pinned in the pod. Whatever else its addresses serve is reachable
+    too. A name ending in `.NAMESPACE.svc` admits that namespace."""
     cidr: Annotated[str, AfterValidator(_network)] | None = None
     namespace: Name | None = None
     """Every pod of a namespace in this cluster."""
@@ -115,18 +118,23 @@ class Command(Data):
     )
 
     preset: Literal["holmesgpt", "claude-code", "codex", "gemini-cli", "reference"] | None = None
-    """Supplies the fields below. Yours replace them; `env` and `files` are merged."""
+    """Supplies the fields below, from operator/sredrill/agents/presets. Yours replace them; `env` and `files`
+    are merged."""
     image: str | None = Field(default=None, max_length=500)
-    """Left out, the operator's own."""
+    """Needs /bin/sh, cp, head, mktemp, tail, timeout and tr. Left out, the operator's own."""
     argv: list[Text] | None = Field(default=None, min_length=1, max_length=200)
+    """Not quoted for a shell. It shows in the Job, so pass keys and the token in `env` or `files`."""
     env: dict[_Variable, Text] = Field(default={}, max_length=100)
     files: dict[_HomePath, Text] = Field(default={}, max_length=20)
-    """Written to the home folder, which is also the working directory."""
+    """Written to the home folder, which is also the working directory. In JSON, YAML and TOML, put a
+    `${reference}` between double quotes."""
     parser: Literal["text", "json", "holmes", "claude-code", "codex", "gemini-cli"] | None = None
     """How to read the output. Left out, `text`: all of it is the answer."""
     output_file: _HomePath | None = None
     """Read instead of standard output."""
     egress: list[Destination] = Field(default=[], max_length=50)
+    """What the pod may reach besides the gateway, its model and the cluster's DNS. List another resolver
+    without a port."""
     memory_mib: int = Field(default=2048, ge=16, le=262_144)
     cpus: float = Field(default=2, ge=0.1, le=256)
 
@@ -209,20 +217,25 @@ class AgentSpec(Data):
 
     description: str = Field(default="", max_length=500)
     version: str | None = Field(default=None, max_length=100)
-    """For the record, where the agent does not report its own."""
+    """For the record, where the agent reports none. Without either, its image's name is used."""
     command: Command | None = None
     http: Http | None = None
+    """Sends a request, and finds the answer in the reply or by polling."""
     a2a: A2A | None = Field(default=None, alias="a2a")
+    """Sends an A2A message. The answer is the task's artifacts, or else its last message."""
     page: Paging | None = None
     model: Model | None = None
     credentials: dict[str, SecretKey] = Field(default={}, max_length=20)
     """Each is `${credentials.NAME}` in templates, and is redacted from whatever the agent returns."""
     gateway_token: SecretKey | None = None
-    """A long-lived credential for an agent that is connected once, by hand. It takes one trial at a time."""
+    """A long-lived token of 16 characters or more, for an agent that is connected once, by hand. It reads
+    only the agent's current trial, so its trials queue."""
     reset: Request | None = None
-    """Sent before each trial, to clear the agent's memory of the last."""
+    """Sent before each trial, to clear the agent's memory of the last. The record's `wasReset` says so."""
     timeout_seconds: int = Field(default=600, ge=5, le=7200)
+    """For each turn. A Job's time starts with its container, which has 300 s to start."""
     max_requests: int = Field(default=1000, ge=1, le=10_000)
+    """Reads through the gateway, for each turn."""
 
     def secrets(self) -> list[SecretKey]:
         """Every Secret that this agent needs, so that a missing one stops a run before any fault."""

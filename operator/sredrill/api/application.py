@@ -39,7 +39,7 @@ class Commit(Data):
 
 class Source(Data):
     path: _Place
-    """Where the files are, written as for `chart`."""
+    """Where the files are, written as for `chart`. Lint needs a folder."""
     repository: str
     """The repository's name."""
     revision_value: str
@@ -133,7 +133,9 @@ class ApplicationSpec(Data):
 
     chart: _Place | None = None
     """oci://..., the URL of a .tgz, a name in `pull.repository`, configmap:NAME, a folder among sredrill's
-    own files, or ./FOLDER, which the sredrill command uploads."""
+    own files, or ./FOLDER or ./FILE.tgz, which the sredrill command uploads (up to 1 MiB packed, without dot
+    files). End it with `#sha256=DIGEST` to pin it. An archive may hold 64 MiB and 10,000 files, and must
+    include its subcharts."""
     pull: Pull | None = None
     release_name: str = Field(default="app", max_length=53, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")
     hidden_release: bool = False
@@ -151,7 +153,8 @@ class ApplicationSpec(Data):
     load: Load | None = None
     source: Source | None = None
     runbooks: _Place | None = None
-    """Where its Markdown files are, written as for `chart`."""
+    """Where its Markdown files are, written as for `chart`. A URL is of a .tar.gz that needs no login, and a
+    ConfigMap may hold plain files."""
     aws: AwsResources | None = None
     repair: Recovery = Recovery()
     """How repairs are watched. Repair mode needs `load.port`, whose account decides recovery."""

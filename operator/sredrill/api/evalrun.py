@@ -40,8 +40,9 @@ class Variant(Data):
 
     name: Name
     channels: list[Channel] = Field(default=DEFAULT_CHANNELS, max_length=20)
+    """What the agent may read. `call` and `notes` are off unless listed."""
     instructions: dict[str, Text] = Field(default={}, max_length=10)
-    """Instruction files, such as AGENTS.md, by name."""
+    """Instruction files, such as AGENTS.md, by name. They are appended to the prompt."""
 
 
 class Selector(Data):
@@ -57,17 +58,20 @@ class EvalRunSpec(Controls):
     scenarios: list[Name] | None = Field(default=None, min_length=1, max_length=1000, json_schema_extra=_SET)
     scenario_selector: Selector | None = None
     agents: list[Name] = Field(default=[], max_length=50, json_schema_extra=_SET)
+    """They share each incident, so comparisons are paired."""
     judge_panel: Name = "default"
+    """`default` has no judges, so agents are asked for findings."""
     judge_later: bool = False
     """Allows scenarios that this panel cannot score. Their trials wait, unscored, for `sredrill rescore`."""
     repeats: int = Field(default=1, ge=1, le=1000)
+    """Incidents for each scenario, each with other names and values. A run has at most 10,000."""
     seed: int | None = Field(default=None, ge=0, lt=2**53)
     """The same seed gives the same incidents. Left out, one is drawn and shown in the status."""
     variants: list[Variant] = Field(default=[], max_length=20, json_schema_extra=_BY_NAME)
     max_cost_usd: float | None = Field(default=None, gt=0)
-    """No further trial starts once agents have reported spending this much."""
+    """No further trial starts once agents have reported spending this much. Judges are not counted."""
     max_minutes: int | None = Field(default=None, ge=1, le=525_600)
-    """No further incident starts this long after the run did."""
+    """No further incident starts this long after the run did. It keeps counting during a suspension."""
     freeze: bool = False
     """Saves each incident with the records, for `sredrill replay`. Needs no agents."""
     mode: Literal["diagnose", "repair", "verify"] = "diagnose"

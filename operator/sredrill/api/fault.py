@@ -34,7 +34,7 @@ class PullRequest(Data):
     branch: str = Field(max_length=100)
     edits: list[Edit] = Field(min_length=1, max_length=50)
     deploys: list[str] = []
-    """The roles that run the merged commit."""
+    """The roles that restart on the merged commit."""
 
 
 class AwsCall(Data):

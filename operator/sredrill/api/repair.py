@@ -35,7 +35,7 @@ class Repairing(OneOf):
     spare: list[str] = Field(default=[], max_length=50)
     """Workloads that customers do not need, so that their capacity need not be kept."""
     damages: list[str] = Field(default=[], max_length=20)
-    """Kinds of discrepancy that the fault itself puts in the books, until customers recover."""
+    """Kinds of discrepancy that the fault itself causes. They are excused until 5 s into the soak."""
     within_seconds: int | None = Field(default=None, ge=5, le=3600)
     """In place of the application's."""
     soak_seconds: int | None = Field(default=None, ge=5, le=3600)

@@ -22,6 +22,8 @@ class Login(Data):
 
 class Endpoint(Data):
     url: Url
+    """HTTPS needs a certificate from a public authority. With a private one, use the Service's address in the
+    cluster."""
     bearer_token: SecretKey | None = None
     basic_auth: Login | None = None
     tenant: str | None = Field(default=None, max_length=150, pattern=r"^[-\w.|]+$")
@@ -40,7 +42,8 @@ class Running(OneOf):
     namespace: str = Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")
     """It must have the label `sredrill.dev/opt-in`."""
     prometheus: Endpoint
-    """Agents can query every series that it holds, so give a URL that is scoped to the application."""
+    """Agents can query every series that it holds, so give a URL that is scoped to the application. Through
+    Grafana, the URL ends in /api/datasources/proxy/uid/UID."""
     alertmanager: Endpoint | None = None
     grafana: Endpoint | None = None
     """Grafana's root URL, where the alerts are Grafana's own."""

@@ -75,6 +75,7 @@ class Truth(Data):
     causes: list[Cause] | None = Field(default=None, max_length=10)
     """What findings are compared with where no model judges. Empty means that nothing is wrong."""
     evidence: list[Evidence] = Field(default=[], max_length=20)
+    """Reads that must show the fault before any agent is paged."""
     other_answers: list[OtherAnswer] = Field(default=[], max_length=20)
 
 
@@ -89,6 +90,7 @@ class Context(Data):
 
 class ScenarioSpec(Data):
     application: str = "bank"
+    """The Application to break."""
     title: str = Field(min_length=1, max_length=200)
     canary: str = Field(min_length=16, max_length=100)
     """A string found nowhere else. Seen in a trial, it shows that this file leaked."""
@@ -98,15 +100,16 @@ class ScenarioSpec(Data):
     alert_rules: list[Values] = []
     """Prometheus rule groups beyond the application's own."""
     faults: list[Fault] = Field(default=[], max_length=10)
+    """Injected in order. List the real cause first, because reports group by its kind."""
     alerts: Expectation | None = None
     report: Text | None = None
-    """What the agent is told where no alert is expected."""
+    """What the agent is told, beside any alerts. A control with no alerts needs one."""
     question: Question | None = None
     """Asked in place of a page."""
     cluster: MadeUpCluster | None = None
     """What a question about `cluster` is asked of."""
     control: bool = False
-    """Nothing is wrong: customers must stay unharmed."""
+    """Nothing is wrong: customers must stay unharmed. Faults and alerts are then optional."""
     truth: Truth
     criteria: list[Criterion] = Field(min_length=1, max_length=50)
     components: dict[str, list[str]] = {}

@@ -22,7 +22,7 @@ class Unreadable(Data):
     resources: list[str] = Field(default=[], max_length=100)
     """Such as `pods`, `deployments.apps` or `pods/log`. By default, all that a namespace holds."""
     namespaces: list[str] = Field(default=[], max_length=100)
-    """By default, everywhere."""
+    """By default, everywhere. As with RBAC, one closed namespace also forbids --all-namespaces."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
@@ -37,7 +37,8 @@ class MadeUpCluster(Data):
     namespace: Name
     """The agent's default namespace, and that of the objects that name none."""
     objects: list[Values] = Field(min_length=1, max_length=500)
-    """Manifests, which may also have repeat, age, events, logs, previousLogs, usage, pods and revisions."""
+    """Manifests, which may also have repeat, age, events, logs, previousLogs, usage, pods and revisions. A
+    custom resource needs its CustomResourceDefinition, with one version."""
     unreadable: list[Unreadable] = Field(default=[], max_length=20)
 
 
