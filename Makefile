@@ -38,7 +38,7 @@ bench: .venv/runtime  ## Trials an hour. The other benchmarks run as `python -m 
 	$(BIN)/sredrill cluster up
 	$(BIN)/python -m benchmarks.throughput $(PART)
 
-generate: .venv/dev  ## Regenerate crds/ and the generated pages of docs/
+generate: .venv/dev  ## Regenerate crds/ and docs/reference/fields.md
 	$(BIN)/python -m sredrill.api.crds crds
 	$(BIN)/python tools/reference.py
 

@@ -1,4 +1,4 @@
-# A scenario to start from. docs/scenarios.md explains every field.
+# A scenario to start from. docs/write-a-scenario.md is the guide.
 apiVersion: sredrill.dev/v1alpha1
 kind: Scenario
 metadata:

@@ -1,1 +1,1 @@
-"""`make bench`: trials an hour, and where the time, CPU and memory go. docs/speed.md has the method."""
+"""`make bench`: trials an hour, and where the time, CPU and memory go. docs/tested.md has the method."""

@@ -46,7 +46,7 @@ results:
     # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Empty is the pod's own identity.
     credentialsSecret: ""
 
-# See docs/nightly.md.
+# See docs/run-nightly.md.
 nightly:
   enabled: false
   schedule: "0 2 * * *"

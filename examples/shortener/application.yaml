@@ -1,4 +1,4 @@
-# An ordinary Helm chart, installed afresh for each incident. docs/applications.md explains each field.
+# An ordinary Helm chart, installed afresh for each incident. See docs/bring-your-application.md.
 apiVersion: sredrill.dev/v1alpha1
 kind: Application
 metadata:

@@ -55,7 +55,7 @@ def test_the_guide_names_every_role_and_policy(rendered):
     kinds = "Role|ClusterRole|ValidatingAdmissionPolicy"
     names = re.findall(rf"^kind: (?:{kinds})\nmetadata:\s+{{?name: ([-\w]+)", rendered, re.M)
     assert len(names) == len(re.findall(rf"^kind: (?:{kinds})$", rendered, re.M)) > 10
-    guide = (ROOT / "docs/permissions.md").read_text()
+    guide = (ROOT / "docs/install.md").read_text()
     assert [name for name in names if f"`{name}`" not in guide] == []
 
 

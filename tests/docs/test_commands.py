@@ -6,7 +6,9 @@ from tests.docs.pages import DOCS, blocks, follow
 from sredrill.store.records import Store
 
 CHECKED_BELOW = ("vet-vendors.md", "tune-an-agent.md")
-OTHERS = [page for page in sorted(DOCS.rglob("*.md")) if blocks(page, "sh") and page.name not in CHECKED_BELOW]
+OTHERS = [
+    page for page in sorted(DOCS.rglob("*.md")) if blocks(page, "sh") and page.name not in CHECKED_BELOW
+]
 
 
 def records(folder):

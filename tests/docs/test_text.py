@@ -74,6 +74,7 @@ def test_no_block_escapes_the_tests_by_a_misspelt_mark(page):
 def test_pages_that_the_code_mentions_exist():
     folders = ("operator", "judges", "charts", "examples", "benchmarks", "tools")
     files = (path for name in folders for path in (ROOT / name).rglob("*") if path.suffix in (".py", ".yaml"))
+    files = (path for path in files if not path.is_symlink())  # the bank has docs of its own
     mentioned = {name for path in files for name in re.findall(r"(?<!/)docs/[\w/-]+\.md", path.read_text())}
     assert mentioned and [name for name in mentioned if not (ROOT / name).exists()] == []
 

@@ -104,10 +104,3 @@ def test_a_cell_comes_back_as_it_was_written(cells, separator):
     content = sheet([["question", "answer"], cells], delimiter=separator).encode()
     [spec] = [each.data["spec"] for each in parse_rows(Path("q.csv"), content)]
     assert [spec["question"]["text"], spec["truth"]["answer"]] == cells
-
-
-async def test_the_manuals_example_is_proven(tmp_path):
-    blocks = asset("docs/questions.md").read_text("utf-8").split("```")
-    [example] = [block.removeprefix("yaml") for block in blocks if "kind: Scenario" in block]
-    [question] = loaded(tmp_path, "example.yaml", example)
-    assert [check for check in (await prove(question, 1)).checks if not check.held] == []

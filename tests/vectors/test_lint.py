@@ -4,7 +4,6 @@ import pytest
 from tests.vectors.linting import lint, run
 from tests.vectors.support import SHOP
 
-from sredrill.infra.assets import asset
 from sredrill.scenarios.files import builtin_scenarios
 
 TEXT = (SHOP / "scenario.yaml").read_text()
@@ -133,9 +132,3 @@ def test_a_title_stays_text_in_the_markdown_table(tmp_path):
     (tmp_path / "it.yaml").write_text(TEXT.replace("A timeout is cut too far", "a | <b>"))
     rows = run("list", tmp_path, "-o", "markdown").stdout.splitlines()
     assert rows[2:] == [r"| short-timeout | pullRequest | code | easy | a \| \<b\> | no |  |"]
-
-
-def test_the_catalogue_in_the_docs_is_current():
-    assert asset("docs/catalogue.md").read_text().endswith(run("list", "-omarkdown").stdout), (
-        "run make catalogue"
-    )

@@ -108,7 +108,7 @@ def _read_set(path: Path) -> "list[LabelledSet]":
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "The file"
-            hint = "A labelled set has `version: 1`, `cases` and `answers`: see docs/judging.md."
+            hint = "A labelled set has `version: 1`, `cases` and `answers`: see docs/reference/formats.md."
             raise UserError(
                 f"{path}:{document.line(first['loc'])}: {where}: {first['msg']}. {hint}"
             ) from None

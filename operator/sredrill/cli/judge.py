@@ -108,6 +108,6 @@ def _show(verdict: "Verdict", rubric: "Rubric") -> None:
         if check is None:
             say(f"{subject}: not checked.")
     if verdict.outcome == "Unscored" and verdict.judged_by != "panel":
-        say("Name a judge with --judge PROVIDER:MODEL, or end the answer with findings: see docs/judging.md.")
+        say("Add --judge PROVIDER:MODEL, or end the answer with findings: see docs/understand-the-score.md.")
     for line in verdict.notes:
         say(line)

@@ -38,7 +38,7 @@ def read_config(path: Path) -> "Nightly":
     try:
         documents = list(parse(read_text(path, 1)))
         if len(documents) != 1:
-            raise UserError(f"{path} must hold one document, with `run` in it. See docs/nightly.md.")
+            raise UserError(f"{path} must hold one document, with `run` in it. See docs/run-nightly.md.")
         return Nightly.model_validate(_without_empty(documents[0].data), by_name=False)
     except ParseError as error:
         raise UserError(f"{path}:{error.line}: {error}") from None

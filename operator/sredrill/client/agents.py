@@ -43,7 +43,7 @@ async def submit(kubeconfig: Path | None, name: str, answer: str | None, page: s
     kube, home, specs = await installed(kubeconfig, name)
     if "gatewayToken" not in specs[name]:
         raise UserError(
-            f"Agent {name!r} has no gatewayToken, so no one can answer for it. See docs/agents.md."
+            f"Agent {name!r} has no gatewayToken, so no one can answer for it. See docs/vet-vendors.md."
         )
     token = await kube.secret(SecretKey.model_validate(specs[name]["gatewayToken"]), home)
     settings = await settings_of(kube, home)

@@ -1,6 +1,6 @@
 """Intervals and tests. Scenarios are the sample; repeats of one scenario are not independent of it.
 
-docs/statistics.md gives the reasons for each method, and how it does in simulation.
+docs/understand-the-score.md gives the reasons for each method, and docs/tested.md how it does in simulation.
 """
 
 import math
