@@ -23,8 +23,8 @@ import httpx
 
 from sredrill.api.base import Values
 from sredrill.api.snapshot import ClusterSnapshot, Kind
+from sredrill.gateway.channels.kubernetes import snapshot
 from sredrill.gateway.exchange import Call
-from sredrill.gateway.kubernetes import snapshot
 from sredrill.infra.programs import program
 from sredrill.scenarios import files, made_up
 

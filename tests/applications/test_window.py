@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from tests.gateway.support import NAMESPACE, NOW, Gateway
 
 from sredrill.api.running import SharedTelemetry
+from sredrill.gateway.channels.metrics.window import confined
+from sredrill.gateway.clock import seconds
 from sredrill.gateway.exchange import Refusal
-from sredrill.gateway.window import confined, seconds
 
 SINCE = NOW - timedelta(minutes=5)
 SHARED = SharedTelemetry(

@@ -12,9 +12,9 @@ from tests.gateway.support import NAMESPACE, Gateway
 
 from sredrill.api.change import WriteAccess
 from sredrill.gateway import changes, harness_words, limits, tools
+from sredrill.gateway.channels.kubernetes import hidden, rules
+from sredrill.gateway.channels.source import deploys, pushes
 from sredrill.gateway.exchange import Refusal
-from sredrill.gateway.kubernetes import hidden, rules
-from sredrill.gateway.source import deploys, pushes
 
 ACCESS = WriteAccess(kubernetes_token="editor", images=["shop:1"])
 SETTINGS = f"/api/v1/namespaces/{NAMESPACE}/configmaps/settings"

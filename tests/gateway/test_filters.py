@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sredrill.gateway import harness_words
+from sredrill.gateway.channels.kubernetes import selectors
 from sredrill.gateway.exchange import Refusal, Reply, json_reply
-from sredrill.gateway.kubernetes import selectors
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 

@@ -14,7 +14,7 @@ from tests.gateway.support import Gateway
 from tests.still.support import kubectl_for, serving
 
 from sredrill.api.snapshot import ClusterSnapshot
-from sredrill.gateway.capture import capture
+from sredrill.gateway.channels.kubernetes.capture import capture
 from sredrill.scenarios.made_up import tables
 
 pytestmark = pytest.mark.cluster

@@ -13,9 +13,12 @@ from sredrill.api.record import IncidentFacts
 from sredrill.api.scenario import Scenario
 from sredrill.api.snapshot import ClusterSnapshot, Kind, Log
 from sredrill.environments.frozen import file
-from sredrill.environments.frozen.git import Git
-from sredrill.environments.frozen.model import Alerts, Frozen, Key, Metrics, Pull, Scene, Served, Source
-from sredrill.environments.frozen.samples import field
+from sredrill.environments.frozen.model import Frozen, Key, Scene, Served
+from sredrill.gateway.channels.alerts import Alerts
+from sredrill.gateway.channels.metrics.recording import Metrics
+from sredrill.gateway.channels.metrics.samples import field
+from sredrill.gateway.channels.source.git import Git
+from sredrill.gateway.channels.source.recording import History, Pull
 
 AT = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
 NAMESPACE = "shop-k3x9"
@@ -118,25 +121,25 @@ def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None
     request += series({"__name__": "up", "pod": "till-old"}, (60, 1), (40, STALE))
     alerts = [alert("CheckoutFailing")]
     details = {"number": 1, "title": "Open the till", "body": "", "state": "closed", "merged": False}
-    served = Served(
-        scene=Scene(since=AT - timedelta(minutes=5), alerts=alerts, documents={"runbooks/till.md": "Look."}),
-        cluster=cluster,
-        metrics=Metrics(
-            evaluation_interval="2s",
-            buildinfo={"version": "2.34.0"},
-            metadata={},
-            groups=[],
-            alerts=[],
-            targets=[],
-        ),
-        alerts=Alerts(alerts=alerts, groups=[], silences=[], receivers=[], status={}),
-        samples=[bytes(cramjam.snappy.compress_raw(request))],
-        source=Source(default_branch="main", pulls=[Pull(number=1, details=details, diff="")])
-        if repository
-        else None,
-        bundle=repository,
-        cloud=cloud,
+    metrics = Metrics(
+        evaluation_interval="2s",
+        buildinfo={"version": "2.34.0"},
+        metadata={},
+        groups=[],
+        alerts=[],
+        targets=[],
+        attachments={"samples/0000.snappy": bytes(cramjam.snappy.compress_raw(request))},
     )
+    pulls = [Pull(number=1, details=details, diff="")]
+    recordings = [
+        metrics,
+        Alerts(alerts=alerts, groups=[], silences=[], receivers=[], status={}),
+        repository
+        and History(default_branch="main", pulls=pulls, attachments={"repository.bundle": repository}),
+        cloud,
+    ]
+    scene = Scene(since=AT - timedelta(minutes=5), alerts=alerts, documents={"runbooks/till.md": "Look."})
+    served = Served(scene, cluster, {each.name: each for each in recordings if each})
     facts = IncidentFacts(
         scenario=scenario,
         scenario_digest=scenario.spec.fingerprint(),

@@ -8,10 +8,10 @@ from botocore.exceptions import ClientError
 from tests.gateway.support import TOKEN, Gateway, listening
 from tests.gateway.test_aws import OWN, connect, endpoint, gateway  # noqa: F401
 
-from sredrill.environments.frozen import cloud as capture
-from sredrill.environments.frozen import replayed_cloud
 from sredrill.environments.frozen.hiding import Hider
-from sredrill.environments.frozen.model import Cloud
+from sredrill.gateway.channels.aws import recording, replay
+from sredrill.gateway.channels.aws.recording import Cloud
+from sredrill.gateway.recording import Capture
 
 BUCKET, QUEUE, SECRET = {"Bucket": f"{OWN}-rates"}, {"QueueUrl": f"{OWN}-orders"}, {"SecretId": f"{OWN}/key"}
 RATE = BUCKET | {"Key": "fx/EUR USD"}
@@ -79,12 +79,12 @@ def everything(url):
 
 
 async def frozen_gateway(live, folder):
-    saved = await capture.take(live.session, live.session.backends.aws, Hider([]))
+    saved = await Cloud.capture(Capture(live.session, None, live.now, Hider([])))
     assert b"hunter2" not in b"".join(each.body for each in saved.replies.values())
     saved = Cloud.model_validate_json(saved.model_dump_json())
     folder.mkdir()
     return Gateway(
-        folder, httpx.MockTransport(lambda r: replayed_cloud.answer(saved, r)), aws=live.session.backends.aws
+        folder, httpx.MockTransport(lambda r: replay.answer(saved, r)), aws=live.session.backends.aws
     )
 
 
@@ -104,7 +104,7 @@ async def test_every_kind_of_read_gives_the_same(gateway, endpoint, tmp_path):  
 
 @pytest.mark.parametrize("operation", ["GetObject", "GetObjectAcl"])
 async def test_what_was_not_saved_is_an_error_and_not_absent(gateway, tmp_path, monkeypatch, operation):  # noqa: F811
-    monkeypatch.setattr(capture, "MAX_OBJECTS", 0)
+    monkeypatch.setattr(recording, "MAX_OBJECTS", 0)
     frozen = await frozen_gateway(gateway, tmp_path / "frozen")
     await frozen.tool("aws_call", service="s3", operation=operation, parameters=RATE)
     assert [read.status for read in frozen.reads] == [500]

@@ -9,12 +9,13 @@ import pytest
 from tests.gateway.support import Gateway
 from tests.replay.support import AT, STALE, alert, bundle, frozen, series
 
-from sredrill.environments.frozen import alertmanager, file, prometheus, samples
-from sredrill.environments.frozen.backends import Switchboard
+from sredrill.environments.frozen import file
 from sredrill.environments.frozen.hiding import Hider
-from sredrill.environments.frozen.model import Alerts
 from sredrill.errors import UserError
+from sredrill.gateway.channels.alerts import Alerts
+from sredrill.gateway.channels.metrics import recording, samples
 from sredrill.gateway.clock import with_times_placed
+from sredrill.gateway.switchboard import Switchboard
 from sredrill.infra.programs import program
 from sredrill.replay.cases import FrozenCase
 from sredrill.replay.gateway import running
@@ -27,7 +28,7 @@ async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
         file.pack(frozen(bundle(tmp_path / "git", ("100644", "till.py", b"x\n"))))
     )
     board = Switchboard()
-    async with FrozenCase(tmp_path / "one.zip", tmp_path).served(board, None) as setting:
+    async with FrozenCase(tmp_path / "one.zip").served(board, None) as setting:
         gateway = Gateway(tmp_path, board, **dict(setting.backends))
         gateway.now += timedelta(minutes=9)
         assert await gateway.tool("query_metrics", query="up") == 'up{pod="till-0"} 0'
@@ -54,15 +55,15 @@ async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
 
 
 async def test_samples_come_out_of_prometheus_as_they_went_in_without_a_series_that_holds_a_secret(tmp_path):
-    served = frozen().served
+    metrics = frozen().served.recordings["prometheus"]
     leaky = series({"__name__": "info", "dsn": "db://password-0123456789@x"}, (5, 1))
-    served.samples.append(bytes(cramjam.snappy.compress_raw(leaky)))
+    metrics.attachments["samples/0001.snappy"] = bytes(cramjam.snappy.compress_raw(leaky))
     async with (
         httpx.AsyncClient(trust_env=False, verify=False) as http,
-        prometheus.running(program("prometheus"), tmp_path, served, http) as running,
+        recording.running(program("prometheus"), tmp_path, metrics, http) as url,
     ):
         since = AT - timedelta(minutes=12)
-        [taken] = await samples.take(http, running.url, since, AT, Hider(["password-0123456789"]))
+        [taken] = await samples.take(http, url, since, AT, Hider(["password-0123456789"]))
     request = bytes(cramjam.snappy.decompress_raw(taken))
     assert series({"__name__": "up", "pod": "till-old"}, (60, 1), (40, STALE)) in request
     assert b"till-0" in request and b"password" not in request
@@ -109,7 +110,7 @@ def test_rfc_3339_is_moved_and_what_is_no_time_is_left_for_prometheus_to_refuse(
 def test_alerts_are_filtered(params, names):
     alerts = [alert("Slow"), alert("Quiet", state="suppressed", silencedBy=["1"])]
     saved = Alerts(alerts=alerts, groups=[], silences=[], receivers=[], status={})
-    reply = alertmanager.answer(saved, httpx.Request("GET", "http://alerts/api/v2/alerts", params=params))
+    reply = saved.answer(httpx.Request("GET", "http://alerts/api/v2/alerts", params=params))
     assert names == (400 if reply.is_error else [each["labels"]["alertname"] for each in reply.json()])
 
 

@@ -15,7 +15,7 @@ from tests.replay.user import SREDRILL, User
 
 from sredrill.agents.builtin.gateway import Gateway
 from sredrill.agents.prompt import Page, write_prompt
-from sredrill.environments.frozen.model import Cloud
+from sredrill.gateway.channels.aws.recording import Cloud
 from sredrill.infra.programs import program
 from sredrill.replay import UNFINISHED
 from sredrill.scenarios.files import builtin_scenarios

@@ -5,7 +5,6 @@ import random
 import re
 import stat
 import zipfile
-from dataclasses import replace
 
 import pytest
 from tests.replay.support import CANARY, bundle, changed, frozen, members, zipped
@@ -13,8 +12,10 @@ from tests.replay.support import CANARY, bundle, changed, frozen, members, zippe
 from sredrill.api.scenario import Scenario
 from sredrill.environments.frozen import file
 from sredrill.environments.frozen.hiding import Hider
-from sredrill.environments.frozen.model import Cloud, Saved, Scene
+from sredrill.environments.frozen.model import Scene
 from sredrill.errors import UserError
+from sredrill.gateway.channels.aws.recording import Cloud
+from sredrill.gateway.channels.aws.replay import Saved
 from sredrill.replay.cases import FrozenCase, QuestionCase
 
 WHOLE = file.pack(frozen())
@@ -26,7 +27,7 @@ def refusal(tmp_path):
     def refused(content):
         (tmp_path / "one.zip").write_bytes(content)
         with pytest.raises(UserError, match=r"one\.zip ") as error:
-            FrozenCase(tmp_path / "one.zip", tmp_path)
+            FrozenCase(tmp_path / "one.zip")
         return str(error.value)
 
     return refused
@@ -37,9 +38,8 @@ def with_manifest(**fields):
 
 
 def test_all_that_is_packed_comes_back_and_the_key_lies_apart():
-    incident = frozen(repository=b"# v2 git bundle\n")
     cloud = Cloud(region="eu-west-1", prefix="shop", replies={"s3 /a/b": Saved(status=200, body=b"\xff\0")})
-    incident = replace(incident, served=replace(incident.served, cloud=cloud))
+    incident = frozen(repository=b"# v2 git bundle\n", cloud=cloud)
     assert file.unpack(file.pack(incident)) == incident
     assert [name for name, content in members(WHOLE).items() if CANARY.encode() in content] == [
         "key/incident.json"
@@ -92,7 +92,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.zip").open("wb") as sparse:
         sparse.truncate(file.MAX_BYTES + 1)
     with pytest.raises(UserError, match="too large: the file is over the limit of 256 MiB"):
-        FrozenCase(tmp_path / "huge.zip", tmp_path)
+        FrozenCase(tmp_path / "huge.zip")
 
 
 def test_a_small_file_that_unpacks_to_too_much_is_refused(refusal, monkeypatch):
@@ -130,7 +130,7 @@ def test_a_repository_that_a_clone_would_leave_its_folder_by_is_refused(refusal,
 def test_a_repository_with_a_link_inside_it_is_taken_and_half_of_one_is_not(refusal, tmp_path):
     whole = bundle(tmp_path / "git", ("120000", "main.py", b"./till.py"), TILL)
     (tmp_path / "good.zip").write_bytes(file.pack(frozen(whole)))
-    assert FrozenCase(tmp_path / "good.zip", tmp_path).facts.replay.file
+    assert FrozenCase(tmp_path / "good.zip").facts.replay.file
     assert "damaged: git cannot read" in refusal(file.pack(frozen(whole[:-30])))
 
 

@@ -120,7 +120,7 @@ async def test_what_cannot_be_served_says_why(gateway, path, status, message):
 
 
 async def test_a_watch_gives_what_there_is_and_ends(gateway, monkeypatch):
-    monkeypatch.setattr("sredrill.gateway.kubernetes.snapshot.objects.WATCH_SECONDS", 0)
+    monkeypatch.setattr("sredrill.gateway.channels.kubernetes.snapshot.objects.WATCH_SECONDS", 0)
     path = f"{PODS}?watch=1&fieldSelector=metadata.name=till"
     lines = (await gateway.kubernetes.get(f"{path}&sendInitialEvents=true")).text.splitlines()
     assert [json.loads(line)["type"] for line in lines] == ["ADDED", "BOOKMARK"]

@@ -1,9 +1,10 @@
-"""`POST /answer`: plain text, or JSON with the answer, its findings and the page's id."""
+"""`GET /page` and `POST /answer`, which are not reads."""
 
 import json
 
 from sredrill.api.answer import given_causes, with_findings
-from sredrill.gateway.exchange import Call, Reply, text_reply
+from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
+from sredrill.gateway.registry import ROUTES
 from sredrill.gateway.sessions import Session
 
 _FIELDS = {"answer", "causes", "byHand", "id"}
@@ -13,7 +14,18 @@ _BAD_CAUSES = (
 )
 
 
-def receive(session: Session, call: Call) -> Reply:
+def serve(session: Session, call: Call) -> Reply:
+    grant = session.grant
+    if (call.method, call.path) == ("GET", "/page"):
+        return json_reply({"id": grant.id, "prompt": grant.prompt, "expiresAt": grant.expires_at.isoformat()})
+    if (call.method, call.path) == ("POST", "/answer"):
+        return _receive(session, call)
+    served = ", ".join(f"/{name}" for name in (*ROUTES, "mcp"))
+    return text_reply(f"Not found. There are {served}, GET /page and POST /answer.\n", 404)
+
+
+def _receive(session: Session, call: Call) -> Reply:
+    """Takes plain text, or JSON with the answer, its findings and the page's id."""
     text = call.body.decode("utf-8-sig", errors="replace")
     try:
         document = json.loads(text, strict=False)

@@ -1,17 +1,37 @@
-"""Where an incident's time stands still, an agent may yet work out times from its machine's clock.
+"""Times and durations in requests.
 
-Nothing was recorded after the freeze, so a later time is taken to be of that clock, and is moved back.
+A frozen incident's time stands still, but an agent may work out times from its machine's clock. Nothing was
+recorded after the freeze, so a later time is taken to be of that clock, and is moved back.
 """
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from sredrill.api.base import Values
-from sredrill.gateway.exchange import Call, Params
+from sredrill.gateway.exchange import Call, Params, Refusal
 from sredrill.gateway.sessions import Session
 
 _STARTS = ("start", "sinceTime", "StartTime")
 _ENDS = ("time", "end", "EndTime")
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "y": 31536000}
+_PART = re.compile(r"([0-9]{1,12})(ms|[smhdwy])")
+
+
+def seconds(span: str) -> float:
+    parts = _PART.findall(span.lower())
+    return sum(int(count) * _UNITS[unit] for count, unit in parts) if parts else float(span)
+
+
+def unix_time(text: str) -> float:
+    try:
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]{0,20})?", text):
+            return float(text)
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment.timestamp()
+    except (ValueError, OverflowError):
+        pass
+    raise Refusal(400, "Give times as RFC 3339 or Unix seconds.")
 
 
 def _seconds(text: str) -> float | None:

@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from sredrill.api.grant import AccessLog, Grant
-from sredrill.gateway.capture import capture
+from sredrill.gateway.channels.kubernetes.capture import capture
 from sredrill.gateway.exchange import JSON, BackendError, Refusal
 from sredrill.gateway.sessions import Session, Sessions
 
@@ -55,10 +55,10 @@ def control_app(open_sessions: Sessions, credential: str) -> Starlette:
 
     async def cluster(request: Request) -> Response:
         try:
-            still = await capture(open_sessions.get(request.path_params["id"]))
+            snapshot = await capture(open_sessions.get(request.path_params["id"]))
         except BackendError as error:
             raise Refusal(error.status, f"The sandbox could not be read: {error}") from None
-        return Response(still.model_dump_json(), media_type=JSON)
+        return Response(snapshot.model_dump_json(), media_type=JSON)
 
     async def forget(request: Request) -> Response:
         open_sessions.forget(request.path_params["id"])

@@ -93,6 +93,12 @@ class Reply:
         except (msgspec.DecodeError, UnicodeError):  # It is stricter, as of half a surrogate pair.
             return json.loads(self.body)
 
+    def required(self, backend: str, path: str) -> Any:
+        """The JSON of a reply that sredrill cannot do without."""
+        if not self.ok:
+            raise BackendError.answering(backend, self, path)
+        return self.json()
+
 
 def encode(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")

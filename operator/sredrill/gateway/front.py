@@ -2,16 +2,22 @@
 
 import asyncio
 import base64
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 from urllib.parse import parse_qsl
 
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sredrill.gateway import aws, kubernetes, limits, pipeline, routes
+from sredrill.gateway import answers, limits, pipeline
+from sredrill.gateway.channel import Request, plainly, without_prefix
+from sredrill.gateway.channels.aws.backend import signer
+from sredrill.gateway.channels.kubernetes import routes as kubernetes
+from sredrill.gateway.channels.kubernetes import statuses
 from sredrill.gateway.exchange import Call, Refusal, Reply
+from sredrill.gateway.registry import ROUTES
 from sredrill.gateway.sessions import Session, Sessions
 
 _BODY_SECONDS = 20
@@ -28,7 +34,7 @@ def _token(authorization: str) -> str:
         except ValueError:
             return ""
         return password or user
-    return aws.signer(authorization)[0]
+    return signer(authorization)[0]
 
 
 class Front:
@@ -40,7 +46,7 @@ class Front:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
-        wording = pipeline.plainly if self._mcp else kubernetes.wording
+        wording = plainly if self._mcp else statuses.wording
         session = self._sessions.find(_token(headers.get("authorization", "")))
         if session is None:
             reply = wording(401, _UNKNOWN)
@@ -54,16 +60,16 @@ class Front:
             call = Call(scope["path"], params, scope["method"], headers)
             route = self._route(session, call)
             if self._mcp and call.path == "/answer":
-                with session.runner.admit():
-                    reply = routes.runner(session, replace(call, body=await _body(call, receive)))
+                with session.answer_meter.admit():
+                    reply = answers.serve(session, replace(call, body=await _body(call, receive)))
                 return await _send(reply, scope, receive, send)
             with session.meter.admit():
                 if body := await _body(call, receive):
                     call = replace(call, body=body)
                     route = self._route(session, call)
                 if self._mcp and call.path.rstrip("/") == "/mcp":
-                    return await self._mcp({**scope, "visit": session}, _replay(body, receive), send)
-                reply = await pipeline.serve(session, *route) if route else routes.runner(session, call)
+                    return await self._mcp({**scope, "session": session}, _replay(body, receive), send)
+                reply = await pipeline.serve(session, *route) if route else answers.serve(session, call)
                 if reply.stream:
                     return await _follow(session, reply, reply.stream, receive, send)
                 return await _send(reply, scope, receive, send)
@@ -71,8 +77,13 @@ class Front:
             reply = pipeline.refuse(session, route[0], refusal) if route else pipeline.word(wording, refusal)
         return await _send(reply, scope, receive, send)
 
-    def _route(self, session: Session, call: Call) -> routes.Route | None:
-        return routes.route(session, call) if self._mcp else routes.kubernetes_route(session, call)
+    def _route(self, session: Session, call: Call) -> tuple[Request, Callable[[], Awaitable[Reply]]] | None:
+        if not self._mcp:
+            return kubernetes.request(call), partial(kubernetes.read, session, call)
+        route = ROUTES.get(call.path.removeprefix("/").partition("/")[0])
+        if route is None:
+            return None
+        return route.request(session, call), partial(route.read, session, without_prefix(call))
 
 
 async def _body(call: Call, receive: Receive) -> bytes:

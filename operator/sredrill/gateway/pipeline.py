@@ -7,34 +7,17 @@ backend, filter), and the result goes to the access log before anyone sees it.
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Literal
 
-from sredrill.api.base import Channel
 from sredrill.api.grant import Hindrance
-from sredrill.gateway import hindrance, kubernetes, limits
-from sredrill.gateway.exchange import DOWN, BackendError, Refusal, Reply, text_reply
-from sredrill.gateway.intent import Intent
+from sredrill.gateway import hindrance, limits
+from sredrill.gateway.channel import Request, Wording
+from sredrill.gateway.channels.kubernetes import routes as kubernetes
+from sredrill.gateway.exchange import DOWN, BackendError, Refusal, Reply
 from sredrill.gateway.sessions import ENDED, Session
 
 logger = logging.getLogger(__name__)
-
-Wording = Callable[[int, str], Reply]
-
-
-def plainly(status: int, message: str) -> Reply:
-    return text_reply(message + "\n", status)
-
-
-@dataclass(frozen=True)
-class Request:
-    channel: Channel
-    description: str
-    wording: Wording = plainly
-    """Puts a refusal in the form that this route's clients show."""
-    tool: str | None = None
-    probe: bool = False
-    intent: Intent = field(default_factory=Intent)
 
 
 async def serve(session: Session, request: Request, work: Callable[[], Awaitable[Reply]]) -> Reply:

@@ -59,7 +59,7 @@ class Session:
         self.settings = settings
         self.log = log
         self.meter = limits.Meter()
-        self.runner = limits.Meter()
+        self.answer_meter = limits.Meter()
         """For answers, which must get through whatever limit the reads have hit."""
         self.closed = asyncio.Event()
         self.answer: Answer | None = None
@@ -74,7 +74,7 @@ class Session:
         self._calls = asyncio.Semaphore(limits.BACKEND_CALLS)
 
     def now(self) -> datetime:
-        """The time in the incident, which for a frozen one stands still. Deadlines follow `world.now`."""
+        """The time in the incident, which for a frozen one stands still. Deadlines follow `settings.now`."""
         return self.backends.cluster.at if self.backends.cluster else self.settings.now()
 
     @property

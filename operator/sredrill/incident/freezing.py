@@ -7,12 +7,12 @@ from typing import get_args
 from sredrill.api.application import Application, ApplicationSpec
 from sredrill.api.base import Channel
 from sredrill.api.grant import Backends
-from sredrill.environments.frozen import capture, file
-from sredrill.environments.frozen.git import GitError
+from sredrill.environments.frozen import file
 from sredrill.environments.frozen.hiding import Hider, private_values
-from sredrill.environments.frozen.model import Frozen, Key, Scene
+from sredrill.environments.frozen.model import Frozen, Key, Scene, Served
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.exchange import BackendError, Refusal
+from sredrill.gateway.recording import Unusable
 from sredrill.incident import trials
 from sredrill.incident.context import IncidentContext
 
@@ -26,9 +26,9 @@ async def freeze(context: IncidentContext) -> str:
     if name not in await asyncio.to_thread(files.names, folder):
         try:
             content = await asyncio.to_thread(file.pack, await _take(context))
-        except file.Unusable as error:
+        except Unusable as error:
             raise Unmeasurable("FreezeFailed", f"The incident {error}") from None
-        except (BackendError, Refusal, GitError) as error:
+        except (BackendError, Refusal) as error:
             raise Unmeasurable("FreezeFailed", f"The sandbox could not be read: {error}") from None
         await asyncio.to_thread(files.create, path, content)
     return f"Frozen as {path}"
@@ -48,7 +48,7 @@ async def _take(context: IncidentContext) -> Frozen:
         report=context.scenario.report,
         documents=backends.documents,
     )
-    served = await capture.take(grant, scene, cluster, hider)
+    served = await Served.capture(grant, scene, cluster, hider)
     # After the capture, because it also checks that the fault is still on.
     facts = await trials.observe(context)
     key = Key(facts=facts, scenario=context.written, application=_outline(context))

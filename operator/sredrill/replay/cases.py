@@ -2,27 +2,23 @@
 
 import asyncio
 import hashlib
-import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from tempfile import mkdtemp
 
 from sredrill.agents.prompt import Page
 from sredrill.api.application import Application
 from sredrill.api.grant import Backends
 from sredrill.api.record import IncidentFacts, Replay
 from sredrill.api.scenario import Scenario
-from sredrill.environments.frozen import file, samples
-from sredrill.environments.frozen.backends import Switchboard
-from sredrill.environments.frozen.git import Git, unbundle
+from sredrill.environments.frozen import file
 from sredrill.environments.frozen.migration import migrated
-from sredrill.environments.frozen.repository import GitServer
 from sredrill.errors import UserError
 from sredrill.gateway import harness_words
-from sredrill.infra.programs import program
+from sredrill.gateway.recording import Unusable
+from sredrill.gateway.switchboard import Switchboard
 from sredrill.infra.waiting import now
 from sredrill.scenarios.questions import complaints, try_answers, unread
 from sredrill.scenarios.stage import Stage, stage_problems
@@ -43,7 +39,7 @@ class Setting:
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except file.Unusable as error:
+    except Unusable as error:
         raise UserError(f"{path} {error}") from None
 
 
@@ -52,23 +48,18 @@ class FrozenCase:
 
     has_cluster = True
 
-    def __init__(self, path: Path, scratch: Path) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._git: GitServer | None = None
         with _blaming(path):
             content = file.read(path)
             frozen = file.unpack(content)
             served = frozen.served
-            samples.check(served.samples)
-            if served.source:
-                git = Git(Path(mkdtemp(dir=scratch)), shutil.which("git") or str(program("git")))
-                unbundle(git, served.bundle, served.source.default_branch)
-                self._git = GitServer(git, served.source)
+            served.check()
         self.digest = hashlib.sha256(content).hexdigest()
         key = migrated(frozen.key)
         self.scenario = key.scenario
         self.application: Application | None = key.application
-        self.prometheus_version: str | None = str(served.metrics.buildinfo.get("version", ""))
+        self.prometheus_version: str | None = served.prometheus_version
         replay = Replay(file=self.digest, frozen_at=served.cluster.at)
         self.facts = key.facts.model_copy(update={"replay": replay})
 
@@ -82,15 +73,8 @@ class FrozenCase:
             scene, cluster = served.scene, served.cluster
             question = self.facts.scenario.spec.question
             page = Page(cluster.namespace, scene.alerts, scene.report, question=question, now=cluster.at)
-            texts = await asyncio.to_thread(self._git.texts) if self._git else {}
-            try:
-                async with switchboard.serving(
-                    served, self._git, prometheus or program("prometheus")
-                ) as backends:
-                    yield Setting(self.facts, page, backends, texts)
-            finally:
-                if self._git:
-                    self._git.forget()
+            async with served.replay(switchboard, prometheus) as (backends, texts):
+                yield Setting(self.facts, page, backends, texts)
 
 
 class QuestionCase:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sredrill.environments.frozen.backends import Switchboard
 from sredrill.errors import UserError
 from sredrill.gateway import certificate
 from sredrill.gateway.client import GatewayClient
@@ -17,6 +16,7 @@ from sredrill.gateway.control import control_app
 from sredrill.gateway.front import Front
 from sredrill.gateway.serving import bound, serving
 from sredrill.gateway.sessions import GatewaySettings, Sessions
+from sredrill.gateway.switchboard import Switchboard
 from sredrill.gateway.tools import mcp_server
 from sredrill.infra.settings import GatewayAddresses
 

@@ -54,10 +54,10 @@ def _cases_in(word: str, scratch: Path, note: Callable[[str], None]) -> list[Cas
         return [QuestionCase(builtin_scenarios()[word])]
     if path.is_dir():
         # Frozen incidents first: a run's folder also has records, which are JSON but no scenarios.
-        return [FrozenCase(each, scratch) for each in frozen_in(path)] or _questions_in(path, note)
+        return [FrozenCase(each) for each in frozen_in(path)] or _questions_in(path, note)
     if path.suffix.lower() in WRITTEN:
         return [QuestionCase(each) for each in scenarios_in(path)]
-    return [FrozenCase(path, scratch)]
+    return [FrozenCase(path)]
 
 
 def cases(words: Sequence[str], scratch: Path, note: Callable[[str], None]) -> list[Case]:

@@ -14,8 +14,8 @@ from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.question import readable
 from sredrill.api.record import Run, Trial, Unscored
-from sredrill.environments.frozen.backends import Switchboard
 from sredrill.errors import Unmeasurable, UserError
+from sredrill.gateway.switchboard import Switchboard
 from sredrill.replay.cases import Case, Setting
 from sredrill.replay.process import lack_of_room
 from sredrill.replay.recorder import Recorder

@@ -9,8 +9,8 @@ from datetime import datetime, timedelta
 from sredrill.api.base import Values
 from sredrill.api.grant import Backends, Grant
 from sredrill.errors import Unmeasurable
+from sredrill.gateway.channels.alerts import NOT_SYMPTOMS, public
 from sredrill.gateway.client import GatewayClient
-from sredrill.gateway.window import NOT_SYMPTOMS, public
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now

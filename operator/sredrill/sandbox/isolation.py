@@ -13,7 +13,7 @@ from sredrill.api.change import DEFAULT_LIMITS, EGRESS_POLICY, QUOTA, WriteAcces
 from sredrill.api.quantity import quantity
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import harness_words
-from sredrill.gateway.kubernetes.rules import containers_of, leads_out
+from sredrill.gateway.channels.kubernetes.rules import containers_of, leads_out
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import until

@@ -10,7 +10,7 @@ from sredrill.api.base import Values
 from sredrill.api.grant import Backends
 from sredrill.api.running import Running, SharedTelemetry
 from sredrill.errors import Unmeasurable
-from sredrill.gateway import window
+from sredrill.gateway.channels.alerts import own_alerts
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now
@@ -58,7 +58,7 @@ class RunningRelease(Sandbox):
     async def alerts(self) -> list[Values]:
         restore_point = await self._restore_point()
         ours = SharedTelemetry(alert_labels=self._running.alert_labels, alerts_since=restore_point.since)
-        return window.alerts(await self.telemetry.alerts(), ours)
+        return own_alerts(await self.telemetry.alerts(), ours)
 
     async def intact(self) -> bool:
         return await namespaces.intact(self.kube, self.name, count=1)

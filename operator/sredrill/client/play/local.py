@@ -21,7 +21,7 @@ from sredrill_judges.panel import Panel
 
 def _case(choice: Path | Scenario, scratch: Path) -> Case:
     if isinstance(choice, Path):
-        return FrozenCase(choice, scratch)
+        return FrozenCase(choice)
     try:
         return QuestionCase(choice)
     except UserError:  # It quotes the key.

@@ -1,1 +1,1 @@
-"""An incident as one portable file: its format, and how it is taken from a live sandbox."""
+"""An incident as one portable file. Each channel of the gateway captures and replays its own part."""

@@ -14,42 +14,23 @@ from pydantic import ValidationError
 
 from sredrill.api.base import Data
 from sredrill.api.snapshot import ClusterSnapshot
-from sredrill.environments.frozen.model import Alerts, Cloud, Frozen, Key, Metrics, Scene, Served, Source
+from sredrill.environments.frozen.model import Frozen, Key, Scene, Served
 from sredrill.errors import UserError
+from sredrill.gateway import registry
+from sredrill.gateway.recording import MAX_BYTES, Recording, Unusable, damaged, tampered, too_large
 
 FORMAT = "sredrill frozen incident"
-VERSION = 1
-MAX_BYTES = 256 * 2**20
-"""Of the file, and also of what it unpacks to."""
+VERSION = max(kind.format_version for kind in registry.recordings())
+"""The newest that is read. A file has the oldest version that can hold it, so that older programs open it."""
 MAX_MEMBERS = 2000
 
 _Model = TypeVar("_Model", bound=Data)
 _MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 2**20
 _KEY = "key/incident.json"
-_BUNDLE = "served/repository.bundle"
-_SAMPLES = re.compile(r"served/samples/\d{4}\.snappy")
-_KNOWN = re.compile(
-    rf"{_MANIFEST}|{_KEY}|{_BUNDLE}|{_SAMPLES.pattern}"
-    r"|served/(page|kubernetes|prometheus|alertmanager|repository|aws)\.json"
-)
+_PAGE = "served/page.json"
+_CLUSTER = "served/kubernetes.json"
 _GIT_SETTINGS = re.compile(r"(^|/)(hooks/|\.?(git)?config$|\.git/)")
-
-
-class Unusable(Exception):
-    """Why a frozen incident is refused, as the rest of a sentence that begins with the file's name."""
-
-
-def damaged(how: str) -> Unusable:
-    return Unusable(f"is damaged: {how}. Copy it again, or freeze the incident anew.")
-
-
-def too_large(what: str) -> Unusable:
-    return Unusable(f"is too large: {what} is over the limit of {MAX_BYTES // 2**20} MiB.")
-
-
-def tampered(how: str) -> Unusable:
-    return Unusable(f"is not safe to use: {how}. `sredrill freeze` writes no such file.")
 
 
 def stored_at(run_id: str, scenario: str, repeat: int) -> str:
@@ -58,29 +39,21 @@ def stored_at(run_id: str, scenario: str, repeat: int) -> str:
 
 
 def pack(frozen: Frozen) -> bytes:
-    served = frozen.served
-    documents = {
-        _KEY: frozen.key,
-        "served/page.json": served.scene,
-        "served/kubernetes.json": served.cluster,
-        "served/prometheus.json": served.metrics,
-        "served/alertmanager.json": served.alerts,
-        "served/repository.json": served.source,
-        "served/aws.json": served.cloud,
-    }
+    served, recordings = frozen.served, frozen.served.recordings.values()
+    documents: dict[str, Data] = {_KEY: frozen.key, _PAGE: served.scene, _CLUSTER: served.cluster}
+    documents |= {f"served/{each.name}.json": each for each in recordings}
     # Without defaults, so that a field added later does not shut out a reader that has no use for it.
     members = {
-        name: model.model_dump_json(exclude_defaults=True).encode()
-        for name, model in documents.items()
-        if model
+        name: model.model_dump_json(exclude_defaults=True).encode() for name, model in documents.items()
     }
-    members |= {f"served/samples/{number:04}.snappy": each for number, each in enumerate(served.samples)}
-    members |= {_BUNDLE: served.bundle} if served.source else {}
+    members |= {
+        f"served/{name}": content for each in recordings for name, content in each.attachments.items()
+    }
     if sum(map(len, members.values())) > MAX_BYTES - _MANIFEST_BYTES or len(members) >= MAX_MEMBERS:
         raise too_large("what it holds")
     manifest = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": max(each.format_version for each in recordings),
         "sredrillVersion": version("sredrill"),
         "frozenAt": served.cluster.at.isoformat(),
         "members": sorted(members),
@@ -117,20 +90,27 @@ def unpack(content: bytes) -> Frozen:
                 raise Unusable(f"has {where}, which this sredrill does not know. Upgrade sredrill.") from None
             raise damaged(f"{where}: {first['msg']}") from None
 
-    served = Served(
-        scene=document("served/page.json", Scene),
-        cluster=document("served/kubernetes.json", ClusterSnapshot),
-        metrics=document("served/prometheus.json", Metrics),
-        alerts=document("served/alertmanager.json", Alerts),
-        samples=[members[name] for name in sorted(members) if _SAMPLES.fullmatch(name)],
-        source=document("served/repository.json", Source) if "served/repository.json" in members else None,
-        bundle=members.get(_BUNDLE, b""),
-        cloud=document("served/aws.json", Cloud) if "served/aws.json" in members else None,
-    )
+    served = Served(document(_PAGE, Scene), document(_CLUSTER, ClusterSnapshot), {})
+    for kind in registry.recordings():
+        if (name := f"served/{kind.name}.json") in members or kind.required:
+            attached = {
+                each.removeprefix("served/"): members[each] for each in members if _is_attached(each, kind)
+            }
+            served.recordings[kind.name] = document(name, kind).model_copy(update={"attachments": attached})
     key = document(_KEY, Key)
     if key.facts.namespace != served.cluster.namespace or key.facts.scenario.name != key.scenario.name:
         raise damaged("its answer key is that of another incident")
     return Frozen(served, key)
+
+
+def _is_attached(name: str, kind: type[Recording]) -> bool:
+    return bool(re.fullmatch(f"served/({kind.attachment_names})", name))
+
+
+def _is_known(name: str) -> bool:
+    return name in (_MANIFEST, _KEY, _PAGE, _CLUSTER) or any(
+        name == f"served/{kind.name}.json" or _is_attached(name, kind) for kind in registry.recordings()
+    )
 
 
 def _members(content: bytes) -> dict[str, bytes]:
@@ -188,7 +168,7 @@ def _listed(archive: zipfile.ZipFile) -> list[str]:
     found, members = manifest.get("version"), manifest.get("members")
     if isinstance(found, int) and found > VERSION:
         raise Unusable(f"has format version {found}, and this sredrill reads {VERSION}. Upgrade sredrill.")
-    if found != VERSION or not isinstance(members, list):
+    if found not in range(1, VERSION + 1) or not isinstance(members, list):
         raise damaged(f"{_MANIFEST} has no valid version or members")
     return [_MANIFEST, *map(str, members)]
 
@@ -197,7 +177,7 @@ def _check_members(entries: list[zipfile.ZipInfo], listed: list[str]) -> None:
     names = [entry.filename for entry in entries]
     if sum(entry.file_size for entry in entries) > MAX_BYTES:
         raise too_large("what it unpacks to")
-    if strays := [name for name in names if not _KNOWN.fullmatch(name) or name not in listed]:
+    if strays := [name for name in names if not _is_known(name) or name not in listed]:
         raise damaged(f"{strays[0][:200]!r} does not belong in it")
     if missing := sorted(set(listed) - set(names)):
         raise damaged(f"it lacks {missing[0][:200]}")

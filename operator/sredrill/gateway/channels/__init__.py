@@ -1,0 +1,1 @@
+"""One module or package for each channel. `gateway.channel` says what each gives."""

@@ -1,0 +1,17 @@
+"""The `kubernetes` channel, which differs from the others in two ways.
+
+kubectl needs the API at the root of a port, so `front` serves `routes` there and not under a prefix. Only the
+gateway's pod may read the whole cluster, so `capture` runs there, and a grant takes the result to `snapshot`.
+"""
+
+from sredrill.gateway.channel import ChannelDefinition
+from sredrill.gateway.channels.kubernetes import tools, write_tools
+
+CHANNEL = ChannelDefinition(
+    routes={},
+    tools=(
+        *(tools.GetResources, tools.GetEvents),
+        *(write_tools.PatchResource, write_tools.ApplyManifest, write_tools.DeleteResource),
+        *(write_tools.ScaleWorkload, write_tools.RestartWorkload, write_tools.RollbackDeployment),
+    ),
+)

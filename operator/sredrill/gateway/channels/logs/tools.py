@@ -1,0 +1,83 @@
+"""The tool for pods' logs, which it reads from Kubernetes."""
+
+import asyncio
+
+from pydantic import Field
+
+from sredrill.api.base import Values
+from sredrill.gateway import limits
+from sredrill.gateway.channels.kubernetes import routes as kubernetes
+from sredrill.gateway.channels.kubernetes.tools import EVERYWHERE, NAME, Namespaced, path_of
+from sredrill.gateway.exchange import Call, Params, Refusal, Reply
+from sredrill.gateway.sessions import Session
+from sredrill.gateway.tool import Failed
+
+_SEARCHED_LINES = 5000
+_PODS = 50
+
+
+class GetLogs(Namespaced):
+    """The newest log lines of a pod, of the pods that match a selector, or of all pods."""
+
+    channels = ("logs",)
+    pod: str = Field(default="", pattern=NAME)
+    """A pod's name, or its beginning."""
+    selector: str = ""
+    """A label selector, such as app.kubernetes.io/name=web."""
+    container: str = ""
+    """By default each pod's main container."""
+    previous: bool = False
+    """The log from before the last restart."""
+    tail: int = Field(default=200, ge=1, le=_SEARCHED_LINES)
+    """Lines for each pod."""
+    contains: str = ""
+    """Only lines with this text, in any case, among each pod's last 5000."""
+
+    async def run(self, session: Session) -> str:
+        listing = Call(path_of(session, "pods", "", self.namespace), [("labelSelector", self.selector)])
+        pods = self.took(await kubernetes.read(session, listing)).json()["items"]
+        pods = [pod for pod in pods if pod["metadata"]["name"] == self.pod] or [
+            pod for pod in pods if pod["metadata"]["name"].startswith(self.pod)
+        ]
+        if not pods:
+            raise Failed(Reply(b"No pod matches.", 404))
+        if len(pods) > _PODS:
+            raise Refusal(400, f"More than {_PODS} pods match. Give a pod or a narrower selector.")
+        replies = await asyncio.gather(*(self._log(session, pod) for pod in pods))
+        if not any(reply.ok for reply in replies):
+            raise Failed(replies[0])
+        logs = {self._title(pod): self._lines(reply) for pod, reply in zip(pods, replies, strict=True)}
+        logs = {name: lines for name, lines in logs.items() if lines}
+        share = limits.TOOL_CHARACTERS // max(1, len(logs)) - 150
+        return "\n".join(f"==> {name} <==\n{_newest(lines, share)}" for name, lines in logs.items())
+
+    def _title(self, pod: Values) -> str:
+        home = f"{pod['metadata']['namespace']}/" if self.namespace == EVERYWHERE else ""
+        return f"{home}{pod['metadata']['name']}"
+
+    async def _log(self, session: Session, pod: Values) -> Reply:
+        default = pod["metadata"].get("annotations", {}).get("kubectl.kubernetes.io/default-container")
+        params: Params = [
+            ("container", self.container or default or pod["spec"]["containers"][0]["name"]),
+            ("previous", str(self.previous).lower()),
+            ("tailLines", str(_SEARCHED_LINES if self.contains else self.tail)),
+        ]
+        path = path_of(
+            session, "pods", f"{pod['metadata']['name']}/log", pod["metadata"].get("namespace", "")
+        )
+        return await kubernetes.read(session, Call(path, params))
+
+    def _lines(self, reply: Reply) -> list[str]:
+        if not reply.ok:
+            self._echo |= bool(self.container)
+            return [f"[{Failed(reply)}]"]
+        wanted = self.contains.lower()
+        return [line for line in reply.text.split("\n") if line and wanted in line.lower()][-self.tail :]
+
+
+def _newest(lines: list[str], characters: int) -> str:
+    text = "\n".join(lines)
+    if len(text) <= characters:
+        return text
+    end = text[-characters:]
+    return "[earlier lines left out]\n" + (end.partition("\n")[2] or end)

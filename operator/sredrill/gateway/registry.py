@@ -1,0 +1,19 @@
+"""The list of channels. Agents are offered tools in this order."""
+
+from sredrill.gateway.channels import alerts, aws, documents, kubernetes, logs, metrics, source
+from sredrill.gateway.recording import Recording
+
+CHANNELS = (
+    alerts.CHANNEL,
+    metrics.CHANNEL,
+    kubernetes.CHANNEL,
+    logs.CHANNEL,
+    source.CHANNEL,
+    aws.CHANNEL,
+    documents.CHANNEL,
+)
+ROUTES = {prefix: route for channel in CHANNELS for prefix, route in channel.routes.items()}
+
+
+def recordings() -> list[type[Recording]]:
+    return [channel.recording() for channel in CHANNELS if channel.recording]
