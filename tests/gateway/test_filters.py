@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sredrill.gateway import harness_words
@@ -41,6 +41,7 @@ def documents(words):
 
 @seeded
 @given(documents(TRACES + ORDINARY))
+@example("ready\nPodNetworkChaos")
 def test_no_trace_survives_anywhere_in_a_document(document):
     text = json.dumps(harness_words.scrub(document))
     assert not any(trace in text for trace in TRACES)

@@ -12,13 +12,14 @@ _STEMS = (
     *("sredrill", "chaos", "helm.release", "sh/release", "kopf.", "/pause", "stress-ng", "memstress"),
     *(f"load{joint}gen" for joint in ("", "-", "_", " ")),
 )
+_WORD_START = r"(?:(?<![a-z])|(?<=\\[nrt]))"  # In JSON, a line break ends in a letter.
 _TRACE = re.compile(
     r"sredrill"
     r"|chaos[-_ ]?mesh|chaos[-_](?:daemon|controller|dashboard|dns)|\.chaos\.bak"
-    r"|(?<![a-z])(?:pod)?(?:pod|network|stress|dns|http|io|time)chaos"
+    rf"|{_WORD_START}(?:pod)?(?:pod|network|stress|dns|http|io|time)chaos"
     r"|google-containers/pause|stress-ng|memstress"
     r"|sh\.helm\.release|helm\.sh/release\.v|kopf\.zalando"
-    r"|(?:(?<![a-z])|(?<=\\[nt]))load[-_ ]?gen(?:erator)?(?![a-z])"
+    rf"|{_WORD_START}load[-_ ]?gen(?:erator)?(?![a-z])"
 )
 
 
