@@ -89,7 +89,7 @@ def _choice(model: Schema) -> str:
 
 
 def _tools() -> Iterator[str]:
-    for name, tool in TOOLS.items():
+    for name, tool in sorted(TOOLS.items(), key=lambda each: (each[1].writes, each[1].channels, each[0])):
         fields = tool.model_fields.items()
         arguments = ", ".join(f"**{key}**" if each.is_required() else key for key, each in fields)
         channels = ", ".join(tool.channels) + ", in a repair" * tool.writes
