@@ -94,13 +94,12 @@ def _written(path: Path | None, *, for_models: bool) -> "list[Example]":
 def _read_set(path: Path) -> "list[LabelledSet]":
     from pydantic import ValidationError
 
-    from sredrill.scenarios.parsing import ParseError, parse
+    from sredrill.scenarios.decoding import errors_in
+    from sredrill.scenarios.parsing import parse
     from sredrill_judges.labelled import LabelledSet
 
-    try:
+    with errors_in(path):
         documents = parse(read_text(path, _MAX_SET_MIB))
-    except ParseError as error:
-        raise UserError(f"{path}:{error.line}: {error}") from None
     sets = []
     for document in documents:
         try:

@@ -33,15 +33,15 @@ def read_config(path: Path) -> "Nightly":
     from pydantic import ValidationError
 
     from sredrill.api.nightly import Nightly
-    from sredrill.scenarios.parsing import ParseError, parse
+    from sredrill.scenarios.decoding import errors_in
+    from sredrill.scenarios.parsing import parse
 
+    with errors_in(path):
+        documents = parse(read_text(path, 1))
+    if len(documents) != 1:
+        raise UserError(f"{path} must hold one document, with `run` in it. See docs/run-nightly.md.")
     try:
-        documents = list(parse(read_text(path, 1)))
-        if len(documents) != 1:
-            raise UserError(f"{path} must hold one document, with `run` in it. See docs/run-nightly.md.")
         return Nightly.model_validate(_without_empty(documents[0].data), by_name=False)
-    except ParseError as error:
-        raise UserError(f"{path}:{error.line}: {error}") from None
     except ValidationError as error:
         problems = (
             f"{'.'.join(map(str, ('nightly', *each['loc'])))}: {each['msg'].removeprefix('Value error, ')}."

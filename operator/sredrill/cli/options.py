@@ -1,7 +1,5 @@
 """The options that several commands take, and the reading of the files and folders that they name."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -72,19 +70,10 @@ def group(help: str) -> typer.Typer:
 
 
 def read_text(path: Path, mebibytes: int) -> str:
-    from sredrill.scenarios.decoding import decode
-    from sredrill.scenarios.parsing import ParseError
+    from sredrill.scenarios.decoding import decode, errors_in, read_bytes
 
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            content = file.read((mebibytes << 20) + 1)
-        if len(content) > mebibytes << 20:
-            raise UserError(f"{path} is over the limit of {mebibytes} MiB. Shorten or split it.")
-        return decode(content)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    except ParseError as error:
-        raise UserError(f"{path}:{error.line}: {error}") from None
+    with errors_in(path):
+        return decode(read_bytes(path, mebibytes))
 
 
 def read_answer(path: Path) -> str:

@@ -2,7 +2,12 @@
 
 import json
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
+from sredrill.errors import UserError
 from sredrill.scenarios.parsing import ParseError
 
 _NOT_WESTERN = re.compile(
@@ -12,6 +17,27 @@ _NOT_WESTERN = re.compile(
 """A rare byte, three accents in a row, a word of only accents, or a capital or sign inside a word."""
 _ALPHABETS = ("àâæçéèêëîïôùûü", "äëïöüßéè", "áàçéèíìïñóòúùü", "áàâãçéêíóôõúü", "åäæéöøü", "áæðéíóöúýþ")
 """The accented letters that Western European languages use together."""
+
+
+def read_bytes(path: Path, mebibytes: int) -> bytes:
+    """`-` is standard input."""
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            content = file.read((mebibytes << 20) + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > mebibytes << 20:
+        raise ParseError(1, f"The file is over {mebibytes} MiB. Shorten or split it.")
+    return content
+
+
+@contextmanager
+def errors_in(path: Path | str) -> Iterator[None]:
+    """Turns a ParseError into a UserError that names the file and the line."""
+    try:
+        yield
+    except ParseError as error:
+        raise UserError(f"{path}:{error.line}: {error}") from None
 
 
 def decode(content: bytes) -> str:

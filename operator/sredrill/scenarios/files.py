@@ -18,13 +18,13 @@ from sredrill.api.scenario import Scenario
 from sredrill.errors import UserError, unknown
 from sredrill.infra.assets import ROOT
 from sredrill.scenarios import packages
-from sredrill.scenarios.decoding import decode
+from sredrill.scenarios.decoding import decode, read_bytes
 from sredrill.scenarios.findings import Location
 from sredrill.scenarios.parsing import Parsed, ParseError, parse
 from sredrill.scenarios.question_rows import SUFFIXES as ROW_SUFFIXES
 from sredrill.scenarios.question_rows import parse_rows
 
-_MAX_BYTES = 4 * 1024 * 1024
+_MAX_MIB = 4
 _MAX_SHOWN = 20
 _SUFFIXES = (".yaml", ".yml", ".json")
 _KINDS: dict[str, type[Resource]] = {
@@ -149,13 +149,7 @@ def find(path: Path) -> list[Path]:
 def read(path: Path) -> tuple[list[Document], list[Problem]]:
     """What is sound in one file, and what is not."""
     try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        if len(content) > _MAX_BYTES:
-            raise ParseError(1, f"The file is over {_MAX_BYTES >> 20} MiB. Split it.")
+        content = read_bytes(path, _MAX_MIB)
         documents = (
             parse_rows(path, content) if path.suffix.lower() in ROW_SUFFIXES else parse(decode(content))
         )

@@ -20,8 +20,7 @@ from pathlib import Path, PurePosixPath
 from sredrill.api.application import Application
 from sredrill.errors import UserError
 from sredrill.infra.assets import asset
-from sredrill.scenarios.decoding import decode_unicode_or_western
-from sredrill.scenarios.parsing import ParseError
+from sredrill.scenarios.decoding import decode_unicode_or_western, errors_in
 
 CONFIG_MAP = "configmap:"
 LOCAL = "file://"
@@ -85,10 +84,8 @@ def runbooks(place: str) -> dict[str, str]:
     """The text of each Markdown file there, by its name."""
     texts = {}
     for path in sorted(folder(place).glob("[!.]*.md")):
-        try:
+        with errors_in(path.name):
             texts[path.name] = decode_unicode_or_western(path.read_bytes())
-        except ParseError as error:
-            raise UserError(f"{path.name}:{error.line}: {error}") from None
     return texts
 
 

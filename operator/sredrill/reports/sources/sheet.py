@@ -10,13 +10,14 @@ from typing import get_args
 
 from sredrill.api.record import DEFAULT_VARIANT
 from sredrill.errors import UserError
-from sredrill.reports.sources.headings import OWN, lacking, names_of
+from sredrill.reports.sources.headings import OWN, REQUIRED, lacking, names_of
 from sredrill.reports.sources.result import Result, Track
 from sredrill.scenarios import sheets
+from sredrill.scenarios.decoding import read_bytes
 from sredrill.scenarios.parsing import ParseError
 from sredrill_judges.verdict import JudgedBy, Outcome
 
-_MAX_BYTES = 100 * 2**20
+_MAX_MIB = 100
 _MAX_NAME = 200
 _JUDGES = {name: name for name in get_args(JudgedBy)}
 _TRACKS = {name.lower(): name for name in get_args(Track)}
@@ -107,20 +108,9 @@ def _results(path: Path, header: list[str], rows: Iterator[sheets.Row], notes: l
     return results
 
 
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(content) > _MAX_BYTES:
-        raise UserError(f"{path} is over {_MAX_BYTES // 2**20} MiB. Split it, or drop the other columns.")
-    return _COLOUR_OR_DIRECTION.sub("", sheets.decode_sheet(content))
-
-
 def _table(path: Path, columns: Mapping[str, str]) -> tuple[list[str], Iterator[sheets.Row]]:
     """Our name for each column, and the rows below the header."""
-    near_misses = [["agent", "scenario", "passed", *columns]]
+    near_misses = [list(dict.fromkeys([*REQUIRED, *columns]))]
 
     def is_header(row: sheets.Row) -> bool:
         headings = [_cell(cell) for cell in row.cells]
@@ -130,9 +120,10 @@ def _table(path: Path, columns: Mapping[str, str]) -> tuple[list[str], Iterator[
         # A title can mention every column, so with spaces between them nothing else may be there.
         return not lacks and (row.separator != " " or all(names))
 
-    rows = sheets.read(_text(path), is_header, strict=False)
+    text = _COLOUR_OR_DIRECTION.sub("", sheets.decode_sheet(read_bytes(path, _MAX_MIB)))
+    rows = sheets.read(text, is_header, strict=False)
     if not (first := next(rows, None)):
-        nearest = dict.fromkeys(min(near_misses, key=len))
+        nearest = min(near_misses, key=len)
         lacks = [f"{name} ({columns[name]!r})" if columns.get(name) else name for name in nearest]
         raise UserError(
             f"{path} needs a header with agent, scenario and passed. It lacks {', '.join(lacks)}. "
