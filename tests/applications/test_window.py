@@ -34,10 +34,12 @@ SHARED = SharedTelemetry(
         ("a[ 3600 ] OFFSET 20s", "a[40000ms] OFFSET 20s"),
         ("max_over_time(rate(a[5m])[1d:5s])", "max_over_time(rate(a[30000ms])[30000ms:5s])"),
         (r'a{b="\""}[1d]', r'a{b="\""}[60000ms]'),
+        (r'a{b=~"\\d", c=~`\d`}[1d]', r'a{b=~"\\d", c=~`\d`}[60000ms]'),
+        ("a[1d:]", "a[60000ms:]"),
         ("a #\r[1d]", "a #\r[60000ms]"),
     ],
 )
-def test_a_query_looks_no_further_back_than_there_is_room(query, cut):
+def test_a_query_looks_no_further_back_than_its_limit(query, cut):
     assert confined(query, 60)[0] == (cut or query)
 
 
@@ -64,17 +66,17 @@ _CHAINS = st.lists(st.tuples(_SPANS, st.none() | _SPANS), min_size=1, max_size=4
 
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(_CHAINS, st.floats(0, 1000))
-def test_nested_ranges_and_offsets_never_add_up_to_more_than_the_room(chain, room):
+def test_nested_ranges_and_offsets_never_add_up_to_more_than_the_limit(chain, limit):
     query = "a"
     for depth, (span, offset) in enumerate(chain):
         query = f"max_over_time({query}[{span}{':' * bool(depth)}]{f' offset {offset}' * bool(offset)})"
     try:
-        cut, reach = confined(query, room)
+        cut, reach = confined(query, limit)
     except Refusal:
-        assert sum(seconds(offset) for _, offset in chain if offset) > room - 0.005
+        assert sum(seconds(offset) for _, offset in chain if offset) > limit - 0.005
     else:
         assert sum(map(seconds, re.findall(r"\d+[a-z]*", cut))) == pytest.approx(reach)
-        assert reach <= room + 1e-6
+        assert reach <= limit + 1e-6
 
 
 def alert(name, minutes_ago, team="links"):

@@ -1,4 +1,4 @@
-"""Loki's read API with `auth_enabled`, as an httpx handler. Each tenant has one stream, {app="web"}."""
+"""Loki's read API with `auth_enabled`, as an httpx handler. It selects every stream."""
 
 import re
 
@@ -18,10 +18,12 @@ def _nanoseconds(text):
 class Loki:
     def __init__(self, tenants):
         self.tenants = tenants
-        """Lists of (nanoseconds, line)."""
+        """Lists of (nanoseconds, line), in the stream {app="web"}, or of (nanoseconds, line, labels)."""
 
     def __call__(self, request):
         path, params = request.url.path, request.url.params
+        if path == "/loki/api/v1/status/buildinfo":
+            return httpx.Response(200, json={"version": "3.7.6"})
         if "x-scope-orgid" not in request.headers:
             return _error(401, "no org id")
         assert set(params) <= _PARAMETERS and len(params.multi_items()) == len(params)
@@ -35,15 +37,21 @@ class Loki:
             return httpx.Response(200, json={"status": "success", **data})
         if path != "/loki/api/v1/query_range":
             return _error(404, "404 page not found")
-        if not re.match(r'\{\w+="[^"]+"\}', params.get("query", "")):
+        if not re.match(r'\{\w+=~?"[^"]+"\}', params.get("query", "")):
             return _error(
                 400, "queries require at least one matcher that does not have an empty-compatible value"
             )
         limit = int(params.get("limit", 100))
         if limit > 5000:
             return _error(400, "max entries limit per query exceeded")
-        entries.sort(reverse=params.get("direction", "backward") == "backward")
-        values = [[str(at), line] for at, line in entries[:limit]]
-        result = [{"stream": {"app": "web"}, "values": values}] if values else []
+        entries.sort(key=lambda each: each[0], reverse=params.get("direction", "backward") == "backward")
+        apart = request.headers.get("x-loki-response-encoding-flags") == "categorize-labels"
+        streams = {}
+        for at, line, *own in entries[:limit]:
+            level = {"detected_level": "error" if "error" in line else "unknown"}
+            labels = (own[0] if own else {"app": "web"}) | ({} if apart or not own else level)
+            stream = streams.setdefault(str(labels), {"stream": labels, "values": []})
+            stream["values"].append([str(at), line, *[{"structuredMetadata": level}] * apart])
+        result = list(streams.values())
         data = {"resultType": "streams", "result": result, "stats": {}}
         return httpx.Response(200, json={"status": "success", "data": data})

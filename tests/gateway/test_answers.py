@@ -61,7 +61,7 @@ async def test_malformed_causes_are_named_and_never_mean_that_nothing_is_wrong(g
 
 
 def test_the_tool_gives_no_hint_of_the_kinds_and_suggests_no_empty_list():
-    listing = tools._listing("submit_answer")
+    listing = tools.listing("submit_answer")
     causes = listing.input_schema["properties"]["causes"]
     assert "default" not in causes and causes["items"]["required"] == ["component", "kind"]
     assert {shape["type"] for shape in causes["items"]["properties"].values()} == {"string"}

@@ -192,11 +192,11 @@ async def test_writes_stop_at_their_limit_and_later_reads_count_as_echoes(tmp_pa
 async def test_without_write_access_no_tool_for_changes_is_offered_or_obeyed(tmp_path):
     gateway = Gateway(tmp_path, None)
     names = [name for name, kind in tools.TOOLS.items() if kind.writes]
-    assert len(names) == 8 and not set(names) & set(tools._offered(gateway.session))
+    assert len(names) == 8 and not set(names) & set(tools.offered(gateway.session))
     for name in names:
         assert "read-only" in await gateway.tool(name, name="web")
     assert {read.outcome for read in gateway.reads} == {"refused"} and not gateway.asked
-    assert "$ref" not in json.dumps([tools._listing(name).input_schema for name in names])
+    assert "$ref" not in json.dumps([tools.listing(name).input_schema for name in names])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,9 @@
 
 import asyncio
 import hashlib
+import re
+import subprocess
+import sys
 from datetime import timedelta
 from unittest.mock import AsyncMock
 
@@ -287,3 +290,10 @@ async def test_the_official_mcp_client_gets_only_its_channels_tools(tmp_path, mo
         text = await GatewayClient("", "").call_tool(url, TOKEN, "read_document", {"name": "cart"})
     assert text == gateway.recorded[-1] == "Restart the cart."
     assert gateway.reads[-1].request == 'read_document {"name": "cart"}'
+
+
+def test_the_pod_imports_nothing_that_only_freezing_and_replay_need():
+    code = "import sys, sredrill.gateway.__main__; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    unwanted = r"re2|cramjam|google\.protobuf|sredrill\.(infra|environments|gateway\.channels\..*\.recording)"
+    assert "sredrill.gateway.registry" in loaded and not list(filter(re.compile(unwanted).match, loaded))

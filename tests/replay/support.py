@@ -7,6 +7,7 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 
 import cramjam
+from google.protobuf.wrappers_pb2 import BytesValue, Int64Value
 
 from sredrill.api.application import Application
 from sredrill.api.record import IncidentFacts
@@ -16,7 +17,6 @@ from sredrill.environments.frozen import file
 from sredrill.environments.frozen.model import Frozen, Key, Scene, Served
 from sredrill.gateway.channels.alerts import Alerts
 from sredrill.gateway.channels.metrics.recording import Metrics
-from sredrill.gateway.channels.metrics.samples import field
 from sredrill.gateway.channels.source.git import Git
 from sredrill.gateway.channels.source.recording import History, Pull
 
@@ -34,6 +34,12 @@ def alert(name, **status):
         "receivers": [{"name": "on-call"}],
         "status": {"state": "active"} | status,
     }
+
+
+def field(number, value):
+    """A wrapper's only field is number 1, so its first byte is all that differs."""
+    encoded = (Int64Value if isinstance(value, int) else BytesValue)(value=value).SerializeToString()
+    return bytes([number << 3 | encoded[0] & 7]) + encoded[1:]
 
 
 def series(labels, *points):
@@ -81,7 +87,7 @@ def answer(component, kind):
     return f"It is the {component}: {kind}.\n\n```json\n{findings}\n```"
 
 
-def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None):
+def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None, logs=None):
     causes = [{"components": ["till"], "kinds": ["disk-full"]}] if judged is BY_FINDINGS else None
     scenario = Scenario.model_validate(
         {
@@ -137,6 +143,7 @@ def frozen(repository=b"", evidence="disk is full", judged=BY_PHRASE, cloud=None
         repository
         and History(default_branch="main", pulls=pulls, attachments={"repository.bundle": repository}),
         cloud,
+        logs,
     ]
     scene = Scene(since=AT - timedelta(minutes=5), alerts=alerts, documents={"runbooks/till.md": "Look."})
     served = Served(scene, cluster, {each.name: each for each in recordings if each})

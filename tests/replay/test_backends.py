@@ -1,18 +1,23 @@
 """What stands behind the gateway: a real Prometheus, real git, the alerts and the clock."""
 
 import time
+from contextlib import AsyncExitStack
 from datetime import timedelta
 
 import cramjam
 import httpx
 import pytest
-from tests.gateway.support import Gateway
+from starlette.requests import Request
+from starlette.responses import Response
+from tests.gateway.support import Gateway, grant, listening
 from tests.replay.support import AT, STALE, alert, bundle, frozen, series
 
 from sredrill.environments.frozen import file
 from sredrill.environments.frozen.hiding import Hider
+from sredrill.environments.frozen.model import Served
 from sredrill.errors import UserError
 from sredrill.gateway.channels.alerts import Alerts
+from sredrill.gateway.channels.logs.recording import Logs
 from sredrill.gateway.channels.metrics import recording, samples
 from sredrill.gateway.clock import with_times_placed
 from sredrill.gateway.switchboard import Switchboard
@@ -21,6 +26,12 @@ from sredrill.replay.cases import FrozenCase
 from sredrill.replay.gateway import running
 
 T = AT.timestamp()
+AUTHORED = {
+    "merged_at": None,
+    "merge_commit_sha": None,
+    "user": {"login": "p", "full_name": "P"},
+    "head": {"label": "till"},
+}
 
 
 async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
@@ -52,6 +63,47 @@ async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
         assert await gateway.tool("show_commit", sha="--all") == "Not found in the repository."
         assert await gateway.tool("search_source", text="X") == "till.py:1: x"
     assert (await gateway.http.get("/prometheus/api/v1/query?query=up")).status_code == 502
+
+
+async def test_a_replayed_incident_freezes_to_what_it_was(tmp_path):
+    logs = Logs(buildinfo={"version": "3.7.6"}, streams=[])
+    first = frozen(bundle(tmp_path / "git", ("100644", "till.py", b"x\n")), logs=logs).served
+    first.recordings["repository"].pulls[0].details.update(AUTHORED)
+    board = Switchboard()
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+
+        async def on_loopback(url):
+            async def app(scope, receive, send):
+                asked = Request(scope, receive)
+                target = f"{url}{asked.url.path}?{asked.url.query}"
+                reply = await board.handle_async_request(
+                    httpx.Request(asked.method, target, headers=asked.headers, content=await asked.body())
+                )
+                await Response(reply.content, reply.status_code, reply.headers)(scope, receive, send)
+
+            return await enter(listening(app))
+
+        backends, _ = await enter(first.replay(board))
+        http = await enter(httpx.AsyncClient(trust_env=False, verify=False))
+        metrics = first.recordings["prometheus"]
+        live = dict(backends) | {
+            "prometheus": await enter(recording.running(program("prometheus"), tmp_path, metrics, http)),
+            "alertmanager": await on_loopback(backends.alertmanager),
+            "loki": await on_loopback(backends.loki),
+            "repository": backends.repository.model_copy(
+                update={"url": await on_loopback(backends.repository.url)}
+            ),
+        }
+        second = await Served.capture(grant(**live), first.scene, first.cluster, Hider([]))
+    second.check()
+    assert second.recordings["prometheus"].evaluation_interval == "2s"
+    assert b"till-old" in bytes(cramjam.snappy.decompress_raw(*second.recordings["prometheus"].samples))
+    assert second.recordings["alertmanager"].alerts == first.recordings["alertmanager"].alerts
+    assert [second.recordings[name] for name in ("repository", "loki")] == [
+        first.recordings["repository"],
+        logs,
+    ]
 
 
 async def test_samples_come_out_of_prometheus_as_they_went_in_without_a_series_that_holds_a_secret(tmp_path):
@@ -104,7 +156,8 @@ def test_rfc_3339_is_moved_and_what_is_no_time_is_left_for_prometheus_to_refuse(
         ({"filter": r'alertname!~"\w+"'}, []),
         ({"receiver": "other"}, []),
         ({"filter": "alertname"}, 400),
-        ({"filter": 'alertname=~"(a+)+b"'}, 400),
+        ({"filter": 'alertname=~"(a+)+b"'}, []),
+        ({"filter": 'alertname=~"(?=S).*"'}, 400),
     ],
 )
 def test_alerts_are_filtered(params, names):

@@ -62,7 +62,7 @@ CAUSES = {
     "bad manifest": (lambda: changed({"manifest.json": "[" * 10**5}), "manifest.json is not a JSON object"),
     "bad samples": (lambda: changed({"served/samples/0000.snappy": b"\xff" * 12}), "damaged: Prometheus's"),
     "stray": (lambda: changed({"served/run.sh": ""}), "'served/run.sh' does not belong"),
-    "newer": (lambda: with_manifest(version=2, members=None), "format version 2, .* reads 1. Upgrade"),
+    "newer": (lambda: with_manifest(version=3, members=None), "format version 3, .* reads 2. Upgrade"),
     "newer field": (
         lambda: changed({"served/page.json": '{"since": "2026-03-02T00:00:00Z", "traces": []}'}),
         "page.json.traces, .* Upgrade",

@@ -62,7 +62,8 @@ def with_times_placed(params: Params, frozen_at: float, now: float) -> Params:
     return [(name, written(name) if name in moved else text) for name, text in params]
 
 
-def _placed(session: Session, params: Params) -> Params:
+def placed(session: Session, params: Params) -> Params:
+    """In a live incident, they stay as they are."""
     cluster = session.backends.cluster
     return (
         with_times_placed(params, cluster.at.timestamp(), session.settings.now().timestamp())
@@ -72,11 +73,11 @@ def _placed(session: Session, params: Params) -> Params:
 
 
 def in_call(session: Session, call: Call) -> Call:
-    return replace(call, params=_placed(session, call.params))
+    return replace(call, params=placed(session, call.params))
 
 
 def in_lookup(session: Session, given: Values) -> Values:
     """For CloudTrail."""
     return given | dict(
-        _placed(session, [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given])
+        placed(session, [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given])
     )

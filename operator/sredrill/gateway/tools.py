@@ -63,7 +63,7 @@ def _properties(schema: Values, definitions: Values) -> Values:
 
 
 @cache
-def _listing(name: str) -> types.Tool:
+def listing(name: str) -> types.Tool:
     schema = TOOLS[name].model_json_schema()
     description = " ".join(schema["description"].split())
     properties = _properties(schema, schema.get("$defs", {}))
@@ -78,7 +78,7 @@ def _listing(name: str) -> types.Tool:
     )
 
 
-def _offered(session: Session) -> list[str]:
+def offered(session: Session) -> list[str]:
     backends, granted = session.backends, set(session.grant.channels)
     absent = [kind for channel in CHANNELS if not channel.has_backend(backends) for kind in channel.tools]
     return [
@@ -92,7 +92,7 @@ def _offered(session: Session) -> list[str]:
 
 async def call(session: Session, name: str, arguments: Values) -> Reply:
     if name not in TOOLS:
-        return text_reply(unknown("tool", name[:100], _offered(session)), 404)
+        return text_reply(unknown("tool", name[:100], offered(session)), 404)
     tool: Tool | None = None
     try:
         # Some models send null for every argument that they mean to leave out.
@@ -125,7 +125,7 @@ def _session(context: ServerRequestContext) -> Session:
 
 
 async def _list_tools(context: ServerRequestContext, _: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[_listing(name) for name in _offered(_session(context))])
+    return types.ListToolsResult(tools=[listing(name) for name in offered(_session(context))])
 
 
 async def _call_tool(

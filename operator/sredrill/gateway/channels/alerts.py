@@ -11,7 +11,7 @@ import httpx
 
 from sredrill.api.base import Values
 from sredrill.api.running import SharedTelemetry
-from sredrill.gateway import harness_words, telemetry
+from sredrill.gateway import harness_words, matchers, telemetry
 from sredrill.gateway.channel import ChannelDefinition, Route
 from sredrill.gateway.exchange import Call, Refusal, Reply, json_reply
 from sredrill.gateway.recording import Capture, Recording, Replay
@@ -22,10 +22,6 @@ from sredrill.gateway.tool import Tool
 NOT_SYMPTOMS = ("DatasourceNoData", "DatasourceError")
 _ENDPOINTS = ("alerts", "alerts/groups", "silences", "receivers", "status")
 _MATCHER = re.compile(r'\s*\{?\s*(\w+)\s*(=~|!~|!=|=)\s*(?:("(?:[^"\\]|\\.)*")|([^"]*?))\s*\}?\s*')
-# Python's engine backtracks where Go's does not, and one pattern could stall every trial.
-_REPEATS = re.compile(r"[*+?{]")
-_REPEATED_GROUP = re.compile(r"\)[*+{]")
-_MAX_REPEATS = 4
 
 
 def _wording(status: int, message: str) -> Reply:
@@ -122,21 +118,10 @@ class Alerts(Recording):
             if endpoint == "groups":
                 groups = [group | {"alerts": _chosen(group["alerts"], params)} for group in self.groups]
                 return httpx.Response(200, json=[group for group in groups if group["alerts"]])
-        except (ValueError, re.error) as error:
+        except ValueError as error:
             return httpx.Response(400, json=str(error))
         others = {"silences": self.silences, "receivers": self.receivers, "status": self.status}
         return httpx.Response(200, json=others[endpoint])
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    costly = len(text) > 1000 or _REPEATED_GROUP.search(text) or text.count("(") > _MAX_REPEATS
-    if costly or any(len(_REPEATS.findall(part)) > _MAX_REPEATS for part in _alternatives(text)):
-        raise ValueError(f"the pattern {text[:100]!r} is too complex")
-    return re.compile(text)
-
-
-def _alternatives(text: str) -> list[str]:
-    return [text] if "(" in text else text.split("|")
 
 
 def _matcher(text: str) -> Callable[[Values], bool]:
@@ -147,13 +132,12 @@ def _matcher(text: str) -> Callable[[Values], bool]:
     value = (
         json.loads(re.sub(r'\\(["\\n])|\\', lambda m: m[0] if m[1] else "\\\\", quoted)) if quoted else bare
     )
-    pattern = _pattern(value) if "~" in operator else re.compile(re.escape(value))
-    return lambda labels: bool(pattern.fullmatch(labels.get(name, ""))) != operator.startswith("!")
+    return matchers.matcher(name, operator, value)
 
 
 def _chosen(alerts: list[Values], params: httpx.QueryParams) -> list[Values]:
-    matchers = [_matcher(text) for text in params.get_list("filter")]
-    receiver = _pattern(params.get("receiver") or ".*")
+    filters = [_matcher(text) for text in params.get_list("filter")]
+    receiver = matchers.compiled(params.get("receiver") or ".*")
 
     def is_shown(alert: Values) -> bool:
         status = alert["status"]
@@ -165,7 +149,7 @@ def _chosen(alerts: list[Values], params: httpx.QueryParams) -> list[Values]:
         }
         return (
             not any(held and params.get(name, "").lower() in ("false", "0") for name, held in states.items())
-            and all(matches(alert["labels"]) for matches in matchers)
+            and all(matches(alert["labels"]) for matches in filters)
             and any(receiver.fullmatch(each["name"]) for each in alert["receivers"])
         )
 

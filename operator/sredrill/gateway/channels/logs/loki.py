@@ -21,35 +21,38 @@ _ENDPOINTS = {
     "patterns": "query step",
     "status/buildinfo": "",
 }
-_SECOND = 10**9
+SECOND = 10**9
 _DURATION = re.compile(r"([0-9]{1,9}(ms|[smhdwy]))+")
 # Every stage but a line filter can rename labels or rewrite lines.
 _MAKES_TEXT = re.compile(r"\|(?![=~>])|label_replace|absent|\\[xu0-7]", re.IGNORECASE)
 
 
-def _nanoseconds(text: str) -> int:
+def nanoseconds(text: str) -> int:
     try:
         if re.fullmatch(r"\d{1,19}", text):
-            return int(text) * (_SECOND if len(text) <= 10 else 1)
-        if re.fullmatch(r"\d{1,10}\.\d{0,20}", text):
-            return int(Decimal(text) * _SECOND)
+            return int(text) * (SECOND if len(text) <= 10 else 1)
+        if re.fullmatch(r"\d{1,12}\.\d{0,20}", text):
+            return int(Decimal(text) * SECOND)
         moment = datetime.fromisoformat(text)
         if moment.tzinfo:
             # Log lines are paged by their exact time, which is finer than a datetime.
             fraction = re.search(r"\.\d+", text)
-            whole = int(moment.replace(microsecond=0).timestamp()) * _SECOND
-            return whole + (int(Decimal(fraction[0]) * _SECOND) if fraction else 0)
+            whole = int(moment.replace(microsecond=0).timestamp()) * SECOND
+            return whole + (int(Decimal(fraction[0]) * SECOND) if fraction else 0)
     except (ValueError, OverflowError):
         pass
     raise Refusal(400, "Give times as RFC 3339, Unix seconds or Unix nanoseconds.")
 
 
-def clamped(times: dict[str, str], since: datetime, now: datetime, *, instant: bool) -> Params:
+def _clamped(session: Session, times: dict[str, str], *, instant: bool) -> Params:
     """The times asked for, moved into the sandbox's life."""
-    first, last = _nanoseconds(since.isoformat()), _nanoseconds(now.isoformat())
+    first, last = nanoseconds(session.backends.since.isoformat()), nanoseconds(session.now().isoformat())
+    given = {name: nanoseconds(text) for name, text in times.items() if text and name != "since"}
+    late = [(name, f"{time / SECOND:.3f}") for name, time in given.items() if time > last + SECOND]
+    given |= {name: nanoseconds(text) for name, text in clock.placed(session, late)}
 
     def within(name: str, default: int) -> int:
-        return min(last, max(first, _nanoseconds(times[name]) if times.get(name) else default))
+        return min(last, max(first, given.get(name, default)))
 
     if instant:
         return [("time", str(within("time", last)))]
@@ -57,7 +60,7 @@ def clamped(times: dict[str, str], since: datetime, now: datetime, *, instant: b
     if not _DURATION.fullmatch(span):
         raise Refusal(400, "Give `since` as a duration, such as 15m.")
     end = within("end", last)
-    return [("start", str(within("start", end - int(clock.seconds(span) * _SECOND)))), ("end", str(end))]
+    return [("start", str(within("start", end - int(clock.seconds(span) * SECOND)))), ("end", str(end))]
 
 
 async def read(session: Session, call: Call) -> Reply:
@@ -71,7 +74,7 @@ async def read(session: Session, call: Call) -> Reply:
         raise Refusal(403, f"Only these can be read under /loki/api/v1/: {', '.join(_ENDPOINTS)}.")
     times = dict(call.only("start end since time"))
     params = call.only(_ENDPOINTS[endpoint])
-    params += clamped(times, backends.since, session.now(), instant=endpoint == "query")
+    params += _clamped(session, times, instant=endpoint == "query")
     found = await session.fetch(
         backends.loki, f"/loki{path}", params, headers={"x-scope-orgid": backends.namespace}
     )

@@ -113,7 +113,8 @@ class _Prometheus:
         )
         outgoing.extensions["timeout"] = {}  # The gateway has one.
         reply = await self._http.send(outgoing, stream=True)
-        was_newer = not str(self._metrics.buildinfo.get("version", "2.")).startswith("2.")
+        # conda-forge's build of Prometheus 2 gives an empty version.
+        was_newer = not str(self._metrics.buildinfo.get("version") or "2.").startswith("2.")
         if was_newer and reply.status_code == 400 and _NEWER_FUNCTION.search(await reply.aread()):
             return httpx.Response(NOT_FROZEN)
         return reply

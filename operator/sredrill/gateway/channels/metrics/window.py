@@ -10,6 +10,7 @@ from sredrill.gateway.clock import seconds, unix_time
 from sredrill.gateway.exchange import Params, Refusal
 
 _SPAN = r"(?:[0-9]{1,12}(?:ms|[smhdwy]))+|[0-9]{1,12}(?:\.[0-9]{1,9})?"
+# Not promql-parser: it gives no positions, and prints a query back without its escapes or milliseconds.
 # Strings, comments and names come first, so that nothing inside them is taken for a time.
 _TOKEN = re.compile(
     r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|\#[^\r\n]*)"""
