@@ -5,7 +5,7 @@ import pytest
 from tests.gateway.cluster import ApiServer
 from tests.gateway.support import NAMESPACE, Gateway
 from tests.results import factory
-from tests.still.support import build, deployment
+from tests.snapshot.support import build, deployment
 
 from sredrill.api.change import Change
 from sredrill.api.grant import AccessLog, AwsAccess

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 from tests.gateway.support import NAMESPACE, TOKEN, Gateway, listening
 from tests.gateway.test_aws import connect
 from tests.results import factory
-from tests.still.support import build, deployment, kubectl_for, serving
+from tests.snapshot.support import build, deployment, kubectl_for, serving
 
 from sredrill.api.grant import AwsAccess
 from sredrill.infra.programs import program

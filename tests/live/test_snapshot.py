@@ -11,7 +11,7 @@ import httpx
 import pytest
 import yaml
 from tests.gateway.support import Gateway
-from tests.still.support import kubectl_for, serving
+from tests.snapshot.support import kubectl_for, serving
 
 from sredrill.api.snapshot import ClusterSnapshot
 from sredrill.gateway.channels.kubernetes.capture import capture

@@ -150,7 +150,9 @@ def _data(streams: list[Stream], endpoint: str, params: httpx.QueryParams) -> ob
             streams = [each for each in streams if query.selects(each.labels)]
             if endpoint == "query_range" and query.function:
                 series = _counts(streams, query, _steps(start, end, params.get("step", "")))
-                result: list[Values] = [{"metric": dict(labels), "values": points} for labels, points in series]
+                result: list[Values] = [
+                    {"metric": dict(labels), "values": points} for labels, points in series
+                ]
                 return {"resultType": "matrix", "result": result}
             if endpoint == "query_range":
                 return {"resultType": "streams", "result": _lines(streams, query, start, end, params)}

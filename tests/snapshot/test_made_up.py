@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from tests.gateway.support import NOW
-from tests.still.support import build, deployment
+from tests.snapshot.support import build, deployment
 
 from sredrill.scenarios.findings import RenderError
 from sredrill.scenarios.made_up.cells import age, look_up

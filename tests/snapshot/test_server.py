@@ -6,7 +6,7 @@ import re
 
 import pytest
 import yaml
-from tests.still.support import build, deployment, kubectl_for, serving
+from tests.snapshot.support import build, deployment, kubectl_for, serving
 
 from sredrill.api.snapshot import ClusterSnapshot
 
