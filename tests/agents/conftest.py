@@ -12,6 +12,7 @@ from tests.agents.samples import PAGE, SECRETS, SETTINGS
 from tests.gateway.support import listening
 
 from sredrill.agents import a2a, calls, investigation, paging
+from sredrill.agents.host import ClusterHost
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import Variant
 from sredrill.api.grant import Backends
@@ -38,7 +39,7 @@ class Secrets:
         return SECRETS[reference.key]
 
 
-class TurnRunner:
+class Runner:
     def __init__(self, stack, open_sessions, backends, url, control_url):
         self._stack, self.open_sessions, self.backends, self.url = stack, open_sessions, backends, url
         self.kube = Secrets()
@@ -72,8 +73,7 @@ class TurnRunner:
             documents={"runbooks/cart.md": "Restart it."},
         )
         return await investigation.investigate(
-            self.kube,
-            self.settings,
+            ClusterHost(self.kube, self.settings),
             trial_id=id,
             agent=agent.model_copy(
                 update={"spec": agent.spec.model_copy(update={"timeout_seconds": seconds})}
@@ -97,4 +97,4 @@ async def runner(tmp_path, monkeypatch):
         control_url = await stack.enter_async_context(
             listening(control_app(open_sessions, SECRETS["gateway"]))
         )
-        yield TurnRunner(stack, open_sessions, backends, url, control_url)
+        yield Runner(stack, open_sessions, backends, url, control_url)

@@ -8,9 +8,11 @@ from tests.agents.samples import SECRETS, TOKEN
 from tests.gateway.support import listening
 
 from sredrill.agents.builtin.gateway import Gateway
+from sredrill.agents.host import ClusterHost
+from sredrill.api.agent import Agent
 from sredrill.gateway import tools
 from sredrill.gateway.front import Front
-from sredrill.trial.check import checks
+from sredrill.trial.check import check_agent
 
 
 @pytest.mark.parametrize("lists_tools", [True, False])
@@ -23,5 +25,6 @@ async def test_an_agent_that_lists_tools_and_fails_on_its_model_has_reached_the_
                 await asyncio.to_thread(Gateway(url, SECRETS["token"]).tools)
             return PlainTextResponse("The model refused its key.", 500)
 
-        found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
-    assert [check.held for check in checks(found)] == [True, lists_tools, False]
+        agent = Agent(metadata={"name": "vendor"}, spec={"http": {"url": await runner.host(handle)}, **TOKEN})
+        found = await check_agent(agent, ClusterHost(runner.kube, runner.settings))
+    assert [check.held for check in found] == [True, lists_tools, False]

@@ -97,7 +97,7 @@ async def locally(runner, command, page=PAGE, path=os.defpath, seconds=20, **spe
     key = {SecretKey(**TOKEN): SECRETS["token"]}
     client = GatewayClient(runner.settings.gateway.control_url, SECRETS["gateway"])
     agent = Agent.model_validate({"metadata": {"name": "local"}, "spec": {"command": command, **spec}})
-    return await investigation.conduct(
+    return await investigation.investigate(
         LocalHost(client, runner.settings.gateway, "certificate", key, path),
         trial_id="0123456789abcdef",
         agent=agent.model_copy(update={"spec": agent.spec.model_copy(update={"timeout_seconds": seconds})}),

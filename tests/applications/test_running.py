@@ -6,17 +6,13 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import yaml
-from tests.results import factory
 
 from sredrill.api.application import ApplicationSpec
-from sredrill.api.base import Condition
-from sredrill.api.incident import IncidentStatus
 from sredrill.api.running import Running
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import harness_words
 from sredrill.gateway.tools import TOOLS
 from sredrill.incident import abort
-from sredrill.incident.steps import Route, next_step
 from sredrill.infra.assets import asset
 from sredrill.infra.helm import HelmError
 from sredrill.sandbox import state
@@ -85,16 +81,6 @@ def test_the_restore_is_compared_without_what_changes_by_itself():
     ]
 
 
-def test_a_release_is_seen_well_again_even_after_an_abort():
-    conditions = []
-    while step := next_step(IncidentStatus(conditions=conditions), Route(running_release=True)):
-        held = str(step.condition != "Alerted")
-        conditions.append(
-            Condition(type=step.condition, status=held, reason="x", last_transition_time=factory.START)
-        )
-    assert [each.type for each in conditions][4:8] == ["Alerted", "Reverted", "Recovered", "Removed"]
-
-
 @pytest.mark.parametrize(
     ("answer", "says"), [("it is on fire", "on fire"), (httpx.ConnectError("refused"), "cannot be checked")]
 )
@@ -108,8 +94,8 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
             raise answer
         return answer
 
-    async def note(unscored):
-        context.notes.unscored = unscored
+    async def save(unscored):
+        context.state.unscored = unscored
 
     async def revert(_):
         story.append("reverted")
@@ -122,12 +108,12 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
             await reverted.wait()
             story.append("agents stopped")
 
-    monkeypatch.setattr(abort.breaking, "revert", revert)
+    monkeypatch.setattr(abort.faults, "revert", revert)
     sandbox = SimpleNamespace(running_release="staging", reason_to_abort=reason_to_abort)
-    context = SimpleNamespace(sandbox=sandbox, notes=SimpleNamespace(unscored=None), note=note)
+    context = SimpleNamespace(sandbox=sandbox, state=SimpleNamespace(unscored=None), save=save)
     for _ in ("at first", "after a restart"):
         with pytest.raises(Unmeasurable, match=says):
-            await abort.guarded(context, "Investigated", investigate)
+            await abort.guarded(context, investigate)
         assert story == ["reverted", "agents stopped"]
 
 

@@ -11,12 +11,12 @@ from tests.results import factory
 
 from sredrill.api.base import Condition
 from sredrill.api.incident import IncidentStatus
+from sredrill.api.incident_state import IncidentState
 from sredrill.api.record import Check, Unscored
 from sredrill.controller import incident
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident import again, states
-from sredrill.incident.states import IncidentState
-from sredrill.incident.steps import Route
+from sredrill.incident.modes import DIAGNOSE, RUNNING_RELEASE, VERIFY
 from sredrill.infra.helm import HelmError
 from sredrill.infra.kube import KubeError
 from sredrill.infra.waiting import Overdue
@@ -114,7 +114,7 @@ async def test_clearing_up_waits_for_aws_to_come_back(operator, monkeypatch):
     assert await states.every(operator.kube, "sredrill") == {}
 
 
-def due(cause="outage", route=None, conditions=None, **state):
+def due(cause="outage", mode=DIAGNOSE, conditions=None, **state):
     states = {"FaultInjected": "False", "Reverted": "True", "Removed": "True"} | (conditions or {})
     status = IncidentStatus(
         conditions=[
@@ -124,7 +124,7 @@ def due(cause="outage", route=None, conditions=None, **state):
     )
     broke = Unscored(reason="InjectionFailed", message="")
     return again.is_due(
-        status, IncidentState(opened_at=factory.START, unscored=broke, cause=cause, **state), route or Route()
+        status, IncidentState(opened_at=factory.START, unscored=broke, cause=cause, **state), mode
     )
 
 
@@ -138,19 +138,18 @@ def due(cause="outage", route=None, conditions=None, **state):
         ({"written_to": True}, False),
         ({"conditions": {"Reverted": "False"}}, False),
         ({"conditions": {"Removed": "False"}}, False),
-        ({"conditions": {"FaultInjected": "True", "Repaired": "False"}}, False),
-        ({"route": Route(verifying=True)}, True),
-        ({"route": Route(verifying=True), "cause": "chance"}, False),
-        ({"route": Route(verifying=True), "checks": [Check(name="the key passes", held=False)]}, False),
-        ({"route": Route(running_release=True)}, True),
-        ({"route": Route(running_release=True), "cause": "chance"}, False),
-        ({"route": Route(running_release=True), "conditions": {"Recovered": "False"}}, False),
+        ({"mode": VERIFY, "conditions": {"FaultInjected": "True", "Repaired": "False"}}, False),
+        ({"mode": VERIFY}, True),
+        ({"mode": VERIFY, "cause": "chance"}, False),
+        ({"mode": VERIFY, "checks": [Check(name="the key passes", held=False)]}, False),
+        ({"mode": RUNNING_RELEASE}, True),
+        ({"mode": RUNNING_RELEASE, "cause": "chance"}, False),
+        ({"mode": RUNNING_RELEASE, "conditions": {"Recovered": "False"}}, False),
         (
-            {"route": Route(running_release=True), "conditions": {"Removed": "False", "Quarantined": "True"}},
+            {"mode": RUNNING_RELEASE, "conditions": {"Removed": "False", "Quarantined": "True"}},
             False,
         ),
     ],
-    ids=str,
 )
 def test_when_it_runs_again(situation, expected):
     assert due(**situation) == expected

@@ -8,17 +8,18 @@ import pytest
 from tests.doubles.controller import Operator
 from tests.results import factory
 
+from sredrill.agents import investigation
 from sredrill.agents.conversation import Investigation
+from sredrill.agents.host import ClusterHost
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.grant import AccessLog, Backends
+from sredrill.api.incident_state import IncidentState
 from sredrill.api.record import Usage
 from sredrill.errors import Unmeasurable
 from sredrill.faults import stacked
 from sredrill.gateway.client import GatewayClient
-from sredrill.incident import breaking, trials
-from sredrill.incident.services import Services
-from sredrill.incident.states import IncidentState
 from sredrill.incident.status import Status
+from sredrill.incident.steps.faults import revert
 
 QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
 
@@ -83,9 +84,9 @@ async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_pai
     reads = (factory.read(status=each, hindrance=hindrances.get(each)) for each in statuses)
     logs = (AccessLog(reads=[read], bodies=factory.BODIES) for read in reads)
     page = AsyncMock(side_effect=[Investigation("What is wrong?", response, log) for log in logs])
-    monkeypatch.setattr(trials.agents, "investigate", page)
-    monkeypatch.setattr(trials.agents, "abandon", abandon := AsyncMock())
-    monkeypatch.setattr(Services, "await_gateway", AsyncMock())
+    monkeypatch.setattr(investigation, "investigate", page)
+    monkeypatch.setattr(investigation, "abandon", abandon := AsyncMock())
+    monkeypatch.setattr(ClusterHost, "ready", AsyncMock())
     operator.real |= {"Investigated", "Stored", "Judged"}
     criterion = {"name": "no-disk", "dimension": "mechanism", "text": "It blames no disk.", "critical": True}
     await operator.apply(
@@ -95,12 +96,12 @@ async def test_a_question_is_asked_until_it_is_measured_and_every_attempt_is_pai
     ids = [call.kwargs["trial_id"] for call in page.await_args_list]
     records = [operator.services.store.record(operator.status.run_id, id) for id in ids]
     assert [(each.trial.attempt, each.reason) for each in records] == list(enumerate(reasons, 1))
-    assert {call.args[2] for call in abandon.await_args_list} == set(ids)
+    assert {call.args[1] for call in abandon.await_args_list} == set(ids)
     assert operator.status.trials.model_dump(exclude_defaults=True) == counts
     assert operator.status.spent_usd == len(statuses)
 
 
-async def test_a_seat_that_was_never_filled_gets_a_record_that_says_why(operator):
+async def test_a_trial_that_was_never_attempted_gets_a_record_that_says_why(operator):
     operator.gates["Provisioned"] = AsyncMock(wait=AsyncMock(side_effect=Unmeasurable("InstallFailed", "No")))
     operator.real.add("Judged")
     await operator.apply(1)
@@ -124,11 +125,11 @@ async def test_our_own_grant_is_forgotten_and_a_gateway_that_is_down_hides_no_er
 
 async def test_a_fault_that_sticks_leaves_no_other_on_and_none_is_written_off(monkeypatch):
     reverts = [AsyncMock(), AsyncMock(side_effect=Unmeasurable("RevertFailed", "No")), AsyncMock()]
-    faults = [Mock(transient=False, revert=revert) for revert in reverts]
+    faults = [Mock(transient=False, revert=each) for each in reverts]
     monkeypatch.setattr(stacked, "injector", lambda fault: (fault, None))
-    context = Mock(repairing=False, note=AsyncMock(), scenario=Mock(faults=faults))
+    context = Mock(save=AsyncMock(), live=Mock(scenario=Mock(faults=faults)))
     context.state, context.sandbox = IncidentState(opened_at=factory.START, undo=[{}] * 3), AsyncMock()
     with pytest.raises(Unmeasurable, match="No"):
-        await breaking.revert(context)
-    assert [revert.await_count for revert in reverts] == [1, 1, 1]
-    assert [call.kwargs for call in context.note.await_args_list] == [{"lifted": [2]}]
+        await revert(context)
+    assert [each.await_count for each in reverts] == [1, 1, 1]
+    assert [call.kwargs for call in context.save.await_args_list] == [{"lifted": [2]}]

@@ -8,7 +8,7 @@ from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.incident import Incident, IncidentStatus
 from sredrill.errors import Unmeasurable
 from sredrill.faults import missing_capabilities
-from sredrill.incident.steps import Route, next_step
+from sredrill.incident.modes import MODES, mode_for
 from sredrill.trial import plan
 
 
@@ -16,9 +16,10 @@ def condition(type, status):
     return Condition(type=type, status=status, reason="Test", last_transition_time=factory.START)
 
 
-def steps_taken(breaks=None, verifying=False, already=(), **route):
+def steps_taken(breaks=None, verifying=False, already=(), place="sandbox", freeze=False):
+    mode = mode_for("verify" if verifying else "diagnose", place, freeze=freeze)
     conditions, taken = list(already), []
-    while step := next_step(IncidentStatus(conditions=conditions), Route(verifying=verifying, **route)):
+    while step := mode.next_step(IncidentStatus(conditions=conditions)):
         taken.append(step.condition)
         others = [each for each in conditions if each.type != step.condition]
         conditions = [*others, condition(step.condition, str(step.condition != breaks))]
@@ -47,17 +48,34 @@ def test_a_failed_revert_still_removes_the_sandbox_and_judges():
 
 
 def test_a_failed_freeze_keeps_no_agent_from_its_trial():
-    assert steps_taken("Frozen", freezing=True) == [*BEFORE_PAGING, "Frozen", "Investigated", *CLEAN_UP]
+    assert steps_taken("Frozen", freeze=True) == [*BEFORE_PAGING, "Frozen", "Investigated", *CLEAN_UP]
 
 
 def test_a_question_without_a_sandbox_builds_and_breaks_nothing():
-    assert steps_taken(sandbox=False, freezing=True) == ["Proven", "Investigated", "Stored", "Judged"]
-    assert steps_taken("Proven", sandbox=False) == ["Proven", "Stored", "Judged"]
+    assert steps_taken(place="none", freeze=True) == ["Proven", "Investigated", "Stored", "Judged"]
+    assert steps_taken("Proven", place="none") == ["Proven", "Stored", "Judged"]
 
 
 @pytest.mark.parametrize(("broken", "checked"), [(None, True), ("Alerted", True), ("Healthy", False)])
 def test_a_running_release_is_seen_well_again_once_it_was_touched(broken, checked):
-    assert ("Recovered" in steps_taken(broken, running_release=True)) == checked
+    assert ("Recovered" in steps_taken(broken, place="running release")) == checked
+
+
+def test_a_release_is_seen_well_again_even_after_an_abort():
+    assert steps_taken("Alerted", place="running release")[4:8] == [
+        "Alerted",
+        "Reverted",
+        "Recovered",
+        "Removed",
+    ]
+
+
+@pytest.mark.parametrize(("name", "place"), MODES)
+def test_a_deleted_incident_takes_the_steps_that_clean_up(name, place):
+    mode = mode_for(name, place)
+    taken = [step.condition for step in mode.when_deleted]
+    assert {step.condition for step in mode.steps} & {"Reverted", "Removed", "Judged"} <= set(taken)
+    assert (taken[0] == "Reverted") == (place == "running release")
 
 
 def test_a_restarted_operator_repeats_only_the_step_that_was_under_way():

@@ -61,7 +61,7 @@ async def test_an_incident_costs_the_same_in_a_longer_run_and_the_status_does_no
 async def test_slow_judges_let_a_few_more_incidents_start_and_a_full_store_none(
     operator, monkeypatch, parked, held_at, most
 ):
-    monkeypatch.setattr(pending_writes, "parks", lambda *_: parked)
+    monkeypatch.setattr(pending_writes, "has_pending", lambda *_: parked)
     operator.gates[held_at] = gate = asyncio.Event()
     await operator.apply(14)
     task = operator.drive()

@@ -9,13 +9,13 @@ from prometheus_client import REGISTRY
 from tests.doubles.controller import Operator
 from tests.results import factory
 
+from sredrill.agents import investigation
 from sredrill.agents.conversation import Investigation
+from sredrill.agents.host import ClusterHost
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.grant import AccessLog
 from sredrill.api.panel import JudgePanel
 from sredrill.client import follow
-from sredrill.incident import trials
-from sredrill.incident.services import Services
 from sredrill.infra.waiting import until
 from sredrill.trial import plan
 
@@ -27,8 +27,8 @@ FOR_A_MODEL = QUESTION | {"criteria": [CRITERION]}
 
 @pytest.fixture
 async def operator(tmp_path, monkeypatch):
-    monkeypatch.setattr(trials.agents, "abandon", AsyncMock())
-    monkeypatch.setattr(Services, "await_gateway", AsyncMock())
+    monkeypatch.setattr(investigation, "abandon", AsyncMock())
+    monkeypatch.setattr(ClusterHost, "ready", AsyncMock())
     async with Operator.started(tmp_path / "store") as started, asyncio.timeout(60):
         started.real |= {"Investigated", "Stored", "Judged"}
         yield started
@@ -44,7 +44,7 @@ def agent_gives(monkeypatch, *responses):
             given = factory.response()
         return Investigation("What is wrong?", given, AccessLog())
 
-    monkeypatch.setattr(trials.agents, "investigate", investigate)
+    monkeypatch.setattr(investigation, "investigate", investigate)
 
 
 def metric(name, **labels):

@@ -16,7 +16,7 @@ from sredrill.api.evalrun import Counts, EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
 from sredrill.controller import incident, run, start
 from sredrill.controller.metrics import CountingStore
-from sredrill.incident import steps
+from sredrill.incident import modes
 from sredrill.incident.admission import Admission
 from sredrill.incident.services import Services
 from sredrill.infra.kube import Kube, KubeError
@@ -158,14 +158,14 @@ class Operator:
         ]
 
     async def apply(self, repeats, scenarios=1, scenario=None, panel=None, **fields):
-        """An EvalRun of one agent, so that each trial is an incident. Its snapshot is stored already."""
+        """An EvalRun of one agent, so that each trial is an incident. Its Run is stored already."""
         named = [factory.scenario(f"fault-{number}", **scenario or {}) for number in range(scenarios)]
         spec = EvalRunSpec(scenarios=[each.name for each in named], agents=["a"], repeats=repeats, **fields)
         metadata = {"name": "large", "namespace": "default"}
         found = await self.kube.apply({"kind": "EvalRun", "metadata": metadata, "spec": spec.plain()})
         application = {"chart": "charts/bank", "health": {"query": "up"}}
         agent = {"command": {"image": "agent", "argv": ["answer"]}}
-        frozen = factory.run(
+        stored = factory.run(
             start.run_id(EvalRun.model_validate(found)),
             named,
             name="large",
@@ -173,7 +173,7 @@ class Operator:
             applications={"bank": Application(metadata={"name": "bank"}, spec=application)},
             agents={"a": Agent(metadata={"name": "a"}, spec=agent)},
         )
-        self.services.store.write_run(frozen.model_copy(update={"panel": panel} if panel else {}))
+        self.services.store.write_run(stored.model_copy(update={"panel": panel} if panel else {}))
 
     def drive(self):
         """The run's task, as after a start of the operator."""
@@ -184,7 +184,11 @@ class Operator:
     @asynccontextmanager
     async def started(cls, folder):
         operator = cls(folder)
-        with mock.patch.object(steps, "STEPS", tuple(map(operator._stand_in, steps.STEPS))):
+        stood_in = {
+            key: replace(mode, steps=tuple(map(operator._stand_in, mode.steps)))
+            for key, mode in modes.MODES.items()
+        }
+        with mock.patch.dict(modes.MODES, stood_in):
             try:
                 yield operator
             finally:

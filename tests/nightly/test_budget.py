@@ -30,7 +30,10 @@ def test_a_cancelled_run_counts_each_last_attempt_and_pays_for_all(tmp_path):
     factory.add(store, "Passed", response=paid, attempt=3)
     factory.add(store, "Failed", response=paid, repeat=2)
     stopped = [IncidentSpec(run_id="run-1", scenario="memory-limit", repeat=repeat) for repeat in (1, 3)]
-    cancelled = factory.run().model_copy(update={"agents": {"runbook": SimpleNamespace(name="runbook")}})
+    agents = {"runbook": SimpleNamespace(name="runbook")}
+    cancelled = factory.run(scenarios=[factory.scenario("memory-limit")]).model_copy(
+        update={"agents": agents}
+    )
     assert stopping.recorded(store, cancelled, stopped) == (Counts(passed=1), [1, 1])
     anothers = stopped[0].model_copy(update={"agent": "other", "variant": "default"})
     assert stopping.recorded(store, cancelled, [anothers]) == (Counts(), [])

@@ -22,7 +22,7 @@ ASK_ONLY_THE_CAUSE = ["cluster-beyond-the-first-page", "cluster-healthy", "clust
 
 async def checks_of(scenario):
     if not scenario.spec.needs_sandbox:
-        return (await prove(scenario, seed=1)).checks
+        return (await prove([scenario], seed=1))[0].checks
     variation = draw(builtin_applications()[scenario.spec.application], scenario, 1, "k7m2x")
     spec = variation.scenario.spec
     return [each.check for each in try_answers(unread(spec, variation.components), spec)]

@@ -60,7 +60,7 @@ async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
     printed = CliRunner().invoke(scenario.app, ["import", str(tmp_path / "quiz.csv")]).stdout
     assert loaded(tmp_path, "quiz.yaml", printed) == questions
     for question in questions + load(asset("examples/questions.csv")):
-        assert [check for check in (await prove(question, 1)).checks if not check.held] == []
+        assert [check for check in (await prove([question], 1))[0].checks if not check.held] == []
 
 
 @pytest.mark.parametrize(

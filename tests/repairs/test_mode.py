@@ -10,8 +10,9 @@ from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Run
 from sredrill.api.repair import Repairing
+from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
-from sredrill.incident import breaking, repairs
+from sredrill.incident.modes import REPAIR
 from sredrill.scenarios.files import builtin_applications, builtin_scenarios
 from sredrill.trial import plan, planned
 
@@ -47,15 +48,15 @@ def test_a_selector_passes_over_what_cannot_be_repaired_and_naming_it_is_refused
 
 
 async def test_no_repair_starts_where_network_policy_is_not_enforced():
-    context = SimpleNamespace(repairing=True, run=SimpleNamespace(capabilities=[]))
+    context = SimpleNamespace(run=SimpleNamespace(capabilities=[]))
     with pytest.raises(Unmeasurable, match="does not enforce NetworkPolicy"):
-        await breaking.admit(context)
+        await REPAIR.steps[0].act(context)
 
 
 async def test_a_repair_whose_watching_was_cut_short_is_not_watched_again():
-    context = SimpleNamespace(repairing=True, state=SimpleNamespace(watched=True))
+    sandbox = Repairable(None, None, SimpleNamespace(state=SimpleNamespace(watched=True)))
     with pytest.raises(Unmeasurable, match="cut short"):
-        await repairs.observe(context, SimpleNamespace(unscored=None, response="answered"))
+        await sandbox.grade_repair(SimpleNamespace(unscored=None, response="answered"))
 
 
 def test_what_is_read_after_a_change_may_be_the_agents_own_words():

@@ -39,8 +39,8 @@ async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
         file.pack(frozen(bundle(tmp_path / "git", ("100644", "till.py", b"x\n"))))
     )
     board = Switchboard()
-    async with FrozenCase(tmp_path / "one.zip").served(board, None) as setting:
-        gateway = Gateway(tmp_path, board, **dict(setting.backends))
+    async with FrozenCase(tmp_path / "one.zip").served(board, None) as environment:
+        gateway = Gateway(tmp_path, board, **dict(await environment.backends()))
         gateway.now += timedelta(minutes=9)
         assert await gateway.tool("query_metrics", query="up") == 'up{pod="till-0"} 0'
         assert await gateway.tool("query_metrics", query="count(up offset 50s)") == "{} 2"

@@ -9,9 +9,9 @@ import pytest
 from tests.results import factory
 
 from sredrill.api.fault import Fault
+from sredrill.api.incident_state import IncidentState
 from sredrill.faults import injector
-from sredrill.incident import breaking
-from sredrill.incident.states import IncidentState
+from sredrill.incident.steps.faults import lift_transient, revert
 from sredrill.infra.helm import Release, merged
 
 BASE = {"web": {"replicas": 2, "revision": "old"}, "probe": None}
@@ -61,13 +61,13 @@ async def injected(names, transient):
         vector, details = injector(fault)
         undo.append(await vector.prepare(sandbox, details, index))
         await release.override(effect(name))
-    context = Mock(repairing=False, scenario=Mock(faults=faults), sandbox=sandbox)
+    context = Mock(live=Mock(scenario=Mock(faults=faults)), sandbox=sandbox)
     context.state = IncidentState(opened_at=factory.START, undo=undo)
 
-    async def note(**fields):
+    async def save(**fields):
         context.state = context.state.model_copy(update=fields)
 
-    context.save = note
+    context.save = save
     return context, release
 
 
@@ -77,25 +77,25 @@ async def injected(names, transient):
 @pytest.mark.parametrize("restarts", [False, True])
 async def test_a_transient_fault_comes_off_alone_and_never_comes_back(first, second, restarts):
     context, release = await injected([first, second], transient=[first])
-    await breaking._lift(context, only_transient=True)
-    if restarts:  # before the note was written
+    await lift_transient(context)
+    if restarts:  # before the state was saved
         await context.save(lifted=[])
-        await breaking._lift(context, only_transient=True)
+        await lift_transient(context)
     assert await release.values() == merged(BASE, effect(second))
     lifted_at = len(release.history)
-    await breaking.revert(context)
+    await revert(context)
     assert release.history[lifted_at:] == [BASE]
 
 
 async def test_transient_faults_between_lasting_ones():
     context, release = await injected(list(CHANGES), transient=["a surge", "many replicas"])
-    await breaking._lift(context, only_transient=True)
+    await lift_transient(context)
     assert await release.values() == BASE | {"web": {"replicas": 0, "revision": "new"}}
-    await breaking.revert(context)
+    await revert(context)
     assert await release.values() == BASE
 
 
 async def test_all_come_off_if_the_alert_never_fired():
     context, release = await injected(list(CHANGES), transient=["no replicas"])
-    await breaking.revert(context)
+    await revert(context)
     assert await release.values() == BASE

@@ -8,7 +8,7 @@ from tests.soak.bench import HERE, VECTORS
 from tests.soak.observer import condition
 
 from sredrill.api.record import trial_id
-from sredrill.incident.steps import STEPS
+from sredrill.incident.modes import CONDITIONS
 from sredrill.sandbox.namespaces import support_namespace_of
 from sredrill.store.records import Store
 
@@ -137,7 +137,7 @@ def records(bench, incident, unscored=()):
 
 def went_well(bench, incident):
     problems, name = records(bench, incident), _sandbox(incident)
-    steps = [condition(incident, step.condition) for step in STEPS]
+    steps = [condition(incident, step) for step in CONDITIONS]
     if broken := [each for each in steps if each and each["status"] != "True"]:
         problems.append(f"{name}: {broken[0]['reason']}: {broken[0]['message']}")
     elif (count := injections(bench, incident)) not in (None, 1):

@@ -19,7 +19,7 @@ from tests.soak.observer import condition, step_of
 
 from sredrill.devcluster import chart
 from sredrill.devcluster.embedded import node
-from sredrill.incident.steps import STEPS
+from sredrill.incident.modes import CONDITIONS
 from sredrill.infra.commands import run as execute
 from sredrill.sandbox.namespaces import support_namespace_of
 
@@ -27,7 +27,7 @@ pytestmark = [pytest.mark.cluster, pytest.mark.long]
 
 SEED = int(os.environ.get("SEED", "1"))
 # `Stored` does nothing unless the volume is full, so that part sees to it. `Repaired` does nothing here.
-CATCHABLE = [step.condition for step in STEPS if step.condition not in ("Stored", "Repaired")]
+CATCHABLE = [step for step in CONDITIONS if step not in ("Stored", "Repaired")]
 OTHERS = {
     (vector, step) for vector in SCENARIOS if vector != "helm" for step in ("FaultInjected", "Reverted")
 }

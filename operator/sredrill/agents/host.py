@@ -1,16 +1,21 @@
 """Where a trial takes place: who keeps its secrets, which gateway it uses, and how a command is run."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from sredrill.agents import command, job
 from sredrill.agents.assignment import Assignment, Reply
+from sredrill.agents.checkpoints import Checkpoints, Progress
 from sredrill.agents.unanswered import OnSecret, Unanswered
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
-from sredrill.gateway.client import GatewayClient
+from sredrill.api.record import Unscored
+from sredrill.errors import Unmeasurable
+from sredrill.gateway.client import GatewayClient, is_up
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import GatewayAddresses, Settings
+from sredrill.infra.waiting import Overdue, until
 
 
 class Host(Protocol):
@@ -19,6 +24,19 @@ class Host(Protocol):
 
     @property
     def unanswered(self) -> Unanswered: ...
+
+    @property
+    def checkpoints(self) -> Checkpoints | None:
+        """With these, a trial stays until it is abandoned, and a restarted operator can pick it up."""
+
+    async def ready(self) -> None:
+        """Raises Unmeasurable if no trial can start here."""
+
+    def trouble(self) -> Unscored | None:
+        """What is wrong here that could pass for a failure of the agent's program."""
+
+    async def progress(self, task: str) -> Progress:
+        """Of a trial that nobody is attending to."""
 
     async def secret(self, key: SecretKey) -> str:
         """Raises UserError if there is none."""
@@ -38,6 +56,23 @@ class Host(Protocol):
 class ClusterHost:
     kube: Kube
     settings: Settings
+    resumable: bool = False
+
+    @property
+    def checkpoints(self) -> Checkpoints | None:
+        return Checkpoints(self.kube, self.settings) if self.resumable else None
+
+    async def ready(self) -> None:
+        try:
+            await until("the gateway", partial(is_up, self.addresses.control_url), seconds=120)
+        except Overdue as error:
+            raise Unmeasurable("GatewayDown", str(error)) from None
+
+    def trouble(self) -> None:
+        return None
+
+    async def progress(self, task: str) -> Progress:
+        return await Checkpoints(self.kube, self.settings).progress(task)
 
     @property
     def addresses(self) -> GatewayAddresses:

@@ -10,12 +10,10 @@ from weakref import WeakValueDictionary
 import httpx
 
 from sredrill.agents.assignment import Assignment
-from sredrill.agents.checkpoints import Checkpoint, Checkpoints
-from sredrill.agents.conversation import Investigation as Investigation
-from sredrill.agents.conversation import joined, turn_id
-from sredrill.agents.host import ClusterHost, Host
-from sredrill.agents.prompt import Page as Page
-from sredrill.agents.prompt import write_prompt
+from sredrill.agents.checkpoints import Checkpoint
+from sredrill.agents.conversation import Investigation, joined, turn_id
+from sredrill.agents.host import Host
+from sredrill.agents.prompt import Page, write_prompt
 from sredrill.agents.turn import TurnRunner
 from sredrill.api.agent import Agent, AgentSpec
 from sredrill.api.base import SecretKey
@@ -23,8 +21,7 @@ from sredrill.api.evalrun import Variant
 from sredrill.api.grant import Backends
 from sredrill.api.record import Unscored
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.infra.kube import Kube
-from sredrill.infra.settings import GatewayAddresses, Settings
+from sredrill.infra.settings import GatewayAddresses
 
 _SHORTEST_TOKEN = 16
 
@@ -32,44 +29,17 @@ _locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def investigate(
-    kube: Kube,
-    settings: Settings,
-    *,
-    trial_id: str,
-    agent: Agent,
-    variant: Variant,
-    page: Page,
-    backends: Backends,
-    keep: bool = False,
+    host: Host, *, trial_id: str, agent: Agent, variant: Variant, page: Page, backends: Backends | None
 ) -> Investigation:
-    """With `keep`, the trial stays until `abandon`, and a second call with its id picks it up."""
-    return await conduct(
-        ClusterHost(kube, settings),
-        trial_id=trial_id,
-        agent=agent,
-        variant=variant,
-        page=page,
-        backends=backends,
-        checkpoints=Checkpoints(kube, settings) if keep and page.turns == 1 else None,
-    )
+    """Bounds its own waits, but an agent with a `gatewayToken` first waits for its other trials to end.
 
-
-async def conduct(
-    host: Host,
-    *,
-    trial_id: str,
-    agent: Agent,
-    variant: Variant,
-    page: Page,
-    backends: Backends,
-    prompt: str | None = None,
-    checkpoints: Checkpoints | None = None,
-) -> Investigation:
-    """Bounds its own waits, but an agent with a `gatewayToken` first waits for its other trials to end."""
+    An attempt that has a checkpoint is picked up, and needs no backends.
+    """
     spec = agent.spec
+    checkpoints = host.checkpoints if page.turns == 1 else None
 
     def prompt_for(id: str, earlier: list[str]) -> str:
-        return prompt or write_prompt(page, variant.instructions, id if spec.gateway_token else None, earlier)
+        return write_prompt(page, variant.instructions, id if spec.gateway_token else None, earlier)
 
     async def read_secrets() -> dict[SecretKey, str]:
         return {key: await host.secret(key) for key in spec.secrets()}
@@ -122,9 +92,8 @@ async def _take(runner: TurnRunner, assignment: Assignment) -> Investigation:
     return found
 
 
-async def abandon(kube: Kube, settings: Settings, trial_id: str, turns: int = 1) -> bool:
-    """Removes what a dead operator left of a trial. True if there was anything."""
-    host = ClusterHost(kube, settings)
+async def abandon(host: Host, trial_id: str, turns: int = 1) -> bool:
+    """Removes what is left of an attempt. True if there was anything."""
     gateway, found = await host.gateway(), False
     for turn in range(1, turns + 1):
         id = turn_id(trial_id, turn)

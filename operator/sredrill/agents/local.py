@@ -1,4 +1,4 @@
-"""Runs a `command` agent as a process of this user. It gets what a Job would, but none of a Job's walls."""
+"""Runs a `command` agent as a process of this user. It gets what a Job would, but is not isolated."""
 
 import asyncio
 import os
@@ -13,12 +13,15 @@ from tempfile import TemporaryDirectory
 
 from sredrill.agents import command, manifests
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, TOO_MUCH_OUTPUT, Assignment, Exit, Reply, not_started
+from sredrill.agents.checkpoints import Progress
 from sredrill.agents.templates import fill
 from sredrill.agents.unanswered import InMemory, Unanswered
 from sredrill.api.agent import Command
 from sredrill.api.base import SecretKey
-from sredrill.errors import UserError
+from sredrill.api.record import Unscored
+from sredrill.errors import Unmeasurable, UserError
 from sredrill.gateway.client import GatewayClient
+from sredrill.infra.process import lack_of_space
 from sredrill.infra.settings import GatewayAddresses
 from sredrill.infra.waiting import now
 
@@ -41,6 +44,18 @@ class LocalHost:
     path: str
     """The agent's PATH. Nothing else of this process's environment is passed on."""
     unanswered: Unanswered = field(default_factory=InMemory)
+    checkpoints: None = None
+
+    async def ready(self) -> None:
+        if full := self.trouble():
+            raise Unmeasurable(full.reason, full.message)
+
+    def trouble(self) -> Unscored | None:
+        """An agent's output goes to a temporary file."""
+        return Unscored(reason="DiskFull", message=why) if (why := lack_of_space()) else None
+
+    async def progress(self, task: str) -> Progress:
+        return "lost"
 
     async def secret(self, key: SecretKey) -> str:
         if key not in self.secrets:

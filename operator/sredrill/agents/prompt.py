@@ -50,6 +50,8 @@ class Page:
     may_repair: bool = False
     asks_findings: bool = False
     """No model will read the answer, so it must end with a block that code can compare."""
+    verbatim: bool = False
+    """The report is the whole prompt."""
 
     @property
     def turns(self) -> int:
@@ -67,6 +69,8 @@ def write_prompt(
 
     So are its `earlier` answers, because most agents remember nothing between turns.
     """
+    if page.verbatim:
+        return page.report or ""
     parts = _question(page, page.question, earlier) if page.question else _incident(page)
     if page.asks_findings:
         parts.append(findings.REQUEST)

@@ -38,7 +38,7 @@ class TurnRunner:
     gateway: GatewayClient
     certificate: str
     variant: Variant
-    backends: Backends
+    backends: Backends | None
     checkpoints: Checkpoints | None
     begun: Checkpoint | None
     """Set if an earlier operator paged the agent."""
@@ -90,8 +90,11 @@ class TurnRunner:
         return reply
 
     async def _begin(self, assignment: Assignment) -> Checkpoint:
+        if (backends := self.backends) is None:
+            raise Unmeasurable("AgentDisrupted", "The attempt's checkpoint was lost")
+
         async def opened() -> bool:
-            await self.gateway.open(_grant(assignment, self.variant, self.backends))
+            await self.gateway.open(_grant(assignment, self.variant, backends))
             return True
 
         async def is_handed_over() -> bool:

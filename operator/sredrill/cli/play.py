@@ -49,7 +49,8 @@ def _drawn(names: list[str], kubeconfig: Path | None, repair: bool) -> "Choice":
 
 def _local(drawn: "Path | Scenario", terms: "Terms", keys: Keys, prometheus: Path | None) -> "Record":
     from sredrill.client.play import local
-    from sredrill.replay import plan, process
+    from sredrill.infra import process
+    from sredrill.replay import plan
 
     panel = terms.panel or plan.NO_JUDGES
     judges = with_keys(panel, keys)
@@ -61,7 +62,7 @@ def _local(drawn: "Path | Scenario", terms: "Terms", keys: Keys, prometheus: Pat
 def _live(drawn: "Live", terms: "Terms", keys: Keys, kubeconfig: Path | None, repair: bool) -> "Record":
     from sredrill.client.connection import execute
     from sredrill.client.play import live
-    from sredrill.replay import process
+    from sredrill.infra import process
 
     if keys and not terms.panel:
         raise UserError("--key is for a panel's judges. Add --judge PROVIDER:MODEL or --panel FILE.")

@@ -95,8 +95,9 @@ def replay(
     import asyncio
 
     from sredrill.agents.local import LocalHost
-    from sredrill.replay import gateway, plan, process, programs
-    from sredrill.replay.recorder import Recorder
+    from sredrill.infra import process
+    from sredrill.replay import gateway, plan, programs
+    from sredrill.replay.recorder import LocalRecorder
     from sredrill.replay.trials import Replayer
     from sredrill.scoring.judging import open_panel
 
@@ -124,12 +125,13 @@ def replay(
 
         async def work() -> list[str]:
             process.cancel_on_signals()
-            async with gateway.running(port, public_url) as local, Recorder(run, results, judges) as recorder:
-                recorder.begin()
+            async with gateway.running(port, public_url) as local, LocalRecorder(run, results) as recorder:
+                recorder.write_run()
                 note(f"The gateway is at {local.addresses.url}.")
                 host = LocalHost(local.client, local.addresses, local.authority, secrets, path)
                 replayer = Replayer(
                     recorder,
+                    judges,
                     host,
                     local.backends,
                     program,

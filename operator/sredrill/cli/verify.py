@@ -104,7 +104,7 @@ def verify(
             raise UserError(f"One run cannot take these {first['loc'][0]}: {first['msg']}.") from None
         execute(run_once(kubeconfig, [*_applications(names or []), *to_do], spec, results))
 
-    proofs = stored(results, live, seed, seeds) + [execute(prove(each, seed)) for each in local]
+    proofs = stored(results, live, seed, seeds) + (execute(prove(local, seed)) if local else [])
     if output == Format.json:
         summaries = (
             {"state": _state(each), "repair": _repair(each, scenarios[each.scenario])} for each in proofs

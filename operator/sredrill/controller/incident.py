@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 import httpx
@@ -13,22 +12,12 @@ from sredrill.api.incident import Incident, IncidentStatus
 from sredrill.api.record import Unscored
 from sredrill.controller import metrics
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.incident import (
-    abort,
-    again,
-    breaking,
-    judging,
-    outages,
-    proof,
-    quarantine,
-    queueing,
-    states,
-    trials,
-)
+from sredrill.incident import abort, again, modes, outages, queueing, states
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.services import Services
 from sredrill.incident.status import Status, log
-from sredrill.incident.steps import Route, Step, next_step
+from sredrill.incident.step import Mode, Step
+from sredrill.incident.steps import proof
 from sredrill.infra.helm import HelmError
 from sredrill.infra.kube import Kube
 from sredrill.infra.waiting import Overdue, until
@@ -56,21 +45,16 @@ async def drive(services: Services, incident: Incident) -> None:
         return
     if has_sandbox(incident.status):
         queueing.hold(context)
-    route = Route(
-        context.needs_sandbox, bool(context.running_release), context.verifying, context.run.spec.freeze
-    )
-    while step := next_step(context.status.resource.status, route):
-        if step.condition == "Stored" and again.is_due(context.status.resource.status, context.state, route):
+    mode, needs_sandbox = modes.mode_of(context), context.written.spec.needs_sandbox
+    while step := mode.next_step(context.status.resource.status):
+        if step.condition == "Stored" and again.is_due(context.status.resource.status, context.state, mode):
             await drive(services, await _begin_again(context))
             return
         await _take(context, step)
-        if step.condition == "Investigated" and context.status.resource.status.of(step.condition) == "False":
-            with contextlib.suppress(Overdue, httpx.HTTPError):  # the Jobs have deadlines of their own
-                await trials.abandon_all(context)
-    await _conclude(context)
-    if not context.needs_sandbox or not _left_something(context.status.resource.status):
+    await _conclude(context, mode)
+    if not needs_sandbox or not _left_something(context.status.resource.status):
         await states.discard(services.kube, services.settings.namespace, context.uid)
-    if not context.needs_sandbox or context.status.resource.status.of("Removed") == "True":
+    if not needs_sandbox or context.status.resource.status.of("Removed") == "True":
         with contextlib.suppress(httpx.HTTPError):  # without the label it is only looked at needlessly
             changes = {"metadata": {"uid": context.uid, "labels": {_CLEARED: "true"}}}
             await services.kube.patch("Incident", incident.name, incident.metadata.namespace, changes)
@@ -93,11 +77,11 @@ def _left_something(status: IncidentStatus) -> bool:
     return removed is None or (removed.status != "True" and removed.reason != "RestoreUnverified")
 
 
-async def _conclude(context: IncidentContext) -> None:
+async def _conclude(context: IncidentContext, mode: Mode) -> None:
     flaw = None
-    if context.verifying:
+    if mode.is_proof:
         await context.status.update()  # a proof rests only on conditions that are written
-        flaw = await proof.conclude(context)
+        flaw = await proof.conclude(context, mode.steps)
     broken = [
         (each.reason, each.message)
         for each in context.status.resource.status.conditions
@@ -111,17 +95,18 @@ async def _conclude(context: IncidentContext) -> None:
 
 
 async def _take(context: IncidentContext, step: Step) -> None:
-    seconds, began = step.seconds(context), time.monotonic()
+    seconds = step.seconds(context) if callable(step.seconds) else step.seconds
+    began = time.monotonic()
     waiting = f"Waiting up to {seconds:.0f}s for {step.waits_for}"
     await context.status.set(
         step.condition, "Unknown", "Waiting", waiting, step=step.condition, message=waiting
     )
     try:
         act = partial(_retrying, step, context)
-        if context.running_release:
-            act = partial(abort.guarded, context, step.condition, act)
+        if step.abortable and context.written.spec.needs_sandbox and context.sandbox.running_release:
+            act = partial(abort.guarded, context, act)
         # A little over, so that a wait inside the step, which knows more, is the one to speak.
-        message = await outages.guarded(context, step.condition, seconds + 5, act)
+        message = await outages.guarded(context, step, seconds + 5, act)
     except Exception as error:
         broke = _explain(step, seconds, error)
         log.warning(
@@ -135,7 +120,7 @@ async def _take(context: IncidentContext, step: Step) -> None:
             await context.save(unscored=context.state.unscored or broke, cause=again.cause_of(error))
         message = (
             f"{broke.reason}, while waiting for {step.waits_for}. The record has the details"
-            if step.is_discreet
+            if step.discreet
             else broke.message
         )
         await context.status.set(step.condition, "False", broke.reason, message, message=message)
@@ -144,6 +129,9 @@ async def _take(context: IncidentContext, step: Step) -> None:
         context.status.prepare(step.condition, "True", step.condition, message, message=message)
     held = context.status.resource.status.of(step.condition) == "True"
     metrics.step_ended(step.condition, time.monotonic() - began, ok=held)
+    if step.if_broken and not held:
+        with contextlib.suppress(Overdue, httpx.HTTPError):  # agents' Jobs have deadlines of their own
+            await step.if_broken(context)
 
 
 async def _retrying(step: Step, context: IncidentContext) -> str:
@@ -183,7 +171,7 @@ async def delete(services: Services, incident: Incident) -> None:
     is_clear = True
     with contextlib.suppress(Unmeasurable):  # it never had a sandbox
         context = await IncidentContext.open(services, incident)
-        if not context.needs_sandbox or incident.status.of("Admitted") == "True":
+        if not context.written.spec.needs_sandbox or incident.status.of("Admitted") == "True":
             is_clear = await _wind_up(context)
     services.admission.leave(uid)
     if is_clear:  # or the sweep tries again
@@ -192,28 +180,24 @@ async def delete(services: Services, incident: Incident) -> None:
 
 async def _wind_up(context: IncidentContext) -> bool:
     """Whether nothing is left that is worth another try."""
-    status = context.status.resource.status
-    work: list[Callable[[IncidentContext], Awaitable[object]]] = []
-    if _left_something(status):
-        # An answer is scored only while its fault is on, but a team's release must not wait for the gateway.
-        work += [breaking.revert] if context.running_release else []
-        work += [trials.salvage, trials.abandon_all]
-        work += [breaking.revert, quarantine.remove] if context.needs_sandbox else []
-    if status.of("Judged") == "Unknown" and context.state.attempts:
-        # Or the records would count the agents that crashed, and not those that answered.
+    status, context.is_deleted = context.status.resource.status, True
+    # Or the records would count the agents that crashed, and not those that answered.
+    is_unjudged = status.of("Judged") == "Unknown" and bool(context.state.attempts)
+    if is_unjudged:
         cancelled = Unscored(reason="Cancelled", message="The run was cancelled or deleted")
         await context.save(unscored=context.state.unscored or cancelled)
-        work.append(judging.judge)
     is_clear = True
-    for act in work:
+    for step in modes.mode_of(context).when_deleted:
+        if not (is_unjudged if step.condition == "Judged" else _left_something(status)):
+            continue
         try:
             async with asyncio.timeout(_WIND_UP_SECONDS):
-                await act(context)
+                await step.act(context)
         except Exception as error:  # a lasting error must not make the run undeletable
-            if act is quarantine.remove and not isinstance(error, Unmeasurable):
+            if step.condition == "Removed" and not isinstance(error, Unmeasurable):
                 is_clear = False
-            log.exception("Incident %s: %s failed", context.status.resource.name, act.__name__)
-    if context.needs_sandbox:
+            log.exception("Incident %s: %s failed", context.status.resource.name, step.act.__name__)
+    if context.written.spec.needs_sandbox:
         await _await_removal(context.services.kube, context.sandbox.name)
     return is_clear
 

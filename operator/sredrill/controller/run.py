@@ -13,10 +13,10 @@ from sredrill.api.record import Run
 from sredrill.controller import metrics, start, stopping
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident import pending_writes
+from sredrill.incident.modes import CONDITIONS
 from sredrill.incident.run_progress import RunProgress
 from sredrill.incident.services import Services
 from sredrill.incident.status import Status
-from sredrill.incident.steps import STEPS
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.store.outcome import how_to_rescore
@@ -35,7 +35,7 @@ async def drive(services: Services, evalrun: EvalRun, observe: Callable[[], Iter
     try:
         run = await _accept(services, status)
         if run:
-            metrics.expect(run, [step.condition for step in STEPS])
+            metrics.expect(run, CONDITIONS)
             services.progress_by_run[uid] = progress = RunProgress(plan.Incidents(run))
             for incident in observe():
                 progress.see(incident)
@@ -64,7 +64,7 @@ async def _accept(services: Services, status: Status[EvalRun]) -> Run | None:
         await status.set("Succeeded", "Unknown", "Checking", f"Waiting up to {_ACCEPT_SECONDS}s for {what}")
     try:
         run = await until(
-            what, lambda: start.take(services, status.resource), seconds=_ACCEPT_SECONDS, every=2
+            what, lambda: start.start_run(services, status.resource), seconds=_ACCEPT_SECONDS, every=2
         )
     except (Unmeasurable, Overdue, UserError) as error:
         if status.resource.status.of("Accepted") == "True" and not isinstance(error, Unmeasurable):

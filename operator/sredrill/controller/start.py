@@ -1,8 +1,7 @@
-"""Starts a run: checks all that can be checked before any fault, and freezes what the run names."""
+"""Starts a run: checks all that can be checked before any fault, and stores a copy of all that it names."""
 
 import asyncio
 import secrets
-from importlib.metadata import version
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -15,12 +14,11 @@ from sredrill.api.evalrun import EvalRun
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
-from sredrill.controller import asking
+from sredrill.environments.made_up import MadeUp
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident import applications
 from sredrill.incident.services import Services
 from sredrill.infra.kube import Object
-from sredrill.infra.waiting import now
 from sredrill.scenarios.variation import draw
 from sredrill.trial import plan
 from sredrill_judges import JudgeError
@@ -64,12 +62,10 @@ async def _resolve(services: Services, evalrun: EvalRun) -> Run:
         {scenario.spec.application for scenario in scenarios.values() if scenario.spec.needs_sandbox}
     )
     panels = _parsed(JudgePanel, plan.pick("JudgePanel", [spec.judge_panel], await known("JudgePanel")))
-    return Run(
+    return plan.new_run(
         id=run_id(evalrun),
         name=evalrun.name,
         namespace=evalrun.metadata.namespace or "",
-        started_at=now(),
-        sredrill_version=version("sredrill"),
         seed=secrets.randbelow(2**31) if spec.seed is None else spec.seed,
         spec=spec,
         applications=_parsed(Application, plan.pick("Application", needed, await known("Application"))),
@@ -87,11 +83,11 @@ def _check_scenarios(run: Run) -> None:
             "TooLarge", f"{count} incidents is over the limit of {plan.MAX_INCIDENTS}. Lower repeats."
         )
     for name, scenario in run.scenarios.items():
-        asking.check(run, scenario)
-        if not scenario.spec.needs_sandbox:
-            continue
-        application = run.applications[scenario.spec.application]
         try:
+            if not scenario.spec.needs_sandbox:
+                MadeUp(scenario, run.started_at)
+                continue
+            application = run.applications[scenario.spec.application]
             for repeat in range(1, min(run.spec.repeats, _DRAWS_CHECKED) + 1):
                 draw(application, scenario, plan.incident_seed(run.seed, name, repeat), "check")
         except UserError as error:
@@ -112,11 +108,11 @@ async def _check_keys(services: Services, run: Run) -> None:
         raise Unmeasurable("JudgeUnusable", str(error)) from None
 
 
-async def take(services: Services, evalrun: EvalRun) -> Run:
-    """The stored snapshot if there is one, so that a restart changes neither the seed nor a scenario."""
+async def start_run(services: Services, evalrun: EvalRun) -> Run:
+    """The stored run if there is one, so that a restart changes neither the seed nor a scenario."""
     if stored := await services.run(run_id(evalrun)):
         return stored
-    run = await applications.pin(services, plan.narrow(await _resolve(services, evalrun)))
+    run = await applications.pin(services, await _resolve(services, evalrun))
     await asyncio.to_thread(_check_scenarios, run)
     await _check_keys(services, run)
     if await enforces_network_policy(services.kube, services.settings):

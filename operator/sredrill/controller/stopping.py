@@ -11,8 +11,9 @@ from sredrill.infra.kube import Kube
 from sredrill.infra.waiting import until
 from sredrill.scoring import counting
 from sredrill.store.records import Store
+from sredrill.trial.engine import ATTEMPTS
 from sredrill.trial.plan import LABEL
-from sredrill.trial.planned import ATTEMPTS, planned_at
+from sredrill.trial.planned import planned_at
 
 
 def is_queued(incident: Incident) -> bool:

@@ -13,6 +13,7 @@ from itertools import compress
 from sredrill.agents import job, manifests
 from sredrill.api.base import Condition
 from sredrill.api.incident import Incident, IncidentStatus
+from sredrill.api.incident_state import IncidentState
 from sredrill.controller import events, incident
 from sredrill.controller.locks import exclusively
 from sredrill.errors import Unmeasurable, UserError
@@ -112,7 +113,7 @@ class Sweeper:
             if each.metadata.uid in noted or not each.status.finished
         }
 
-    async def _clear(self, uid: str, found: Incident | None, state: states.IncidentState) -> None:
+    async def _clear(self, uid: str, found: Incident | None, state: IncidentState) -> None:
         if not found and state.incident:
             admitted = Condition(type="Admitted", status="True", reason="Orphan", last_transition_time=now())
             found = state.incident.model_copy(update={"status": IncidentStatus(conditions=[admitted])})

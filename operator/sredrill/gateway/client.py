@@ -98,6 +98,11 @@ def _trust() -> SSLContext:
     return httpx.create_ssl_context()
 
 
+async def is_up(control_url: str) -> bool:
+    async with httpx.AsyncClient(verify=_trust(), trust_env=False) as http:
+        return bool((await http.get(f"{control_url}/healthz")).raise_for_status())
+
+
 async def _send(method: str, url: str, token: str, body: Any) -> httpx.Response:
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
     async with httpx.AsyncClient(

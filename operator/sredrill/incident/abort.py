@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 
 from sredrill.api.record import Unscored
 from sredrill.errors import Unmeasurable, UserError
-from sredrill.incident import breaking
 from sredrill.incident.context import IncidentContext
+from sredrill.incident.steps import faults
 from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox.sandbox import Sandbox
 
@@ -15,8 +15,6 @@ _REASON = "Aborted"
 _EVERY_SECONDS = 1.0
 _BLIND_SECONDS = 30.0
 _STOP_SECONDS = 1.0
-_BEFORE = ("Admitted", "Provisioned", "Healthy")
-_AFTER = ("Reverted", "Recovered", "Removed", "Stored", "Judged")
 
 
 async def _await_reason(sandbox: Sandbox) -> str:
@@ -33,9 +31,7 @@ async def _await_reason(sandbox: Sandbox) -> str:
         await asyncio.sleep(_EVERY_SECONDS)
 
 
-async def guarded(context: IncidentContext, step: str, act: Callable[[], Awaitable[str]]) -> str:
-    if not context.sandbox.running_release or step in _BEFORE + _AFTER:
-        return await act()
+async def guarded(context: IncidentContext, act: Callable[[], Awaitable[str]]) -> str:
     if (earlier := context.state.unscored) and earlier.reason == _REASON:  # as after a restart
         raise Unmeasurable(_REASON, earlier.message)
     work, watch = asyncio.ensure_future(act()), asyncio.create_task(_await_reason(context.sandbox))
@@ -49,7 +45,7 @@ async def guarded(context: IncidentContext, step: str, act: Callable[[], Awaitab
         message = f"Aborted, because {watch.result()}"
         with contextlib.suppress(Exception):  # the next step reverts too, and reports what fails
             await context.save(unscored=Unscored(reason=_REASON, message=message))
-            await breaking.revert(context)
+            await faults.revert(context)
         raise Unmeasurable(_REASON, message)
     finally:
         for task in (work, watch):

@@ -3,9 +3,9 @@
 import httpx
 
 from sredrill.api.incident import IncidentStatus
+from sredrill.api.incident_state import Cause, IncidentState
 from sredrill.errors import Unmeasurable
-from sredrill.incident.states import Cause, IncidentState
-from sredrill.incident.steps import Route
+from sredrill.incident.step import Mode
 from sredrill.infra.kube import KubeError
 from sredrill.infra.waiting import Overdue
 from sredrill.sandbox.account import AwsError
@@ -15,8 +15,6 @@ _BY_CHANCE = {
     *("SandboxLost", "GitFailed", "InjectionFailed", "FaultEnded", "NoEffect"),
     *("ControlSpoilt", "EvidenceMissing", "AuditFailed"),
 }
-_BEFORE_PAGING = ("Provisioned", "Healthy", "FaultInjected", "Alerted", "Proven", "Investigated")
-_CLEARING_UP = ("Reverted", "Recovered", "Removed")
 
 
 def cause_of(error: BaseException) -> Cause | None:
@@ -36,18 +34,14 @@ def cause_of(error: BaseException) -> Cause | None:
     return None
 
 
-def is_due(status: IncidentStatus, state: IncidentState, route: Route) -> bool:
+def is_due(status: IncidentStatus, state: IncidentState, mode: Mode) -> bool:
     """Ask once its sandbox has been dealt with, and before anything is recorded."""
     if not (state.unscored and state.cause) or state.attempts or state.written_to:
         return False
-    if state.attempt >= ATTEMPTS or "False" not in map(status.of, _BEFORE_PAGING):
-        return False
-    # Its saved state is about to be replaced, and is all that leads to what it may have left.
-    if "False" in map(status.of, _CLEARING_UP) or (route.sandbox and status.of("Removed") != "True"):
+    broken = [step for step in mode.steps if step.spoils and status.of(step.condition) == "False"]
+    # If clearing up broke, the state is all that leads to what is left, and must not be replaced.
+    if state.attempt >= ATTEMPTS or not broken or not all(step.may_run_again for step in broken):
         return False
     if state.cause == "outage":
         return all(check.held for check in state.checks)
-    # It may be the scenario's own flaw, which a proof must show and a team's release need not suffer twice.
-    if route.verifying or route.running_release or not route.sandbox:
-        return False
-    return state.unscored.reason not in (earlier.reason for earlier in state.spoilt)
+    return mode.retries_chance and state.unscored.reason not in (each.reason for each in state.spoilt)

@@ -1,4 +1,4 @@
-"""What can give way under an incident: the API server, its sandbox and the results store."""
+"""What can give way under an incident: the API server, and its sandbox."""
 
 import asyncio
 import time
@@ -7,28 +7,25 @@ from collections.abc import Awaitable, Callable
 import httpx
 
 from sredrill.errors import Unmeasurable
-from sredrill.incident import pending_writes
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.status import log
+from sredrill.incident.step import Step
 from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces
 
-STORE_SECONDS = 24 * 3600
 _OUTAGES = 2
 _LOOK_SECONDS = 2
-# Not while agents work: what they have been paid for is recorded first.
-_NEED_THE_SANDBOX = {"Healthy", "FaultInjected", "Alerted", "Proven", "Recovered"}
 
 
 async def guarded(
-    context: IncidentContext, step: str, seconds: float, act: Callable[[], Awaitable[str]]
+    context: IncidentContext, step: Step, seconds: float, act: Callable[[], Awaitable[str]]
 ) -> str:
     """Gives `act` its time afresh if it broke while the API server was away."""
     services = context.services
 
     async def once() -> str:
         async with asyncio.timeout(seconds):
-            return await (_while_it_lasts(context, act) if step in _NEED_THE_SANDBOX else act())
+            return await (_while_it_lasts(context, act) if step.watches_sandbox else act())
 
     for _ in range(_OUTAGES):
         began = time.monotonic()
@@ -37,7 +34,7 @@ async def guarded(
         except Exception:
             if services.api_missed_at() < began:
                 raise
-        log.warning("%s is taken again, because the API server was away", step)
+        log.warning("%s is taken again, because the API server was away", step.condition)
         await until("the API server", lambda: services.kube.find("Namespace"), seconds=600, every=1)
     return await once()
 
@@ -66,16 +63,3 @@ async def _while_it_lasts(context: IncidentContext, act: Callable[[], Awaitable[
     finally:
         work.cancel()
         await asyncio.gather(work, return_exceptions=True)
-
-
-async def await_store(context: IncidentContext) -> str:
-    """Holds the run up, so that it parks no more than the incidents in flight."""
-
-    async def is_stored() -> bool:
-        return not pending_writes.has_pending(context.services.store, context.run.id)
-
-    if not await is_stored():
-        advice = "The results store takes no writes, so records are parked in Secrets. Make room in it"
-        await context.status.warn("StoreUnwritable", advice)
-        await until("the results store to take the records", is_stored, seconds=STORE_SECONDS)
-    return "No record is waiting for the store"

@@ -4,16 +4,14 @@ import asyncio
 import contextlib
 import json
 from dataclasses import replace
-from datetime import timedelta
 
 import yaml
 
-from sredrill.api.record import Run
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident.admission import Claim, may_start
 from sredrill.incident.context import IncidentContext
 from sredrill.infra.helm import HelmError, merged
-from sredrill.infra.waiting import Overdue, now, until
+from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox import capacity, namespaces
 from sredrill.sandbox.capacity import Capacity
 from sredrill.trial import plan
@@ -32,9 +30,9 @@ def _claim(context: IncidentContext) -> Claim:
     sandbox, running = context.sandbox, context.sandbox.application.running
     if running:
         return Claim(
-            context.scenario.exclusive, lock=running.namespace, namespaces=(sandbox.support_namespace,)
+            context.live.scenario.exclusive, lock=running.namespace, namespaces=(sandbox.support_namespace,)
         )
-    return Claim(context.scenario.exclusive, namespaces=(sandbox.namespace, sandbox.support_namespace))
+    return Claim(context.live.scenario.exclusive, namespaces=(sandbox.namespace, sandbox.support_namespace))
 
 
 async def _needs(context: IncidentContext) -> Capacity:
@@ -48,10 +46,10 @@ async def _needs(context: IncidentContext) -> Capacity:
 
 async def _chart_needs(context: IncidentContext) -> Capacity:
     """A run pins its charts, and a seed varies only names in them, so most of its incidents need the same."""
-    key = json.dumps([context.run.id, context.scenario.application, context.scenario.values])
+    key = json.dumps([context.run.id, context.live.scenario.application, context.live.scenario.values])
     if key not in _rendered:
         try:
-            values = merged(context.sandbox.variation.application({}).values, context.scenario.values)
+            values = merged(context.sandbox.variation.application({}).values, context.live.scenario.values)
             manifests = await context.sandbox.release.render(values)
             needs = await asyncio.to_thread(capacity.of_manifests, yaml.load_all(manifests, _LOADER))
         except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError):
@@ -67,19 +65,10 @@ def hold(context: IncidentContext) -> None:
     context.services.admission.hold(context.uid, _claim(context))
 
 
-def seconds_left(run: Run) -> float | None:
-    """None if the run has no time budget. Raises once it is spent."""
-    if (minutes := run.spec.max_minutes) is None:
-        return None
-    if (left := (run.started_at + timedelta(minutes=minutes) - now()).total_seconds()) <= 0:
-        raise Unmeasurable("BudgetSpent", f"The run's time is up: maxMinutes is {minutes}")
-    return left
-
-
 async def enter(context: IncidentContext) -> None:
     while True:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds_left(context.run)):
+            async with asyncio.timeout(plan.seconds_left(context.run)):
                 return await _wait(context)
 
 
@@ -117,7 +106,7 @@ async def start(context: IncidentContext) -> None:
 
     try:
         await context.sandbox.build()
-        if not context.running_release:
+        if not context.sandbox.running_release:
             with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
                 await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)
     finally:

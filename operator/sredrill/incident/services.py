@@ -7,14 +7,12 @@ from weakref import WeakValueDictionary
 
 import httpx
 
+from sredrill.agents.host import ClusterHost
 from sredrill.api.record import Run
-from sredrill.errors import Unmeasurable
-from sredrill.gateway.client import GatewayClient
 from sredrill.incident.admission import Admission
 from sredrill.incident.run_progress import RunProgress
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
-from sredrill.infra.waiting import Overdue, until
 from sredrill.scoring.judging import open_panel
 from sredrill.store.records import Store
 from sredrill_judges.panel import Panel
@@ -48,19 +46,9 @@ class Services:
             self._panels.setdefault(run.id, open_panel(run.panel, keys, local=False))
         return self._panels[run.id]
 
-    async def gateway(self) -> GatewayClient:
-        return await GatewayClient.connect(self.kube, self.settings)
-
-    async def await_gateway(self) -> None:
-        async def up() -> bool:
-            return bool(
-                (await self.http.get(f"{self.settings.gateway.control_url}/healthz")).raise_for_status()
-            )
-
-        try:
-            await until("the gateway", up, seconds=120)
-        except Overdue as error:
-            raise Unmeasurable("GatewayDown", str(error)) from None
+    @property
+    def host(self) -> ClusterHost:
+        return ClusterHost(self.kube, self.settings, resumable=True)
 
     def forget(self, run_id: str) -> None:
         self._runs.pop(run_id, None)

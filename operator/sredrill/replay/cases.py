@@ -1,17 +1,18 @@
 """What can be replayed: a frozen incident, or a question that needs no sandbox."""
 
+from sredrill.environments.environment import Environment
+from sredrill.environments.frozen.environment import FrozenIncident
+from sredrill.environments.made_up import MadeUp
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from sredrill.agents.prompt import Page
 from sredrill.api.application import Application
-from sredrill.api.grant import Backends
-from sredrill.api.record import IncidentFacts, Replay
+from sredrill.api.record import Replay
 from sredrill.api.scenario import Scenario
 from sredrill.environments.frozen import file
 from sredrill.environments.frozen.migration import migrated
@@ -21,18 +22,7 @@ from sredrill.gateway.recording import Unusable
 from sredrill.gateway.switchboard import Switchboard
 from sredrill.infra.waiting import now
 from sredrill.scenarios.questions import complaints, try_answers, unread
-from sredrill.scenarios.stage import Stage, stage_problems
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A case while it is being served."""
-
-    facts: IncidentFacts
-    page: Page
-    backends: Backends
-    repository: dict[str, str] = field(default_factory=dict)
-    """Its text, for the scanner."""
+from sredrill.scenarios.unsandboxed import question_problems
 
 
 @contextmanager
@@ -62,9 +52,10 @@ class FrozenCase:
         self.prometheus_version: str | None = served.prometheus_version
         replay = Replay(file=self.digest, frozen_at=served.cluster.at)
         self.facts = key.facts.model_copy(update={"replay": replay})
+        self._key = key.model_copy(update={"facts": self.facts})
 
     @asynccontextmanager
-    async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Setting]:
+    async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Environment]:
         with _blaming(self.path):
             content = await asyncio.to_thread(file.read, self.path)
             if hashlib.sha256(content).hexdigest() != self.digest:
@@ -74,7 +65,7 @@ class FrozenCase:
             question = self.facts.scenario.spec.question
             page = Page(cluster.namespace, scene.alerts, scene.report, question=question, now=cluster.at)
             async with served.replay(switchboard, prometheus) as (backends, texts):
-                yield Setting(self.facts, page, backends, texts)
+                yield FrozenIncident(self._key, page, backends, texts)
 
 
 class QuestionCase:
@@ -90,7 +81,7 @@ class QuestionCase:
             )
         spec = scenario.spec
         tried = complaints(try_answers(unread(spec, spec.components), spec))
-        if flaw := next(chain(stage_problems(spec, harness_words.find), tried), None):
+        if flaw := next(chain(question_problems(spec, harness_words.find), tried), None):
             raise UserError(
                 f"The question {scenario.name!r} would score agents wrongly. {flaw[1]} "
                 "`sredrill scenario lint` shows where."
@@ -98,14 +89,11 @@ class QuestionCase:
         self.scenario = scenario
         self.has_cluster = question.about == "cluster"
         self.digest = scenario.spec.fingerprint()
-        self.facts = Stage.set(scenario, now()).facts(1, 0, replay=Replay())
+        self.facts = MadeUp(scenario, now(), replay=Replay()).facts
 
     @asynccontextmanager
-    async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Setting]:
-        backends = (await asyncio.to_thread(Stage.set, self.scenario, now())).backends
-        yield Setting(
-            self.facts, Page(backends.namespace, [], question=self.scenario.spec.question), backends
-        )
+    async def served(self, switchboard: Switchboard, prometheus: Path | None) -> AsyncIterator[Environment]:
+        yield await asyncio.to_thread(MadeUp, self.scenario, now(), replay=Replay())
 
 
 Case = FrozenCase | QuestionCase

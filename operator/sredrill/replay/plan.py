@@ -4,7 +4,6 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,12 +13,12 @@ from sredrill.api.evalrun import EvalRun, EvalRunSpec, Variant
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run
 from sredrill.api.scenario import Scenario
-from sredrill.errors import UserError, unknown
+from sredrill.errors import Unmeasurable, UserError, unknown
 from sredrill.infra.assets import asset
-from sredrill.infra.waiting import now
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
 from sredrill.scenarios import question_rows
 from sredrill.scenarios.files import builtin_scenarios, load
+from sredrill.trial.plan import new_run
 
 WRITTEN = (".yaml", ".yml", ".json", *question_rows.SUFFIXES)
 NO_JUDGES = JudgePanel.model_validate({"metadata": {"name": "default"}, "spec": {}})
@@ -125,9 +124,6 @@ def run(
     command: str = "replay",
 ) -> Run:
     scenarios = {case.scenario.name: case.scenario for case in cases}
-    for name, scenario in scenarios.items():
-        if problem := panel.spec.objection(scenario.spec, judging=not judge_later):
-            raise UserError(f"Scenario {name!r} {problem}")
     files = Counter(case.scenario.name for case in cases)
     try:
         spec = EvalRunSpec(
@@ -143,16 +139,17 @@ def run(
         first = error.errors()[0]
         raise UserError(f"One run cannot take this: {first['loc'][0]}: {first['msg']}.") from None
     name = time.strftime(f"{command}-%Y%m%d-%H%M%S")
-    return Run(
-        id=f"{name}-{secrets.token_hex(4)}",
-        name=name,
-        namespace="",
-        started_at=now(),
-        sredrill_version=version("sredrill"),
-        seed=0,
-        spec=spec,
-        applications={case.application.name: case.application for case in cases if case.application},
-        scenarios=scenarios,
-        agents=agents,
-        panel=panel,
-    )
+    try:
+        return new_run(
+            id=f"{name}-{secrets.token_hex(4)}",
+            name=name,
+            namespace="",
+            seed=0,
+            spec=spec,
+            applications={case.application.name: case.application for case in cases if case.application},
+            scenarios=scenarios,
+            agents=agents,
+            panel=panel,
+        )
+    except Unmeasurable as error:
+        raise UserError(str(error)) from None

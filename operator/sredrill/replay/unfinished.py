@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sredrill.api.panel import JudgePanelSpec
 from sredrill.reports.wording import count
-from sredrill.scoring.judging import judge_trial, open_panel
+from sredrill.scoring.judging import judge_record, open_panel
 from sredrill.store.records import Store
 from sredrill_judges.panel import Panel
 
@@ -45,6 +45,6 @@ async def _judge(folder: Path, at_hand: AtHand | None, note: Callable[[str], Non
         note(f"Not judged: {answers}. Replay with the same judges, or use `sredrill rescore {folder}`.")
         return False
     for trial in waiting:
-        await judge_trial(store, trial, panel)
+        await judge_record(store, trial, panel)
     note(f"Judged {answers}.")
     return True

@@ -21,7 +21,7 @@ from sredrill.scenarios.aws_operations import OPERATIONS, objection
 from sredrill.scenarios.findings import Findings, Location, giveaways
 from sredrill.scenarios.questions import alert_repeated, can_pass_without_findings, complaints, try_answers
 from sredrill.scenarios.source import Files, source_files, with_edit
-from sredrill.scenarios.stage import stage_problems
+from sredrill.scenarios.unsandboxed import question_problems
 from sredrill.scenarios.variation import Variation
 from sredrill_judges.panel import judge_by_code
 
@@ -237,7 +237,7 @@ def _answers(variation: Variation) -> Findings:
 def check_question(scenario: Scenario, gateway: Gateway, dimensions: Sequence[str]) -> Findings:
     """For one that needs no sandbox, and so has no variations."""
     spec = scenario.spec
-    yield from stage_problems(spec, gateway.harness_words)
+    yield from question_problems(spec, gateway.harness_words)
     yield from _evidence(spec, gateway)
     yield from _criteria(spec, spec.components, dimensions)
     yield from complaints(try_answers(unread(spec, spec.components), spec))

@@ -77,7 +77,7 @@ def case_of(store: Store, trial: Trial) -> Case | None:
     return case.model_copy(update={"anonymise": [name for name in (trial.agent, response.model) if name]})
 
 
-async def judge_trial(store: Store, trial: Trial, panel: Panel) -> Verdict | None:
+async def judge_record(store: Store, trial: Trial, panel: Panel) -> Verdict | None:
     """The trial's original verdict, which is made and stored if there is none yet."""
     record = await asyncio.to_thread(store.record, trial.run_id, trial.id)
     if record and record.verdict:

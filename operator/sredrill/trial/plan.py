@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TypeVar
+from datetime import timedelta
+from importlib.metadata import version
+from typing import Any, TypeVar
 
 from sredrill.api.application import Application
 from sredrill.api.base import GROUP
@@ -12,6 +14,7 @@ from sredrill.api.record import DEFAULT_VARIANT, Run
 from sredrill.api.scenario import Scenario
 from sredrill.errors import Unmeasurable, unknown
 from sredrill.infra.kube import Object
+from sredrill.infra.waiting import now
 
 T = TypeVar("T")
 
@@ -82,6 +85,26 @@ def narrow(run: Run) -> Run:
         message = f"Scenario {name!r} cannot run in repair mode. {objections[name]}"
         raise Unmeasurable("NotRepairable", f"{message} `sredrill scenario list` shows which can.")
     return run.model_copy(update={"scenarios": kept})
+
+
+def new_run(**fields: Any) -> Run:
+    """Refuses, before anything is spent, a run that its panel could not score."""
+    run = narrow(Run(started_at=now(), sredrill_version=version("sredrill"), **fields))
+    # A repair is graded by what it does, and no judge reads it.
+    is_judged = bool(run.agents) and run.spec.mode != "repair" and not run.spec.judge_later
+    for name, scenario in run.scenarios.items():
+        if why := run.panel.spec.objection(scenario.spec, judging=is_judged):
+            raise Unmeasurable("InvalidScenario", f"Scenario {name!r} {why}")
+    return run
+
+
+def seconds_left(run: Run) -> float | None:
+    """None if the run has no time budget. Raises once it is spent."""
+    if (minutes := run.spec.max_minutes) is None:
+        return None
+    if (left := (run.started_at + timedelta(minutes=minutes) - now()).total_seconds()) <= 0:
+        raise Unmeasurable("BudgetSpent", f"The run's time is up: maxMinutes is {minutes}")
+    return left
 
 
 class Incidents(Mapping[str, IncidentSpec]):

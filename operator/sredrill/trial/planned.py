@@ -1,6 +1,6 @@
 """One agent under one variant on one incident, and the record that it leaves, whether live or replayed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import product
 
@@ -17,21 +17,24 @@ from sredrill.scoring import conduct
 from sredrill.scoring.hindrance import hindrance
 from sredrill.trial import plan
 
-ATTEMPTS = 3
-WORTH_ANOTHER_ATTEMPT = ("GatewayDown", "BackendDown", "AgentDisrupted")
-
-Scan = Callable[[Trial, dict[str, str]], tuple[Unscored | None, list[Flag]]]
+Scan = Callable[[Trial, Mapping[str, str]], tuple[Unscored | None, list[Flag]]]
 """Looks for leaks in a trial and the bodies that it was served."""
 
 
 @dataclass(frozen=True)
 class PlannedTrial:
-    """It may take several attempts to fill, and each has a record of its own."""
+    """It may take several attempts, and each has a record of its own."""
 
     incident: IncidentSpec
     agent: Agent
     variant: Variant
+    asks_findings: bool = False
     attempt: int = 1
+
+    @property
+    def repairs(self) -> bool:
+        """Only an incident that is to be repaired has an agent of its own."""
+        return self.incident.agent is not None
 
     @property
     def key(self) -> str:
@@ -44,7 +47,7 @@ class PlannedTrial:
             spec.run_id, spec.scenario, spec.repeat, self.agent.name, self.variant.name, self.attempt
         )
 
-    def unfilled(self, facts: IncidentFacts, why: Unscored | None) -> Trial:
+    def unattempted(self, facts: IncidentFacts, why: Unscored | None) -> Trial:
         return Trial(
             id=self.id,
             run_id=self.incident.run_id,
@@ -55,17 +58,16 @@ class PlannedTrial:
             recorded_at=now(),
             incident=facts.model_copy(update={"repeat": self.incident.repeat}),
             channels=readable(facts.scenario.spec.question, self.variant.channels),
-            may_repair=self.incident.agent is not None,
+            may_repair=self.repairs,
             instructions=self.variant.instructions,
             unscored=why,
         )
 
-    def filled(
+    def attempted(
         self,
         facts: IncidentFacts,
         found: Investigation,
         scan: Scan,
-        *,
         spoilt: Unscored | None = None,
         repair: Repair | None = None,
     ) -> Trial:
@@ -76,7 +78,7 @@ class PlannedTrial:
             "reads": reads_of(found.log),
             "changes": found.log.changes,
         }
-        trial = self.unfilled(facts, None).model_copy(update=answered)
+        trial = self.unattempted(facts, None).model_copy(update=answered)
         leak, flags = scan(trial, found.log.bodies)
         findings = {
             "unscored": found.unscored or spoilt or hindrance(found.log) or leak,
@@ -89,8 +91,10 @@ class PlannedTrial:
 
 def planned_at(run: Run, incident: IncidentSpec) -> list[PlannedTrial]:
     """On their first attempts. An incident to be repaired has only one."""
+    scenario = run.scenarios[incident.scenario].spec
+    asks_findings = incident.agent is None and run.panel.spec.asks_findings(scenario)
     return [
-        PlannedTrial(incident, agent, variant)
+        PlannedTrial(incident, agent, variant, asks_findings)
         for agent, variant in product(run.agents.values(), plan.variants(run.spec))
         if incident.agent is None or (agent.name, variant.name) == (incident.agent, incident.variant)
     ]

@@ -23,8 +23,8 @@ from sredrill.client.progress import note
 from sredrill.errors import UserError
 from sredrill.infra.children import if_killed
 from sredrill.infra.kube import Kube, KubeError
+from sredrill.infra.process import cancel_on_signals
 from sredrill.infra.waiting import until
-from sredrill.replay.process import cancel_on_signals
 from sredrill.store.records import Record, Store
 from sredrill.trial.plan import LABEL
 

@@ -10,10 +10,10 @@ from sredrill.client.play.folder import Access
 from sredrill.client.play.terms import UNJUDGEABLE, Terms
 from sredrill.client.progress import note
 from sredrill.errors import UserError
+from sredrill.infra.process import cancel_on_signals
 from sredrill.replay import gateway, plan, programs
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
-from sredrill.replay.process import cancel_on_signals
-from sredrill.replay.recorder import Recorder
+from sredrill.replay.recorder import LocalRecorder
 from sredrill.replay.trials import Replayer
 from sredrill.store.records import Record
 from sredrill_judges.panel import Panel
@@ -51,7 +51,7 @@ async def play(
     records: list[Record] = []
     async with (
         gateway.running() as local,
-        Recorder(run, terms.results, judges, terms.close_folder) as recorder,
+        LocalRecorder(run, terms.results, terms.close_folder) as recorder,
     ):
         where = local.addresses
 
@@ -63,7 +63,7 @@ async def play(
         host = LocalHost(local.client, where, local.authority, dict.fromkeys(agent.spec.secrets(), token), "")
         # One attempt: in a second, the player would remember the first.
         replayer = Replayer(
-            recorder, host, local.backends, program, 1, lambda _: None, records.append, attempts=1
+            recorder, judges, host, local.backends, program, 1, lambda _: None, records.append, attempts=1
         )
         async with player.handing_over(terms.folder, where.url, token, access):
             await replayer.replay([(case, range(1, 2))])

@@ -13,7 +13,6 @@ from sredrill.environments.frozen.model import Frozen, Key, Scene, Served
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.exchange import BackendError, Refusal
 from sredrill.gateway.recording import Unusable
-from sredrill.incident import trials
 from sredrill.incident.context import IncidentContext
 
 
@@ -35,23 +34,23 @@ async def freeze(context: IncidentContext) -> str:
 
 
 async def _take(context: IncidentContext) -> Frozen:
-    state, backends = context.state, await context.backends()
+    state, backends = context.state, await context.live.backends()
     private = await _private(context, backends)
-    await context.services.await_gateway()
-    gateway = await context.services.gateway()
+    await context.services.host.ready()
+    gateway = await context.services.host.gateway()
     async with gateway.granted(backends, list(get_args(Channel)), max_requests=0) as grant:
         cluster = await gateway.cluster(grant.id)
     hider = Hider(private, cluster.inventory)
     scene = Scene(
         since=state.opened_at,
         alerts=state.alerts,
-        report=context.scenario.report,
+        report=context.live.scenario.report,
         documents=backends.documents,
     )
     served = await Served.capture(grant, scene, cluster, hider)
     # After the capture, because it also checks that the fault is still on.
-    facts = await trials.observe(context)
-    key = Key(facts=facts, scenario=context.written, application=_outline(context))
+    facts = await context.live.observe()
+    key = Key(facts=facts, scenario=context.written, application=_essentials(context))
     return Frozen(served, hider.key(key))
 
 
@@ -71,7 +70,7 @@ async def _private(context: IncidentContext, backends: Backends) -> list[str]:
         *(secret.value for secret in (aws.secrets if aws else [])),
         *(
             str(fault.aws.parameters.get("SecretString", ""))
-            for fault in context.scenario.faults
+            for fault in context.live.scenario.faults
             if fault.aws
         ),
         backends.kubernetes_token,
@@ -80,8 +79,8 @@ async def _private(context: IncidentContext, backends: Backends) -> list[str]:
     ]
 
 
-def _outline(context: IncidentContext) -> Application:
+def _essentials(context: IncidentContext) -> Application:
     """Its values and its chart's address may hold passwords, and a replay has no use for them."""
-    whole = context.run.applications[context.scenario.application]
+    whole = context.live.application
     spec = ApplicationSpec(chart="frozen", roles=whole.spec.roles, health=whole.spec.health)
     return Application(metadata=whole.metadata, spec=spec)

@@ -16,7 +16,7 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 _MAKE_ROOM = "Free some space, or set TMPDIR to a folder that has more."
 
 
-def lack_of_room() -> str | None:
+def lack_of_space() -> str | None:
     """Git, Prometheus and agents each fail in a way of their own on a full disk, so the disk is asked."""
     if shutil.disk_usage(gettempdir()).free >= _LEAST_MIB << 20:
         return None
@@ -27,13 +27,13 @@ def lack_of_room() -> str | None:
 def scratch() -> Iterator[Path]:
     """A temporary folder. Within the block, a full disk becomes a UserError that says so."""
     try:
-        if why := lack_of_room():
+        if why := lack_of_space():
             raise UserError(why)
         with TemporaryDirectory(prefix="source-") as folder:
             try:
                 yield Path(folder)
             except UserError as error:
-                if (why := lack_of_room()) and _MAKE_ROOM not in str(error):
+                if (why := lack_of_space()) and _MAKE_ROOM not in str(error):
                     raise UserError(f"{why} That may be the cause of this: {error}") from None
                 raise
     except OSError as error:

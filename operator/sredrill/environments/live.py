@@ -1,0 +1,118 @@
+"""An application on a cluster, with its faults on: a sandbox, or a team's running release."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+import httpx
+
+from sredrill.api.application import Application
+from sredrill.api.grant import Backends
+from sredrill.api.incident_state import IncidentState
+from sredrill.api.record import Customers, Flag, IncidentFacts, Trial, Unscored
+from sredrill.api.scenario import Scenario, ScenarioSpec
+from sredrill.environments.environment import Environment
+from sredrill.errors import Unmeasurable
+from sredrill.faults import injector
+from sredrill.sandbox import health, namespaces
+from sredrill.sandbox.sandbox import Sandbox
+from sredrill.scenarios.source import source_files
+from sredrill.scoring import contamination
+
+
+class Owner(Protocol):
+    """The incident that breaks it, and remembers how."""
+
+    written: Scenario
+    seed: int
+    repeat: int
+    state: IncidentState
+
+    async def save(self, **fields: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class Live(Environment):
+    sandbox: Sandbox
+    application: Application
+    """As written."""
+    incident: Owner
+
+    evidence_seconds = 45
+
+    @property
+    def scenario(self) -> ScenarioSpec:
+        """With this incident's names and values."""
+        return self.sandbox.variation.scenario.spec
+
+    @property
+    def injected_at(self) -> datetime:
+        return self.incident.state.injected_at or self.incident.state.opened_at
+
+    @property
+    def facts(self) -> IncidentFacts:
+        variation, state = self.sandbox.variation, self.incident.state
+        return IncidentFacts(
+            scenario=variation.scenario,
+            scenario_digest=self.incident.written.spec.fingerprint(),
+            repeat=self.incident.repeat,
+            seed=self.incident.seed,
+            namespace=variation.namespace,
+            components=variation.components,
+            opened_at=state.opened_at,
+            injected_at=state.injected_at,
+            alerted_at=state.alerted_at,
+            alerts=state.alerts,
+            customers=state.customers,
+            spoilt=state.spoilt,
+        )
+
+    async def backends(self) -> Backends:
+        return await self.sandbox.backends(self.incident.state.opened_at)
+
+    async def customers(self) -> Customers | None:
+        """How they have fared since the injection."""
+        load = self.sandbox.application.load
+        return await self.sandbox.telemetry.customers(load, self.injected_at) if load else None
+
+    async def check(self) -> None:
+        state = self.incident.state
+        if not await self.sandbox.intact():
+            raise Unmeasurable("SandboxLost", "The sandbox was deleted")
+        if state.written_to:
+            return
+        for index, fault in enumerate(self.scenario.faults):
+            vector, details = injector(fault)
+            if not fault.transient and not await vector.confirm(self.sandbox, details, state.undo[index]):
+                raise Unmeasurable("FaultEnded", "The fault came off by itself")
+        if self.scenario.control:
+            await self._check_nothing_is_wrong()
+
+    async def _check_nothing_is_wrong(self) -> None:
+        customers = await self.customers()
+        if customers and not health.unharmed(customers):
+            raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {health.describe(customers)}")
+        expected = self.scenario.alerts.any_of if self.scenario.alerts else []
+        if strays := {alert["labels"]["alertname"] for alert in await self.sandbox.alerts()} - set(expected):
+            raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {min(strays)} is firing")
+
+    async def observe(self) -> IncidentFacts:
+        await self.check()
+        state, symptoms = self.incident.state, {}
+        try:
+            for caption, query in self.sandbox.application.health.symptoms.items():
+                symptoms[caption] = await self.sandbox.telemetry.series(query, state.opened_at)
+        except httpx.HTTPError:
+            if not state.written_to:  # an agent that floods Prometheus must not escape its grade
+                raise
+        inventory = await namespaces.inventory(self.sandbox.kube, self.sandbox.namespace)
+        return self.facts.model_copy(update={"symptoms": symptoms, "inventory": inventory})
+
+    def scan(self, trial: Trial, bodies: Mapping[str, str]) -> tuple[Unscored | None, list[Flag]]:
+        repository = source_files(self.sandbox.variation)
+        for fault in self.scenario.faults:
+            if request := fault.pull_request:
+                texts = request.title, request.body, *(edit.replace for edit in request.edits)
+                repository[f"pull request {request.branch}"] = "\n".join(texts)
+        return contamination.scan(trial, bodies, repository, self.application)

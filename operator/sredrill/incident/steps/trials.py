@@ -1,0 +1,73 @@
+"""The steps that page every agent, wait for the store, and have the records judged."""
+
+import asyncio
+
+from sredrill.agents import investigation
+from sredrill.incident import pending_writes
+from sredrill.incident.context import IncidentContext
+from sredrill.incident.steps import reference_repair
+from sredrill.infra.waiting import all_or_first_error, until
+from sredrill.scoring import counting
+from sredrill.trial import engine, plan
+
+STORE_SECONDS = 24 * 3600
+_START_SECONDS = 600
+
+
+def seconds(context: IncidentContext) -> float:
+    """Enough for every attempt, and for a hosted agent that takes all sandboxes' trials one at a time."""
+    longest = max((agent.spec.timeout_seconds for agent in context.run.agents.values()), default=0)
+    queue = len(plan.variants(context.run.spec)) * context.services.settings.max_sandboxes
+    attempt = (longest + _START_SECONDS) * context.environment.page.turns
+    return (engine.ATTEMPTS + queue) * attempt + reference_repair.seconds(context)
+
+
+async def investigate(context: IncidentContext) -> str:
+    where = context.environment, context.services.host, context
+    # An error in one trial waits for the others, which are being paid for.
+    await all_or_first_error(engine.run_trial(planned, *where) for planned in context.planned)
+    return f"{len(context.planned)} trials are recorded"
+
+
+async def salvage(context: IncidentContext) -> str:
+    if context.state.written_to:
+        await context.save(watched=True)  # there is no time left to watch a repair
+    for planned in context.planned:
+        await engine.salvage(planned, context.environment, context.services.host, context)
+    return "The answers that had come in are recorded"
+
+
+async def abandon(context: IncidentContext) -> str:
+    for planned in filter(context.attempts_begun, context.planned):
+        id = context.latest(planned).id
+        await investigation.abandon(context.services.host, id, context.environment.page.turns)
+    return "No agent is running"
+
+
+async def await_store(context: IncidentContext) -> str:
+    """Holds the run up, so that no more is pending than the incidents in flight have written."""
+
+    async def is_stored() -> bool:
+        return not pending_writes.has_pending(context.store, context.run.id)
+
+    if not await is_stored():
+        advice = "The results store takes no writes, so records are parked in Secrets. Make room in it"
+        await context.status.warn("StoreUnwritable", advice)
+        await until("the results store to take the records", is_stored, seconds=STORE_SECONDS)
+    return "No record is waiting for the store"
+
+
+async def judge(context: IncidentContext) -> str:
+    so_far = context.environment.facts, context.state.unscored, context
+    for planned in context.planned:  # first, so that every trial has a record even if the judges are away
+        await engine.record_of(planned, *so_far)
+    try:
+        panel = await context.services.panel(context.run)
+        async with asyncio.TaskGroup() as group:
+            for planned in context.planned:
+                group.create_task(engine.judge_trial(planned, *so_far, panel))
+    finally:
+        records = [await context.read(context.latest(planned)) for planned in context.planned]
+        counts = counting.total([record for record in records if record], context.run.panel)
+        await context.status.update(trials=counts)
+    return str(counts) if context.planned else "There are no trials to judge"

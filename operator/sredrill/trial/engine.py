@@ -1,0 +1,128 @@
+"""Runs a trial. The operator, `replay`, `play` and `agent check` all call `run_trial`.
+
+They differ only in what they pass: the environment that the agent looks at, the host on which it is started,
+and the recorder that remembers attempts and keeps records.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+
+from sredrill.agents import investigation
+from sredrill.agents.host import Host
+from sredrill.api.grant import AccessLog, Backends
+from sredrill.api.record import IncidentFacts, Trial, Unscored
+from sredrill.environments.environment import Environment
+from sredrill.errors import Unmeasurable
+from sredrill.infra.waiting import Overdue, until
+from sredrill.scoring import judging
+from sredrill.store.records import Record
+from sredrill.trial.planned import PlannedTrial
+from sredrill.trial.recorder import Recorder
+from sredrill_judges.panel import Panel
+
+ATTEMPTS = 3
+_WORTH_ANOTHER_ATTEMPT = ("GatewayDown", "BackendDown", "AgentDisrupted")
+
+
+async def run_trial(
+    planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder, attempts: int = ATTEMPTS
+) -> Trial:
+    """Pages the agent and records what came of it. An attempt that we hindered is kept, and another is made.
+
+    Safe to repeat: it picks up what an earlier call began. Raises Unmeasurable if no attempt can be made.
+    """
+    if planned.repairs:
+        attempts = 1  # a second would begin from the first one's changes
+    made, trial = recorder.attempts_begun(planned), None
+    if made:
+        trial = await _pick_up(recorder.latest(planned), environment, host, recorder)
+    while trial is None or (Record(trial, []).reason in _WORTH_ANOTHER_ATTEMPT and made < attempts):
+        if made >= attempts:
+            raise Unmeasurable("Interrupted", f"The trial was cut short, on attempt {attempts} of {attempts}")
+        made += 1
+        trial = await _attempt(replace(planned, attempt=made), environment, host, recorder)
+    return trial
+
+
+async def judge_trial(
+    planned: PlannedTrial, facts: IncidentFacts, why_not: Unscored | None, recorder: Recorder, panel: Panel
+) -> Record:
+    """Has the last attempt judged. It needs only the record, so the environment may be gone by now."""
+    record = await record_of(planned, facts, why_not, recorder)
+    verdict = await judging.judge_record(recorder.store, record.trial, panel)
+    return replace(record, verdicts=record.verdicts or ([verdict] if verdict else []))
+
+
+async def record_of(
+    planned: PlannedTrial, facts: IncidentFacts, why_not: Unscored | None, recorder: Recorder
+) -> Record:
+    """That of the last attempt. A trial that has none gets one that says why not."""
+    planned = recorder.latest(planned)
+    if record := await recorder.read(planned):
+        return record
+    lost = Unscored(reason="RecordLost", message="The trial's record is missing")
+    trial = planned.unattempted(facts, why_not or lost)
+    await recorder.write(trial, AccessLog())
+    return Record(trial, [])
+
+
+async def salvage(planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder) -> None:
+    """Records an answer that came in while nobody was looking, and waits for no other."""
+    planned = recorder.latest(planned)
+    if recorder.attempts_begun(planned) and not await recorder.read(planned):
+        await host.ready()
+        if await host.progress(planned.id) == "finished":
+            await _investigate(planned, environment, host, recorder, None)
+
+
+async def _pick_up(
+    planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder
+) -> Trial | None:
+    """None if the attempt was lost."""
+    if record := await recorder.read(planned):
+        return await _settled(record.trial, environment, host, recorder)
+    await host.ready()
+    if await host.progress(planned.id) != "lost":
+        return await _investigate(planned, environment, host, recorder, None)
+    await investigation.abandon(host, planned.id, environment.page.turns)
+    return None
+
+
+async def _attempt(planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder) -> Trial:
+    await host.ready()
+    await recorder.check_budget()
+    await environment.check()
+    backends = await (environment.open_for_repair() if planned.repairs else environment.backends())
+    await recorder.begin(planned)
+    return await _investigate(planned, environment, host, recorder, backends)
+
+
+async def _investigate(
+    planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder, backends: Backends | None
+) -> Trial:
+    """Without backends, it follows an attempt whose grant is open already."""
+    page = replace(environment.page, may_repair=planned.repairs, asks_findings=planned.asks_findings)
+    found = await investigation.investigate(
+        host, trial_id=planned.id, agent=planned.agent, variant=planned.variant, page=page, backends=backends
+    )
+    facts, spoilt, repair = environment.facts, host.trouble() if planned.agent.spec.command else None, None
+    try:
+        repair = await environment.grade_repair(found) if planned.repairs else None
+        facts = await until("a last look at the sandbox", environment.observe, seconds=120, every=2)
+    except Exception as error:  # the answer is stored whatever else breaks, because it has been paid for
+        reason = error.reason if isinstance(error, Unmeasurable) else "PremiseUnchecked"
+        spoilt = Unscored(reason=reason, message=str(error))
+    trial = await asyncio.to_thread(planned.attempted, facts, found, environment.scan, spoilt, repair)
+    await recorder.write(trial, found.log)
+    return await _settled(trial, environment, host, recorder)
+
+
+async def _settled(trial: Trial, environment: Environment, host: Host, recorder: Recorder) -> Trial:
+    """Only once the record is safe may the attempt's Job and access log go."""
+    if trial.response and (cost := trial.response.usage.cost_usd) is not None:
+        await recorder.charge(trial.id, cost)
+    if host.checkpoints:
+        with suppress(Overdue):  # a pod on a lost node: its Job's deadline sees to it
+            await investigation.abandon(host, trial.id, environment.page.turns)
+    return trial

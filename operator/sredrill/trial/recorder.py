@@ -1,0 +1,46 @@
+"""What a trial must remember: the attempts begun, what they cost, and their records."""
+
+import asyncio
+from dataclasses import replace
+
+from sredrill.api.grant import AccessLog
+from sredrill.api.record import Run, Trial
+from sredrill.errors import Unmeasurable
+from sredrill.store.records import Record, Store
+from sredrill.trial.planned import PlannedTrial
+
+
+class Recorder:
+    """This one forgets attempts and costs with its process. An incident's outlives the operator."""
+
+    def __init__(self, run: Run, store: Store) -> None:
+        self.run, self.store = run, store
+        self._attempts: dict[str, int] = {}
+        self._costs: dict[str, float] = {}
+
+    def attempts_begun(self, planned: PlannedTrial) -> int:
+        return self._attempts.get(replace(planned, attempt=1).id, 0)
+
+    async def begin(self, planned: PlannedTrial) -> None:
+        self._attempts[replace(planned, attempt=1).id] = planned.attempt
+
+    async def charge(self, trial_id: str, cost_usd: float) -> None:
+        """Safe to repeat."""
+        self._costs[trial_id] = cost_usd
+
+    async def spent_usd(self) -> float:
+        return sum(self._costs.values())
+
+    async def check_budget(self) -> None:
+        if (limit := self.run.spec.max_cost_usd) is not None and (spent := await self.spent_usd()) >= limit:
+            raise Unmeasurable("BudgetSpent", f"Agents have reported ${spent:.2f}, and maxCostUsd is {limit}")
+
+    def latest(self, planned: PlannedTrial) -> PlannedTrial:
+        """On the last attempt begun, or on its first."""
+        return replace(planned, attempt=self.attempts_begun(planned) or 1)
+
+    async def read(self, planned: PlannedTrial) -> Record | None:
+        return await asyncio.to_thread(self.store.record, self.run.id, planned.id)
+
+    async def write(self, trial: Trial, log: AccessLog) -> None:
+        await asyncio.to_thread(self.store.write_trial, trial, log.bodies)
