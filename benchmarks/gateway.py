@@ -40,7 +40,7 @@ async def _backend(listener: socket.socket) -> None:
 
 async def _gateway(listener: socket.socket, url: str, folder: str) -> None:
     now = datetime.now(UTC)
-    backends = Backends(namespace="shop", since=now, kubernetes_token="", prometheus=url, alertmanager=url)
+    backends = Backends(namespace="shop", since=now, prometheus=url, alertmanager=url)
     open_sessions, mcp = (
         Sessions(GatewaySettings(Pools(httpx.create_ssl_context()), url, str), Path(folder)),
         mcp_server(),

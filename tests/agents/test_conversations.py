@@ -103,7 +103,7 @@ async def locally(runner, command, page=PAGE, path=os.defpath, seconds=20, **spe
         agent=agent.model_copy(update={"spec": agent.spec.model_copy(update={"timeout_seconds": seconds})}),
         variant=Variant(name="default"),
         page=page,
-        backends=Backends(namespace="", since=now(), kubernetes_token="", prometheus="", alertmanager=""),
+        backends=Backends(namespace="", since=now()),
     )
 
 

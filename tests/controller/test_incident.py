@@ -114,9 +114,7 @@ async def test_a_trial_that_was_never_attempted_gets_a_record_that_says_why(oper
 async def test_our_own_grant_is_forgotten_and_a_gateway_that_is_down_hides_no_error(monkeypatch):
     control = AsyncMock(side_effect=[None, Unmeasurable("GatewayDown", "No answer")])
     monkeypatch.setattr(GatewayClient, "_control", control)
-    backends = Backends(
-        namespace="", since=factory.START, kubernetes_token="", prometheus="", alertmanager=""
-    )
+    backends = Backends(namespace="", since=factory.START)
     with pytest.raises(asyncio.CancelledError):
         async with GatewayClient("", "").granted(backends, ["metrics"]) as grant:
             raise asyncio.CancelledError

@@ -1,6 +1,6 @@
 """What lets a restarted operator pick a trial up instead of paying for it again.
 
-The access log stays in the gateway and a command's output in its pod. A receipt holds the rest.
+The access log stays in the gateway and a command's output in its pod. A checkpoint holds the rest.
 """
 
 import base64
@@ -79,7 +79,7 @@ class Checkpoints:
             data = {"gzip": base64.b64encode(checkpoint.packed()).decode()}
             await self.kube.apply({"kind": "Secret", "metadata": metadata, "data": data})
         except (httpx.HTTPError, ValueError) as error:
-            logging.getLogger(__name__).warning("Trial %s has no receipt: %s", task, type(error).__name__)
+            logging.getLogger(__name__).warning("Trial %s has no checkpoint: %s", task, type(error).__name__)
 
     async def progress(self, task: str) -> Progress:
         """Of a trial that nobody is attending to. A hosted agent's conversation has died with its caller."""

@@ -8,7 +8,7 @@ from sredrill.api.base import Data
 EGRESS_POLICY = "platform-egress"
 QUOTA = "platform-quota"
 DEFAULT_LIMITS = "platform-defaults"
-"""The walls in the visible namespace. An agent can read them, so their names are neutral."""
+"""The objects that isolate the visible namespace. An agent can read them, so their names are neutral."""
 
 OWNER_TAG = "environment"
 """Says which incident an AWS resource belongs to. Agents can read tags, so it is neutral too."""

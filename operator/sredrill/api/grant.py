@@ -36,15 +36,15 @@ class AwsAccess(Data):
 
 
 class Backends(Data):
-    """Where one sandbox's telemetry is."""
+    """What the gateway serves for one trial. A channel with nothing behind it is closed."""
 
     namespace: str
     since: datetime
     """When the sandbox was made. Queries reach no further back."""
-    kubernetes_token: str
+    kubernetes_token: str | None = None
     """Of an account that can read the visible namespace and nothing else."""
-    prometheus: str
-    alertmanager: str
+    prometheus: str | None = None
+    alertmanager: str | None = None
     shared: SharedTelemetry | None = None
     """Set where those two are a team's own."""
     cluster: ClusterSnapshot | None = None

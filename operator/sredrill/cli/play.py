@@ -55,8 +55,8 @@ def _local(drawn: "Path | Scenario", terms: "Terms", keys: Keys, prometheus: Pat
     panel = terms.panel or plan.NO_JUDGES
     judges = with_keys(panel, keys)
     judge_unfinished([terms.results], (panel.spec, judges))
-    with process.scratch() as scratch:
-        return with_panel(judges, lambda: local.play(drawn, terms, scratch, judges, prometheus))
+    with process.scratch():
+        return with_panel(judges, lambda: local.play(drawn, terms, judges, prometheus))
 
 
 def _live(drawn: "Live", terms: "Terms", keys: Keys, kubeconfig: Path | None, repair: bool) -> "Record":

@@ -106,8 +106,8 @@ def replay(
     secrets = secret_values([each for one in agents.values() for each in one.spec.secrets()], key)
     judges = open_panel(written, secret_values(written.spec.secrets(), key))
     chosen = plan.variants(variants) if variants else []
-    with process.scratch() as scratch:
-        cases = plan.cases(files, scratch, note)
+    with process.scratch():
+        cases = plan.cases(files, note)
         run = plan.run(
             cases,
             agents,

@@ -1,6 +1,6 @@
 """The operator's Prometheus metrics. No label names a scenario or a vector."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Collection, Iterator, Mapping
 
 from prometheus_client import REGISTRY, Counter, Histogram, disable_created_metrics
@@ -109,8 +109,8 @@ def gauges(
         and "True" not in (status.of("Reverted"), status.of("Removed"))
         and not _is_deleted(status, kept)
     ]
-    steps = Tally(status.step or "Admitted" for status in statuses if not status.finished)
-    states = dict.fromkeys(("running", "suspended", "finished"), 0) | Tally(map(_state, runs))
+    steps = collections.Counter(status.step or "Admitted" for status in statuses if not status.finished)
+    states = dict.fromkeys(("running", "suspended", "finished"), 0) | collections.Counter(map(_state, runs))
     passed, ended = {}, {}
     for run in sorted(runs, key=lambda run: run["metadata"]["creationTimestamp"]):
         series = run["metadata"]["namespace"] == home and run["metadata"].get("labels", {}).get(SERIES)

@@ -122,13 +122,13 @@ async def _follow(services: Services, status: Status[EvalRun], run: Run, progres
                 await stopping.leave_the_queue(services.kube, queued)
                 seconds = 1  # one that changed meanwhile was not deleted
         else:
-            # Counted first, so that `maxCostUsd` is checked against what those who made the room have spent.
-            room = _room(services, run, progress)
+            # Counted first, so that `maxCostUsd` is checked against what the finished incidents spent.
+            free = _free_places(services, run, progress)
             waiting = f"Waiting for {left} incidents" + f". So far {progress.trials}" * (
                 progress.trials != Counts()
             )
             await status.set("Succeeded", "Unknown", "Running", waiting, **figures)
-            for _ in range(room):
+            for _ in range(free):
                 await _create_next(services.kube, status.resource, progress)
         if not await progress.changed(seconds):
             await _look_again(services.kube, progress)
@@ -140,10 +140,10 @@ def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
         status.prepare("NeedsJudge", "True", "NeedsJudge", how_to_rescore(f"results/runs/{run.id}"))
 
 
-def _room(services: Services, run: Run, progress: RunProgress) -> int:
+def _free_places(services: Services, run: Run, progress: RunProgress) -> int:
     # One more than can have a sandbox, so that the next is always queued.
     working = services.settings.max_sandboxes + 1
-    # Slow judges hold no sandbox up, within bounds. A full store does, so that no more records are parked.
+    # Slow judges hold no sandbox up, within bounds. A full store does, so that no more writes are pending.
     going = working if pending_writes.has_pending(services.store, run.id) else working * _GOING_PER_WORKING
     return min(working - progress.working, going - len(progress.going))
 

@@ -24,7 +24,7 @@ async def _left(kube: Kube, namespace: str) -> list[str]:
         about = each["metadata"]
         if "deletionTimestamp" not in about:
             await kube.delete(each["kind"], about["name"], about["namespace"])
-    # Undo data and parked records. The operator removes each once it has done its job.
+    # Undo data and pending writes. The operator removes each once it has done its job.
     kept = [
         secret
         for secret in await kube.find("Secret", namespace)

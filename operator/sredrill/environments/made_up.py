@@ -16,14 +16,7 @@ class MadeUp(Environment):
         spec = scenario.spec
         cluster = made_up.build(spec.cluster, at) if spec.cluster else None
         namespace = spec.cluster.namespace if spec.cluster else ""
-        self._backends = Backends(
-            namespace=namespace,
-            since=at,
-            kubernetes_token="",
-            prometheus="",
-            alertmanager="",
-            cluster=cluster,
-        )
+        self._backends = Backends(namespace=namespace, since=at, cluster=cluster)
         self._facts = IncidentFacts(
             scenario=scenario,
             scenario_digest=spec.fingerprint(),

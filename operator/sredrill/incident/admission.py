@@ -1,4 +1,4 @@
-"""Who may have a sandbox now: first come, first served, within the limit and the cluster's room."""
+"""Who may have a sandbox now: first come, first served, within the limit and the cluster's capacity."""
 
 import asyncio
 import contextlib

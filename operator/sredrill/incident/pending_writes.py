@@ -1,4 +1,4 @@
-"""Parks in Secrets what the results store cannot take, so that a full volume loses no paid answer."""
+"""Holds in Secrets what the results store cannot take, so that a full volume loses no paid answer."""
 
 import asyncio
 import base64
@@ -54,7 +54,7 @@ def has_pending(store: Store, run_id: str) -> bool:
 
 
 class PendingWrites:
-    """The store's files with the parked ones among them. Call `create` from a thread."""
+    """The store's files with the pending ones among them. Call `create` from a thread."""
 
     def __init__(self, files: Files, kube: Kube, namespace: str) -> None:
         self._files, self._kube, self._namespace = files, kube, namespace
@@ -91,10 +91,10 @@ class PendingWrites:
                 return self._files.create(path, content)
             except UserError as error:
                 if not self._parked:
-                    log.error("Records are parked in Secrets until the store takes them. %s", error)
+                    log.error("Records are held in Secrets until the store takes them. %s", error)
         packed = gzip.compress(content)
         if len(packed) + sum(map(len, list(self._parked.values()))) > _LIMIT_BYTES:
-            raise StoreAway(f"The store cannot be written, and {_LIMIT_BYTES >> 20} MiB are parked already.")
+            raise StoreAway(f"The store cannot be written, and {_LIMIT_BYTES >> 20} MiB are held already.")
         return asyncio.run_coroutine_threadsafe(self._park(path, packed), self._loop).result()
 
     async def _park(self, path: str, packed: bytes) -> None:
@@ -112,7 +112,7 @@ class PendingWrites:
         self._parked[path] = packed
 
     async def load(self) -> None:
-        """Takes over what an earlier operator parked."""
+        """Takes over what an earlier operator left pending."""
         writes: dict[tuple[int, str], list[Object]] = defaultdict(list)
         secrets = await self._kube.find("Secret", self._namespace, LABEL)
         for secret in sorted(secrets, key=lambda each: each["metadata"]["name"]):
@@ -138,7 +138,7 @@ class PendingWrites:
             await self._delete(await self._kube.find("Secret", self._namespace, f"{LABEL}={_key(path)}"))
             del self._parked[path]
             if not self._parked:
-                log.info("The store has taken every parked record")
+                log.info("The store has taken every pending record")
 
     async def _delete(self, secrets: list[Object]) -> None:
         for secret in secrets:

@@ -1,8 +1,5 @@
 """What can be replayed: a frozen incident, or a question that needs no sandbox."""
 
-from sredrill.environments.environment import Environment
-from sredrill.environments.frozen.environment import FrozenIncident
-from sredrill.environments.made_up import MadeUp
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterator
@@ -14,8 +11,11 @@ from sredrill.agents.prompt import Page
 from sredrill.api.application import Application
 from sredrill.api.record import Replay
 from sredrill.api.scenario import Scenario
+from sredrill.environments.environment import Environment
 from sredrill.environments.frozen import file
+from sredrill.environments.frozen.environment import FrozenIncident
 from sredrill.environments.frozen.migration import migrated
+from sredrill.environments.made_up import MadeUp
 from sredrill.errors import UserError
 from sredrill.gateway import harness_words
 from sredrill.gateway.recording import Unusable

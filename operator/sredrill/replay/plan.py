@@ -45,7 +45,7 @@ def _questions_in(folder: Path, note: Callable[[str], None]) -> list[Case]:
     return [QuestionCase(each) for each in found if not each.spec.needs_sandbox]
 
 
-def _cases_in(word: str, scratch: Path, note: Callable[[str], None]) -> list[Case]:
+def _cases_in(word: str, note: Callable[[str], None]) -> list[Case]:
     path = Path(word)
     if is_name(word):
         if word not in builtin_scenarios():
@@ -59,11 +59,11 @@ def _cases_in(word: str, scratch: Path, note: Callable[[str], None]) -> list[Cas
     return [FrozenCase(path)]
 
 
-def cases(words: Sequence[str], scratch: Path, note: Callable[[str], None]) -> list[Case]:
+def cases(words: Sequence[str], note: Callable[[str], None]) -> list[Case]:
     """Checks every file before any trial is paid for. One that is given twice counts once."""
     found: dict[tuple[str, str], Case] = {}
     for word in words:
-        inside = _cases_in(word, scratch, note)
+        inside = _cases_in(word, note)
         if not inside:
             raise UserError(f"{word} holds no frozen incident and no question.")
         found |= {(case.scenario.name, case.digest): case for case in inside}

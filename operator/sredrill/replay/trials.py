@@ -10,8 +10,8 @@ from sredrill.agents.local import LocalHost
 from sredrill.api.incident import IncidentSpec
 from sredrill.api.record import IncidentFacts, Unscored
 from sredrill.environments.environment import Environment
-from sredrill.gateway.switchboard import Switchboard
 from sredrill.errors import Unmeasurable, UserError
+from sredrill.gateway.switchboard import Switchboard
 from sredrill.replay.cases import Case
 from sredrill.replay.recorder import LocalRecorder
 from sredrill.store.records import Record

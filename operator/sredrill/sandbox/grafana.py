@@ -68,7 +68,6 @@ class Grafana:
         backends = Backends(
             namespace=self.namespace,
             since=datetime.fromisoformat(secret["metadata"]["creationTimestamp"]),
-            kubernetes_token="",
             prometheus=self.telemetry.prometheus,
             alertmanager=self.telemetry.alertmanager,
             loki=self.settings.loki_url,

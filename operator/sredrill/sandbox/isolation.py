@@ -1,6 +1,6 @@
 """Confines a sandbox in which an agent may write, and so may run its own code in the application's pods.
 
-The walls go up before the baseline, so that an application that cannot live within them is never broken.
+It is isolated before the baseline, so that an application that cannot live so is never broken.
 The policy speaks only of egress: one that allowed ingress would cancel a fault that denies it.
 """
 

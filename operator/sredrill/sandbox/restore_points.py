@@ -43,7 +43,7 @@ class RestorePoint(Data):
     version: Literal[1] = 1
     namespace: str
     sandbox: str
-    """The borrower's name."""
+    """The name of the sandbox that holds it."""
     since: datetime
     release: str
     faults: list[Values] = []

@@ -80,7 +80,7 @@ class RunningRelease(Sandbox):
         if not restore_point or restore_point.sandbox != self.name:
             if (
                 restore_point
-            ):  # Incidents take turns here, so its borrower has ended without a verified restore.
+            ):  # Incidents take turns here, so its holder has ended without a verified restore.
                 await restore_points.give_back(kube, settings, restore_point, seconds=5)
             restore_point = RestorePoint(
                 namespace=self.namespace,
@@ -152,5 +152,5 @@ class RunningRelease(Sandbox):
     async def _restore_point(self) -> RestorePoint:
         restore_point = await restore_points.read(self.kube, self.settings, self.namespace)
         if not restore_point or restore_point.sandbox != self.name:
-            raise Unmeasurable("SandboxLost", f"The loan of namespace {self.namespace} was deleted")
+            raise Unmeasurable("SandboxLost", f"The restore point of namespace {self.namespace} was deleted")
         return restore_point

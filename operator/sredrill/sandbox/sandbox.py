@@ -32,7 +32,7 @@ class Sandbox:
     isolated: bool = field(default=False, kw_only=True)
 
     def for_repair(self) -> Self:
-        """The same sandbox, built so that an agent can be let in to change it. See `walls.py`."""
+        """The same sandbox, built so that an agent can be let in to change it. See `isolation.py`."""
         return replace(
             self, isolated=True, settings=own_aws.in_place_of_shared(self.settings, self.support_namespace)
         )
@@ -52,7 +52,7 @@ class Sandbox:
 
     @property
     def running_release(self) -> str | None:
-        """The team's namespace that it stands in, if it has none of its own. See `borrowed.py`."""
+        """The team's namespace that it stands in, if it has none of its own. See `running_release.py`."""
         return None
 
     @property

@@ -38,7 +38,7 @@ async def scenarios(kubeconfig: Path | None, names: Sequence[str]) -> dict[str, 
 
 
 async def playable(kubeconfig: Path | None, choices: Sequence[Choice]) -> list[Choice]:
-    """Without the live incidents that this cluster could not stage."""
+    """Without the live incidents that this cluster could not run."""
     _, settings = await reach(kubeconfig)
     offered = [*settings.capabilities, "NetworkPolicy"]  # Only a run finds out about that one.
     kept = [

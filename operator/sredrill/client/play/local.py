@@ -19,7 +19,7 @@ from sredrill.store.records import Record
 from sredrill_judges.panel import Panel
 
 
-def _case(choice: Path | Scenario, scratch: Path) -> Case:
+def _case(choice: Path | Scenario) -> Case:
     if isinstance(choice, Path):
         return FrozenCase(choice)
     try:
@@ -28,11 +28,9 @@ def _case(choice: Path | Scenario, scratch: Path) -> Case:
         raise UserError("This question would score answers wrongly. See `sredrill scenario lint`.") from None
 
 
-async def play(
-    choice: Path | Scenario, terms: Terms, scratch: Path, judges: Panel, prometheus: Path | None
-) -> Record:
+async def play(choice: Path | Scenario, terms: Terms, judges: Panel, prometheus: Path | None) -> Record:
     cancel_on_signals()
-    case, agent = _case(choice, scratch), terms.player
+    case, agent = _case(choice), terms.player
     try:
         run = plan.run(
             [case],

@@ -89,7 +89,7 @@ class Served:
                 stack=stack,
                 program=lambda name: prometheus if prometheus and name == "prometheus" else program(name),
             )
-            fields: Values = {"kubernetes_token": ""}
+            fields: Values = {}
             for recording in self.recordings.values():
                 fields |= await recording.replay(replay)
             backends = Backends(

@@ -34,7 +34,7 @@ async def admit_for_repair(context: IncidentContext) -> str:
 async def provision(context: IncidentContext) -> str:
     await queueing.start(context)
     if namespace := context.sandbox.running_release:
-        return f"Namespace {namespace} is borrowed"
+        return f"Namespace {namespace} has a restore point"
     return "The application and its telemetry are installed"
 
 

@@ -51,7 +51,7 @@ async def await_store(context: IncidentContext) -> str:
         return not pending_writes.has_pending(context.store, context.run.id)
 
     if not await is_stored():
-        advice = "The results store takes no writes, so records are parked in Secrets. Make room in it"
+        advice = "The results store takes no writes, so records are held in Secrets. Make room in it"
         await context.status.warn("StoreUnwritable", advice)
         await until("the results store to take the records", is_stored, seconds=STORE_SECONDS)
     return "No record is waiting for the store"
