@@ -57,11 +57,11 @@ async def test_an_incident_costs_the_same_in_a_longer_run_and_the_status_does_no
     assert sizes[1] <= sizes[0] + 10 < 2000
 
 
-@pytest.mark.parametrize(("parked", "held_at", "most"), [(False, "Judged", 3), (True, "Stored", 1)])
+@pytest.mark.parametrize(("pending", "held_at", "most"), [(False, "Judged", 3), (True, "Stored", 1)])
 async def test_slow_judges_let_a_few_more_incidents_start_and_a_full_store_none(
-    operator, monkeypatch, parked, held_at, most
+    operator, monkeypatch, pending, held_at, most
 ):
-    monkeypatch.setattr(pending_writes, "has_pending", lambda *_: parked)
+    monkeypatch.setattr(pending_writes, "has_pending", lambda *_: pending)
     operator.gates[held_at] = gate = asyncio.Event()
     await operator.apply(14)
     task = operator.drive()

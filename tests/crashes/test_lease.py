@@ -69,7 +69,7 @@ async def test_the_uninstaller_keeps_every_operator_out(pods, kube):
 
 
 @pytest.mark.parametrize("label", ["incident", "spool", "loan"])
-async def test_uninstall_stops_while_undo_data_or_a_parked_record_is_left(pods, kube, label):
+async def test_uninstall_stops_while_undo_data_or_a_pending_record_is_left(pods, kube, label):
     await kube.apply(
         {"kind": "Secret", "metadata": {"name": "kept", "labels": {f"sredrill.dev/{label}": "x"}}}
     )

@@ -73,7 +73,7 @@ async def _private(context: IncidentContext, backends: Backends) -> list[str]:
             for fault in context.live.scenario.faults
             if fault.aws
         ),
-        backends.kubernetes_token,
+        backends.kubernetes_token or "",
         *([backends.repository.token] if backends.repository else []),
         *([backends.aws.access_key_id, backends.aws.secret_access_key] if backends.aws else []),
     ]

@@ -54,7 +54,7 @@ async def test_a_record_outlives_a_full_volume_and_the_operator(kube, volume):
     assert not successor.holds("runs/r")
 
 
-async def test_a_file_that_was_parked_only_in_part_is_not_served(kube, volume):
+async def test_a_file_that_was_pending_only_in_part_is_not_served(kube, volume):
     await write(PendingWrites(volume, kube, "home"))
     del kube.objects[next(key for key in kube.objects if key[1].endswith("-0002"))]
     successor = PendingWrites(volume, kube, "home")
@@ -63,13 +63,13 @@ async def test_a_file_that_was_parked_only_in_part_is_not_served(kube, volume):
     assert len(kube.objects) == 1
 
 
-async def test_a_new_run_is_refused_rather_than_parked(kube, volume):
+async def test_a_new_run_is_refused_rather_than_pending(kube, volume):
     with pytest.raises(UserError, match="No space"):
         PendingWrites(volume, kube, "home").create("runs/r/run.json", b"{}")
 
 
-async def test_what_cannot_be_parked_is_an_error_that_steps_wait_out(kube, volume, monkeypatch):
+async def test_what_cannot_be_pending_is_an_error_that_steps_wait_out(kube, volume, monkeypatch):
     monkeypatch.setattr(pending_writes, "_LIMIT_BYTES", 1000)
-    with pytest.raises(httpx.HTTPError, match="parked already"):
+    with pytest.raises(httpx.HTTPError, match="held already"):
         await write(PendingWrites(volume, kube, "home"))
     assert not kube.objects
