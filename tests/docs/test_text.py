@@ -3,6 +3,7 @@
 import re
 import runpy
 import subprocess
+import tomllib
 
 import pytest
 import typer
@@ -77,6 +78,13 @@ def test_pages_that_the_code_mentions_exist():
     files = (path for path in files if not path.is_symlink())  # the bank has docs of its own
     mentioned = {name for path in files for name in re.findall(r"(?<!/)docs/[\w/-]+\.md", path.read_text())}
     assert mentioned and [name for name in mentioned if not (ROOT / name).exists()] == []
+
+
+def test_the_architecture_page_has_the_layers_that_lint_enforces():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    layers = [set(layer.split(" | ")) - {"errors", "printable"} for layer in contracts[0]["layers"]]
+    rows = re.findall(r"(?m)^\| (`\w+/`[^|]*)\|", prose(DOCS / "architecture.md"))
+    assert [set(re.findall(r"\w+", row)) for row in rows] == layers
 
 
 def test_the_reference_is_current():
