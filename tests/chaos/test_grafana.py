@@ -168,17 +168,21 @@ def services(enabled, monkeypatch):
     return services
 
 
+def grafana_of(sandbox):
+    return grafana.Grafana(sandbox.kube, sandbox.settings, sandbox.namespace, sandbox.telemetry)
+
+
 async def test_a_scenario_waits_on_the_source_that_it_names(services):
     sandbox = services.sandbox("grafana")
     assert "Grafana" in sandbox.settings.capabilities
-    await sandbox._grafana.prepare()
+    await grafana_of(sandbox).prepare()
     (firing,) = await sandbox.alerts()
     assert (firing["labels"], firing["annotations"]) == ({"alertname": "HighErrorRate"}, {})
     assert (await services.sandbox("alertmanager").alerts())[0]["labels"]["alertname"] == "FromAlertmanager"
 
 
 async def test_its_grant_outlives_restarts_and_ends_with_the_sandbox(services):
-    own = services.sandbox("grafana")._grafana
+    own = grafana_of(services.sandbox("grafana"))
     values = await own.prepare()
     token = services.stored["stringData"]["token"]
     assert token not in json.dumps(values)

@@ -85,10 +85,11 @@ class Kubectl:
         return json.loads(self("get", *arguments, "-ojson"))
 
     def until(self, check):
-        deadline = time.monotonic() + 600
+        began = time.monotonic()
         while not check():
-            assert time.monotonic() < deadline, self("get", "incidents", "-A")
-            time.sleep(1)
+            waited = time.monotonic() - began
+            assert waited < 600, self("get", "incidents", "-A")
+            time.sleep(min(0.5 + waited / 10, 3))  # each look starts kubectl, on cores that sandboxes need
 
     def apply(self, manifest):
         self._applied.append(json.dumps(manifest))
