@@ -50,6 +50,7 @@ def endpoint():
         s3.put_bucket_tagging(Bucket=f"{prefix}-rates", Tagging={"TagSet": TAGS})
         s3.put_object(Bucket=f"{prefix}-rates", Key="fx/EUR USD", Body=b"1.08")
     yield url
+    httpx.post(f"{url}/moto-api/reset", trust_env=False)  # its state belongs to the process
     server.stop()
 
 
