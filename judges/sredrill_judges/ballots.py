@@ -1,9 +1,13 @@
 """A judge's reply, and which of its votes can be counted."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Protocol
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from sredrill_judges import checks
 from sredrill_judges.briefing import Briefing
@@ -12,6 +16,8 @@ from sredrill_judges.config import JudgeConfig
 from sredrill_judges.quotations import is_in, words
 from sredrill_judges.rubric import Criterion
 from sredrill_judges.verdict import Citation, Vote
+
+_MOST_OBJECTS = 500
 
 Votes = tuple[dict[str, Vote], str | None]
 """A vote for each criterion, and a note if the transcript had to be reduced."""
@@ -40,11 +46,13 @@ class Ballots(BaseModel):
 
 
 def read_ballots(reply: str) -> Ballots | None:
-    """The JSON may stand in a fence, or between sentences."""
-    try:
-        return Ballots.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1], strict=True)
-    except ValidationError:
-        return None
+    """The JSON may stand in a fence, or between sentences. Two that differ count for nothing."""
+    found = list[Ballots]()
+    for opening in islice(re.finditer(r'\{\s*"', reply), _MOST_OBJECTS):
+        with suppress(ValueError, RecursionError):
+            content, _ = json.JSONDecoder(strict=False).raw_decode(reply, opening.start())
+            found.append(Ballots.model_validate_json(json.dumps(content), strict=True))
+    return found[0] if found and all(each == found[0] for each in found) else None
 
 
 def flaw(ballot: Ballot, briefing: Briefing) -> str | None:

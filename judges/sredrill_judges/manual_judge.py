@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sredrill_judges import JudgeError
-from sredrill_judges.ballots import Ballot, Votes, count, read_ballots, votes_of
+from sredrill_judges.ballots import Ballot, Ballots, Votes, count, read_ballots, votes_of
 from sredrill_judges.briefing import Briefing, brief, instructions
 from sredrill_judges.case import Case
 from sredrill_judges.config import JudgeConfig
@@ -70,10 +70,18 @@ def _exchange(
 ) -> tuple[dict[str, Ballot], str | None]:
     ballot = stem.with_suffix(".ballot.json")
     if not ballot.exists():
+        # An editor may add `.txt`, and a person may paste the reply over the prompt.
+        for stray in sorted(stem.parent.glob(f"{stem.name}.*")):
+            if stray.read_bytes() != prompt and _read(stray):
+                return {}, f"it was saved as {stray.name}, so rename that"
         stem.with_suffix(".prompt.txt").write_bytes(prompt)
         return {}, _NO_BALLOT
     if ballot.stat().st_size > _MAX_BALLOT_BYTES:
         return {}, "it is over 1 MiB"
-    content = ballot.read_bytes()
-    reply = read_ballots(content.decode(json.detect_encoding(content), errors="replace"))
+    reply = _read(ballot)
     return count(reply, criteria, briefing) if reply else ({}, "it is not the JSON that the prompt asks for")
+
+
+def _read(path: Path) -> Ballots | None:
+    content = path.read_bytes()
+    return read_ballots(content.decode(json.detect_encoding(content), errors="replace"))

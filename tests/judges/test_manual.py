@@ -33,6 +33,7 @@ def ballot_of(prompt):
         ("{}", "utf-8"),
         ("{}", "utf-8-sig"),
         ("{}\r\n", "utf-16"),
+        ('The query `up{{job="a"}}` was served.\n{}\nI used the form {{"votes": [...]}}.', "utf-8"),
         ("Here it is:\n```json\n{}\n```\n", "utf-8"),
     ],
 )
@@ -73,3 +74,21 @@ async def test_a_folder_that_cannot_be_made_is_found_by_the_check(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(JudgeError, match="Name another folder"):
         await judged(tmp_path / "file")
+
+
+@pytest.mark.parametrize("ending", [".prompt.txt", ".ballot.json.txt"])
+async def test_a_ballot_under_another_name_is_named_and_kept(tmp_path, ending):
+    await judged(tmp_path)
+    [prompt] = tmp_path.iterdir()
+    reply, saved = reply_to(prompt), tmp_path / prompt.name.replace(".prompt.txt", ending)
+    saved.write_text(reply)
+    verdict, todo = await judged(tmp_path)
+    assert (verdict.outcome, saved.read_text()) == ("Unscored", reply)
+    assert f"saved as {saved.name}" in todo
+
+
+async def test_two_replies_that_differ_count_for_nothing(tmp_path):
+    await judged(tmp_path)
+    [prompt] = tmp_path.iterdir()
+    ballot_of(prompt).write_text(f"{reply_to(prompt)}\n{reply_to(prompt, met=False)}")
+    assert (await judged(tmp_path))[0].outcome == "Unscored"
