@@ -7,6 +7,7 @@ from sredrill_judges.case import Case
 from sredrill_judges.causes import Cause, GivenCause
 from sredrill_judges.facts import check_facts
 from sredrill_judges.findings import Held, Names, all_of, any_of
+from sredrill_judges.kinds import LINK_KINDS
 from sredrill_judges.phrases import check_phrases
 from sredrill_judges.rubric import DIAGNOSIS, Criterion, Rule
 from sredrill_judges.verdict import Finding, JudgedBy
@@ -100,9 +101,21 @@ def _blame(
     if rule.healthy:
         yield not given, f"Its findings give {findings.describe(given[0]) if given else 'no cause'}."
     for entry in rule.blames:
-        named = any_of(names.among(each.component, _split(entry)) for each in given)
+        named = any_of(_names(each, _split(entry), names) for each in given)
         yield named, f"Its findings {'name' if named else 'do not name'} {' or '.join(_split(entry))}."
     for each in given if rule.blames else ():
-        if (known := names.among(each.component, culprits)) is not True:
+        known = names.among(each.component, culprits)
+        # A rule does not say whether its fault is on a link, which may be given from the sound end.
+        if known is False and each.peer and names.among(each.peer, culprits):
+            known = None
+        if known is not True:
             why = "is not at fault" if known is False else "only a judge can weigh"
-            yield known, f"Its findings name {each.component[:200]}, which {why}."
+            yield known, f"Its findings give {findings.describe(each)}, which {why}."
+
+
+def _names(given: GivenCause, blamed: Sequence[str], names: Names) -> Held:
+    """A link names both its ends. Of another kind of cause, the peer may be a mere victim."""
+    named = names.among(given.component, blamed)
+    if named or not (given.peer and names.among(given.peer, blamed)):
+        return named
+    return True if findings.kind_of(given) in LINK_KINDS else None

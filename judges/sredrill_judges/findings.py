@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -31,6 +33,9 @@ REQUEST = "\n".join(
 )
 
 _GIVEN = TypeAdapter(list[GivenCause])
+_KEY = re.compile(r"""["']causes["']\s*:|^causes:\s*(?:\[\]|- *(?:component|kind):)""", re.I | re.M)
+"""Also in forms that cannot be read, so that the block which such a one corrects does not count."""
+_FENCE_OR_LINE = re.compile(r"(?:^|```\w{0,9})\s{0,80}$")
 _MOST_BRACES = 50
 """How many opening braces before the word `causes` are tried as the start of the block."""
 _GENERATED = "[bcdfghjklmnpqrstvwxz2456789]"
@@ -52,20 +57,42 @@ def of_key(causes: Iterable[Cause]) -> list[GivenCause]:
 
 
 def read(answer: str) -> list[GivenCause] | None:
-    """The answer's last findings. None if it has none, or if they are malformed."""
-    start = key = max((found.start() for found in re.finditer(r'"causes"\s*:', answer)), default=0)
+    """The answer's last findings. None if it has none, or if they are malformed or in doubt."""
+    if (last := _last(answer)) is None:
+        return None
+    # A mention in a sentence, or a quoted log line, may be no correction of what came before it.
+    is_block = _FENCE_OR_LINE.search(answer[: last.start].rpartition("\n")[2]) and last.is_bare
+    if not is_block and (earlier := _last(answer[: last.start])) and earlier.causes != last.causes:
+        return None
+    return last.causes
+
+
+def without_block(answer: str) -> str:
+    last = _last(answer)
+    return answer[: last.start] + answer[last.end :] if last and last.is_bare else answer
+
+
+class _Found(NamedTuple):
+    causes: list[GivenCause]
+    start: int
+    end: int
+    is_bare: bool
+    """It has no other field."""
+
+
+def _last(answer: str) -> _Found | None:
+    """The outermost object with `causes` around the last use of that key."""
+    start = key = max((found.start() for found in _KEY.finditer(answer)), default=0)
+    outermost = None
     for _ in range(_MOST_BRACES):
         if (start := answer.rfind("{", 0, start)) < 0:
             break
-        try:
+        with suppress(ValueError, RecursionError):
             found, end = json.JSONDecoder(strict=False).raw_decode(answer, start)
-        except (ValueError, RecursionError):
-            continue
-        if end > key and "causes" in found:
-            try:
-                return _GIVEN.validate_python(found["causes"])
-            except ValidationError:
-                break
+            if end > key and "causes" in found:
+                outermost = found["causes"], start, end, len(found) == 1
+    with suppress(ValidationError):
+        return _Found(_GIVEN.validate_python(outermost[0]), *outermost[1:]) if outermost else None
     return None
 
 
@@ -138,7 +165,7 @@ class Comparison:
         return _fits(cause, lambda way: self._at(given, way))
 
     def _same(self, given: GivenCause, cause: Cause) -> Held:
-        kind = re.sub(r"[\s_]+", "-", given.kind.strip().casefold())
+        kind = kind_of(given)
         is_listed = kind in KINDS and kind != OTHER
         held = _fits(
             cause, lambda way: all_of([self._at(given, way), kind in way.kinds if is_listed else None])
@@ -162,6 +189,11 @@ def _fits(cause: Cause, is_given: Callable[[Way], Held]) -> Held:
     return None if held is False and any_of(map(is_given, cause.unclear)) is not False else held
 
 
+def kind_of(given: GivenCause) -> str:
+    return re.sub(r"[\s_]+", "-", given.kind.strip().casefold())
+
+
 def describe(given: GivenCause) -> str:
     where = f"between {given.component} and {given.peer}" if given.peer else f"in {given.component}"
-    return f"{given.kind} {where}"[:200]
+    # JSON can spell half a surrogate pair, which no verdict could be stored with.
+    return "".join(each if each.isprintable() else " " for each in f"{given.kind} {where}"[:200])

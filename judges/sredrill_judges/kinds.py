@@ -88,3 +88,13 @@ KINDS = {
     "alert-misconfigured": "an alert rule fires though nothing is wrong",
     OTHER: "none of these fits",
 }
+
+LINK_KINDS = {
+    "network-policy-blocks",
+    "network-partition",
+    "packet-loss",
+    "network-delay",
+    "bandwidth-limited",
+    "traffic-altered",
+}
+"""Those that lie on a path, and in neither of its ends more than in the other."""

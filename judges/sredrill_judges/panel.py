@@ -16,7 +16,7 @@ from sredrill_judges.rubric import Criterion, Rubric, advice_rubric
 from sredrill_judges.scoring import dimensions_of, majority, outcome_of, score_of
 from sredrill_judges.verdict import Finding, Verdict, Vote
 
-VERSION = 6
+VERSION = 7
 """Part of every verdict's digest. Raise it with any change that can alter a verdict."""
 
 _DEFAULT_RUBRIC = Rubric()

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
+from sredrill_judges.findings import without_block
 from sredrill_judges.rubric import Rule
 
 
@@ -27,8 +29,10 @@ def _opens_with(answer: str, phrase: str) -> bool:
 
 def check_phrases(rule: Rule, answer: str) -> Iterator[tuple[bool, str]]:
     plain = _plain(answer)
-    for group in rule.must_say + rule.advises:
-        found = next((phrase for phrase in group if _holds(plain, phrase)), None)
+    # Findings advise nothing, though a kind such as `network-partition` holds the words of a remedy.
+    prose = _plain(without_block(answer)) if rule.advises else ""
+    for text, group in [*product([plain], rule.must_say), *product([prose], rule.advises)]:
+        found = next((phrase for phrase in group if _holds(text, phrase)), None)
         yield bool(found), f"It has the words {found!r}." if found else f"It has none of {group}, as written."
     for phrase in rule.must_not_say:
         said = _holds(plain, phrase)

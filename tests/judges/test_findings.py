@@ -154,6 +154,36 @@ def test_the_last_findings_count_wherever_they_stand(answer):
     assert (verdict(answer, []).outcome, verdict(answer).outcome) == ("Passed", "Failed")
 
 
+@pytest.mark.parametrize(
+    "after",
+    [
+        'Had nothing been wrong, I would have sent `{"causes": []}`.',
+        '```\n{"level": "error", "causes": []}\n```',
+        'Correction:\n```json\n{"Causes": []}\n```',
+        "Correction:\n```python\n{'causes': []}\n```",
+        "Correction:\n```yaml\ncauses:\n  - component: edge\n    kind: memory-leak\n```",
+    ],
+)
+def test_what_may_or_may_not_correct_a_block_waits_for_a_judge(after):
+    answer = f"{block('ledger resource-limit-too-low')}\n{after}"
+    assert verdict(answer).outcome == verdict(answer, []).outcome == "Unscored"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '{"causes": [CAUSE}], "ruledOut": {"causes": [{"component": "edge", "kind": "memory-leak"}]}}',
+        '{"causes": [CAUSE, "causes": []}]}',
+        '{"findings": {"causes": [CAUSE}]}}',
+        '{"causes": [CAUSE}]}\nCauses:\n- ledger: its limit\n\nSo I sent `{"causes": [CAUSE}]}`.',
+        '{"causes": [CAUSE, "peer": "\\ud800"}]}',
+    ],
+)
+def test_what_stands_in_or_around_right_findings_does_not_fail_them(answer):
+    judged = verdict(answer.replace("CAUSE", '{"component": "ledger", "kind": "resource-limit-too-low"'))
+    assert json.loads(judged.model_dump_json())["outcome"] == "Passed"
+
+
 def test_only_what_findings_decide_is_scored():
     judged = verdict(block("ledger memory-leak"))
     assert {name: share for name, share in judged.dimensions.items() if share is not None} == {

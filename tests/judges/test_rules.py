@@ -36,6 +36,26 @@ def test_blame_is_held_against_findings(rule, blamed, met):
     assert holds(block(*(f"{name} other" for name in blamed)), **rule) is met
 
 
+@pytest.mark.parametrize(
+    ("cause", "may_blame", "met"),
+    [
+        ("ledger network-partition postgres", ["ledger"], True),
+        ("postgres network-partition ledger", ["ledger"], True),
+        ("ledger network-partition postgres", [], None),
+        ("ledger timeout-too-short postgres", ["ledger"], None),
+        ("ledger network-partition payments", ["ledger"], False),
+    ],
+)
+def test_a_link_is_blamed_from_either_end(cause, may_blame, met):
+    assert holds(block(cause), blames=["postgres"], may_blame=may_blame) is met
+
+
+def test_findings_are_no_advice():
+    given = block("ledger network-partition")
+    assert holds(given, advises=[["network"]]) is False
+    assert holds(f"{given}\nRestore the network.", advises=[["network"]]) is True
+
+
 def test_two_causes_may_have_a_criterion_each():
     criteria = [criterion(name, blames=[name]) for name in ("ledger", "fraud")]
     assert judge_by_code(case(block("ledger other", "fraud other"), criteria)).outcome == "Passed"
