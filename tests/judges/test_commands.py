@@ -49,6 +49,12 @@ def test_one_answer_is_scored_without_a_cluster():
         sredrill("judge", "try", "--scenario=memory-limt", "--answer=-")
 
 
+def test_an_answer_is_tried_on_a_folder_with_its_own_application():
+    command = ["judge", "try", "--scenario=examples/shortener", "--name=shortener-partition", "--answer=-"]
+    answer = '{"causes": [{"component": "front", "kind": "network-partition", "peer": "store"}]}'
+    assert [sredrill(*command, input=each)[0] for each in (answer, '{"causes": []}')] == [0, 1]
+
+
 def test_a_key_is_read_only_where_the_user_points(tmp_path):
     with ProviderServer(honest_judge("allowance")) as server:
         panel = panel_file(tmp_path, server.config("openai", apiKey={"name": "keys", "key": "openai"}))

@@ -26,7 +26,7 @@ _BY = {"panel": "the panel", "findings": "exact findings", "phrases": "a phrase 
 
 @app.command("try")
 def try_(
-    scenario: Annotated[str, typer.Option(help="A built-in scenario's name, or a file that holds one.")],
+    scenario: Annotated[str, typer.Option(help="A built-in scenario's name, a file or a folder.")],
     answer: Annotated[
         list[Path],
         typer.Option(
@@ -34,7 +34,7 @@ def try_(
             allow_dash=True,
         ),
     ],
-    name: Annotated[str | None, typer.Option(help="Which scenario, of a file that holds several.")] = None,
+    name: Annotated[str | None, typer.Option(help="Which scenario, of several in a file or folder.")] = None,
     judge: Judges = None,
     panel: PanelFile = None,
     key: Keys = None,
@@ -59,11 +59,17 @@ def try_(
         raise typer.Exit(1)
 
 
+def _is_path(name: str) -> bool:
+    from sredrill.catalogue.files import builtin_scenarios
+
+    return Path(name).is_file() or (Path(name).is_dir() and name not in builtin_scenarios())
+
+
 def _scenario(name: str, wanted: str | None) -> "Scenario":
     from sredrill.api.scenario import Scenario
     from sredrill.catalogue.files import builtin_scenarios, load
 
-    if Path(name).is_file() or Path(name).suffix in (".yaml", ".yml", ".json", ".csv", ".jsonl"):
+    if _is_path(name) or Path(name).suffix in (".yaml", ".yml", ".json", ".csv", ".jsonl"):
         found = {each.name: each for each in load(name) if isinstance(each, Scenario)}
         if wanted and wanted not in found:
             raise UserError(unknown("scenario", wanted, found))
@@ -76,11 +82,11 @@ def _scenario(name: str, wanted: str | None) -> "Scenario":
 
 
 def _applications(source: str) -> "dict[str, Application]":
-    """One in the scenario's own file comes before the built-in one."""
+    """One in the scenario's own file or folder comes before the built-in one."""
     from sredrill.api.application import Application
     from sredrill.catalogue.files import builtin_applications, load
 
-    beside = load(source) if Path(source).is_file() else []
+    beside = load(source) if _is_path(source) else []
     return builtin_applications() | {each.name: each for each in beside if isinstance(each, Application)}
 
 
