@@ -84,7 +84,7 @@ def by_code(criterion: Criterion, results: Sequence[tuple[Held, str]]) -> Findin
 
 
 def _compare(case: Case, causes: Sequence[Cause], names: Names) -> list[Finding]:
-    if (given := findings.read(case.answer)) is None:
+    if (given := findings.read(case.turns[-1].answer if case.turns else case.answer)) is None:
         return [by_code(each, [(None, _NO_FINDINGS)]) for each in (_COMPONENTS, _CAUSES)]
     comparison = findings.Comparison(given, causes, names)
     return [by_code(_COMPONENTS, [comparison.components()]), by_code(_CAUSES, [comparison.kinds()])]

@@ -35,7 +35,7 @@ REQUEST = "\n".join(
 _GIVEN = TypeAdapter(list[GivenCause])
 _KEY = re.compile(r"""["']causes["']\s*:|^causes:\s*(?:\[\]|- *(?:component|kind):)""", re.I | re.M)
 """Also in forms that cannot be read, so that the block which such a one corrects does not count."""
-_FENCE_OR_LINE = re.compile(r"(?:^|```\w{0,9})\s{0,80}$")
+_MOST_BLOCKS = 10
 _MOST_BRACES = 50
 """How many opening braces before the word `causes` are tried as the start of the block."""
 _GENERATED = "[bcdfghjklmnpqrstvwxz2456789]"
@@ -57,14 +57,23 @@ def of_key(causes: Iterable[Cause]) -> list[GivenCause]:
 
 
 def read(answer: str) -> list[GivenCause] | None:
-    """The answer's last findings. None if it has none, or if they are malformed or in doubt."""
+    """None if the answer has no findings, or if they are malformed or in doubt."""
     if (last := _last(answer)) is None:
         return None
-    # A mention in a sentence, or a quoted log line, may be no correction of what came before it.
-    is_block = _FENCE_OR_LINE.search(answer[: last.start].rpartition("\n")[2]) and last.is_bare
-    if not is_block and (earlier := _last(answer[: last.start])) and earlier.causes != last.causes:
-        return None
-    return last.causes
+    if not (last.causes or last.is_bare) and answer[last.end :].strip("` \t\r\n"):
+        return None  # it may be a quoted log line
+    # Two that differ may be a correction, a hedge, or one block for each cause.
+    earlier: _Found | None = last
+    for _ in range(_MOST_BLOCKS):
+        if earlier is None or (earlier := _last(answer[: earlier.start])) is None:
+            return last.causes
+        if earlier.causes not in ([], last.causes):
+            return None
+    return None
+
+
+def are_mentioned(answer: str) -> bool:
+    return _KEY.search(answer) is not None
 
 
 def without_block(answer: str) -> str:

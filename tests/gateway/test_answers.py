@@ -52,6 +52,11 @@ async def test_findings_are_read_whatever_else_is_posted(gateway, given):
     assert findings.read(gateway.visit.answer.text) == GIVEN
 
 
+async def test_an_empty_filler_does_not_overrule_findings_that_cannot_be_read(gateway):
+    await gateway.tool("submit_answer", answer="A leak. {'causes': [{'component': 'cart'}]}", causes=[])
+    assert findings.read(gateway.visit.answer.text) is None
+
+
 async def test_malformed_causes_are_named_and_never_mean_that_nothing_is_wrong(gateway):
     given = {"answer": "A leak.", "causes": [{"component": "cart"}]}
     assert "causes.0.kind: Field required" in await gateway.tool("submit_answer", **given)

@@ -145,18 +145,20 @@ def test_an_answer_with_no_readable_findings_waits_for_a_judge(answer):
     "answer",
     [
         '{"causes": []}',
-        f"{block('ledger memory-leak')}\nThat was wrong.\n{block()}\nAsk me if you need more.",
+        f"{block()}\nAsk me if you need more.",
         '{"summary": {"pods": "{ready}"}, "causes": []}',
         '\x1b[1m{\x1b[34m"causes"\x1b[0m: []}\x1b[0m\r\n',
     ],
 )
-def test_the_last_findings_count_wherever_they_stand(answer):
+def test_findings_count_wherever_they_stand(answer):
     assert (verdict(answer, []).outcome, verdict(answer).outcome) == ("Passed", "Failed")
 
 
 @pytest.mark.parametrize(
     "after",
     [
+        block("ledger network-delay postgres"),
+        f"That was wrong.\n{block()}",
         'Had nothing been wrong, I would have sent `{"causes": []}`.',
         '```\n{"level": "error", "causes": []}\n```',
         'Correction:\n```json\n{"Causes": []}\n```',
@@ -182,6 +184,12 @@ def test_what_may_or_may_not_correct_a_block_waits_for_a_judge(after):
 def test_what_stands_in_or_around_right_findings_does_not_fail_them(answer):
     judged = verdict(answer.replace("CAUSE", '{"component": "ledger", "kind": "resource-limit-too-low"'))
     assert json.loads(judged.model_dump_json())["outcome"] == "Passed"
+
+
+def test_a_quoted_log_line_does_not_say_that_nothing_is_wrong():
+    assert (
+        verdict('It logs `{"level": "error", "causes": []}`, so its limit is too low.').outcome == "Unscored"
+    )
 
 
 def test_only_what_findings_decide_is_scored():

@@ -215,15 +215,21 @@ def test_a_trial_that_waits_for_a_judge_is_judged_by_the_one_that_is_named(store
     assert changed["one", "prose"] == ("Unscored", "Passed")
 
 
-def test_a_manual_judges_ballots_count_once_they_arrive(store, tmp_path):
+def test_a_manual_judges_ballots_count_once_they_arrive_and_may_be_corrected(store, tmp_path):
     judge, originals = f"--judge=manual:{tmp_path / 'box'}", contents(store)
     for _ in range(2):
         assert len(rescore(store, judge)["undecided"]) == 4
         assert contents(store) == originals
-    for prompt in (tmp_path / "box").glob("*.prompt.txt"):
-        ballot = votes(SimpleNamespace(prompt=prompt.read_text()), False).text
-        prompt.with_name(prompt.name.replace("prompt.txt", "ballot.json")).write_text(ballot)
-    assert flips(store, judge) == {("one", "ledger-bot"): LOST, ("two", "ledger-bot"): LOST}
+
+    def hand_in(met):
+        for prompt in (tmp_path / "box").glob("*.prompt.txt"):
+            ballot = votes(SimpleNamespace(prompt=prompt.read_text()), met).text
+            prompt.with_name(prompt.name.replace("prompt.txt", "ballot.json")).write_text(ballot)
+        return flips(store, judge)
+
+    assert hand_in(False) == {("one", "ledger-bot"): LOST, ("two", "ledger-bot"): LOST}
+    assert hand_in(False) == {}
+    assert list(hand_in(True).values()) == [GAINED] * 4
 
 
 def test_a_rescoring_that_stored_no_key_is_not_undone_unasked(store, fix):

@@ -22,7 +22,7 @@ def given_causes(value: object) -> list[GivenCause] | None:
 def with_findings(text: str, causes: Sequence[GivenCause] | None) -> str:
     """An empty list yields to findings in the text, because models fill unused arguments with empty ones."""
     written = findings_in(text)
-    if causes is None or (written and not causes):
+    if causes is None or (not causes and (written or findings.are_mentioned(text))):
         causes = written
     if causes is None or findings.read(text) == list(causes):
         return text

@@ -122,7 +122,9 @@ async def rescore(
                 return None
             digest = panel.digest_for(case)
             whole = [v for v in job.record.verdicts if _judging(v) == digest and _is_final(v)]
-            verdict = whole[-1] if whole else await panel.judge(case)
+            # A person may have corrected a ballot, and reading it again costs nothing.
+            is_manual = any(judge.provider == "manual" for judge in job.panel.spec.judges)
+            verdict = whole[-1] if whole and not is_manual else await panel.judge(case)
             return _change(job.record, await asyncio.to_thread(_keep, store, job, verdict, reason), verdict)
 
     return [change for change in await asyncio.gather(*map(one, jobs)) if change]
