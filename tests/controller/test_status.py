@@ -105,6 +105,7 @@ async def test_a_manual_judge_writes_nothing_in_the_operator_and_its_trial_waits
     await operator.drive()
     status = operator.status
     assert (status.judged_by, status.trials.waiting, status.of("NeedsJudge")) == ("panel", 1, "True")
+    assert f"rescore results/runs/{status.run_id} --reason" in status.condition("NeedsJudge").message
     assert not (tmp_path / "ballots").exists() and metric("judge_errors", judge="me") == 0
 
 

@@ -15,7 +15,6 @@ from sredrill.client.upload import uploaded
 from sredrill.controller import plan
 from sredrill.errors import UserError
 from sredrill.kube import Kube
-from sredrill.results.outcome import how_to_rescore
 from sredrill.results.server import PORT, fetch
 from sredrill.waiting import until
 
@@ -59,8 +58,8 @@ def _lines(evalrun: EvalRun, incidents: list[Incident], results: Path) -> list[t
                 lines.append(
                     (subject, ("FAILED: " if condition.status == "False" else "") + condition.message)
                 )
-    if evalrun.status.of("NeedsJudge") == "True":
-        lines.append((evalrun.name, how_to_rescore(str(results / "runs" / (evalrun.status.run_id or "")))))
+    if waiting := evalrun.status.condition("NeedsJudge"):
+        lines.append((evalrun.name, waiting.message.replace(" results/runs/", f" {results / 'runs'}/")))
     return lines
 
 

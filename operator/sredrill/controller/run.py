@@ -10,7 +10,7 @@ from sredrill.api.controls import Controls
 from sredrill.api.evalrun import Counts, EvalRun
 from sredrill.api.incident import Incident
 from sredrill.api.record import Run
-from sredrill.controller import metrics, plan, snapshot, spool, stopping
+from sredrill.controller import counting, metrics, plan, snapshot, spool, stopping
 from sredrill.controller.context import Context
 from sredrill.controller.status import Status
 from sredrill.controller.steps import STEPS
@@ -133,7 +133,10 @@ async def _follow(context: Context, status: Status[EvalRun], run: Run, tally: Ta
 def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
     """Once, with the status's next write. The folder is where `sredrill run` puts the records by default."""
     if trials.waiting and status.resource.status.of("NeedsJudge") != "True":
-        status.prepare("NeedsJudge", "True", "NeedsJudge", how_to_rescore(f"results/runs/{run.id}"))
+        folder = f"results/runs/{run.id}"
+        by_hand = f"A manual judge must vote. Afterwards, run: sredrill rescore {folder} --reason Ballots"
+        message = by_hand if counting.manual_judges(run.panel) else how_to_rescore(folder)
+        status.prepare("NeedsJudge", "True", "NeedsJudge", message)
 
 
 def _room(context: Context, run: Run, tally: Tally) -> int:
