@@ -37,7 +37,7 @@ def test_help_imports_nothing_that_is_slow():
     assert packages - sys.stdlib_module_names <= {"sredrill", "typer", "annotated_doc", "shellingham"}
     assert not packages & {"asyncio", "ssl", "hashlib"}
     own = {name for name in imported if name.startswith("sredrill.") and not name.startswith("sredrill.cli.")}
-    light = ("assets", "cli", "client", "client.progress", "errors", "printable")
+    light = ("infra", "infra.assets", "cli", "client", "client.progress", "errors", "printable")
     assert own <= {f"sredrill.{name}" for name in light}
 
 

@@ -19,6 +19,7 @@ from sredrill.incident.services import Services
 from sredrill.incident.status import Status
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.waiting import Overdue, now, until
+from sredrill.scoring import counting
 from sredrill.store.outcome import how_to_rescore
 from sredrill.trial import plan
 
@@ -137,7 +138,10 @@ async def _follow(services: Services, status: Status[EvalRun], run: Run, progres
 def _tell_of_waiting(status: Status[EvalRun], run: Run, trials: Counts) -> None:
     """Once, with the status's next write. The folder is where `sredrill run` puts the records by default."""
     if trials.waiting and status.resource.status.of("NeedsJudge") != "True":
-        status.prepare("NeedsJudge", "True", "NeedsJudge", how_to_rescore(f"results/runs/{run.id}"))
+        folder = f"results/runs/{run.id}"
+        by_hand = f"A manual judge must vote. Afterwards, run: sredrill rescore {folder} --reason Ballots"
+        message = by_hand if counting.manual_judges(run.panel) else how_to_rescore(folder)
+        status.prepare("NeedsJudge", "True", "NeedsJudge", message)
 
 
 def _free_places(services: Services, run: Run, progress: RunProgress) -> int:
