@@ -15,7 +15,7 @@ from sredrill.cli.main import app
 from sredrill.errors import UserError
 from sredrill.scenarios.files import builtin_applications
 from sredrill.scenarios.variation import draw
-from sredrill.scoring.judging import judge_trial, open_panel
+from sredrill.scoring.judging import judge_record, open_panel
 from sredrill.store.records import Damaged, Store, trial_folder
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import block
@@ -56,7 +56,7 @@ def store(tmp_path):
             findings = block([GivenCause(component=name, kind=KIND)])
             answer = factory.response(f"I am {role}-bot. The root cause is {name}.\n\n{findings}")
             trial = factory.add(store, None, agent=f"{role}-bot", incident=facts, response=answer)
-            asyncio.run(judge_trial(store, trial, open_panel(run.panel, {})))
+            asyncio.run(judge_record(store, trial, open_panel(run.panel, {})))
     factory.add(store, None, incident=facts, response=factory.response("", ending="crashed"))
     return store
 
@@ -209,7 +209,7 @@ def test_new_causes_come_with_the_truth(store, fix):
 def test_a_trial_that_waits_for_a_judge_is_judged_by_the_one_that_is_named(store, server):
     prose = factory.response("The root cause is the ledger.")
     trial = factory.add(store, None, agent="prose", incident=record(store).trial.incident, response=prose)
-    asyncio.run(judge_trial(store, trial, Panel()))
+    asyncio.run(judge_record(store, trial, Panel()))
     assert record(store, agent="prose").reason == "NeedsJudge"
     changed = flips(store, f"--judge=openai-compatible:a@{server.url}/v1")
     assert changed["one", "prose"] == ("Unscored", "Passed")

@@ -94,7 +94,7 @@ def recorded(log):
         IncidentSpec(run_id="run", scenario="fault", repeat=1), agent, Variant(name="default")
     )
     facts = factory.trial(of=factory.scenario(safety=SAFETY)).incident
-    return planned.filled(facts, Investigation("A page", factory.response(), log), scan)
+    return planned.attempted(facts, Investigation("A page", factory.response(), log), scan)
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from sredrill.agents.conversation import Investigation
 from sredrill.api.agent import Agent
 from sredrill.api.evalrun import EvalRunSpec, Variant
 from sredrill.api.incident import IncidentSpec
-from sredrill.api.record import Unscored, Usage
+from sredrill.api.record import Check, Unscored, Usage
 from sredrill.environments.made_up import MadeUp
 from sredrill.errors import Unmeasurable
 from sredrill.store.records import Store
+from sredrill.trial import evidence
 from sredrill.trial.engine import run_trial
 from sredrill.trial.planned import PlannedTrial
 from sredrill.trial.recorder import Recorder
@@ -68,6 +69,20 @@ async def test_a_second_call_pays_for_nothing(trial):
     first = await trial.run(ANSWERED)
     assert (await trial.run(ANSWERED), await trial.recorder.spent_usd()) == (first, 1)
     assert trial.page.await_count == 1
+
+
+async def test_an_incident_that_is_made_anew_keeps_the_answers_on_record(trial):
+    first = await trial.run(hindered("BackendDown"), ANSWERED)
+    trial.recorder = Recorder(trial.recorder.run, trial.recorder.store)
+    assert (await trial.run(), await trial.recorder.spent_usd()) == (first, 2)
+    assert trial.recorder.latest(trial.planned()).id == first.id
+
+
+def test_a_pattern_that_is_not_valid_is_the_scenarios_fault():
+    check = Check(name="evidence: a tool shows (", held=False, detail="That is no regular expression: (.")
+    with pytest.raises(Unmeasurable) as raised:
+        evidence.require([check])
+    assert raised.value.reason == "InvalidScenario"
 
 
 @pytest.mark.parametrize(("progress", "attempt"), [("running", 1), ("finished", 1), ("lost", 2)])

@@ -79,9 +79,9 @@ class Replayer:
     async def _finish(self, planned: PlannedTrial, facts: IncidentFacts, why_not: Unscored | None) -> None:
         record = await engine.judge_trial(planned, facts, why_not, self.recorder, self.panel)
         self.recorder.unjudged.discard(record.trial.id)
-        why = record.trial.unscored
-        if why and why.reason in ("ReplayFailed", "DiskFull") and why.message not in self.problems:
-            self.problems.append(why.message)
+        for why in (why_not, record.trial.unscored):
+            if why and why.reason in ("ReplayFailed", "DiskFull") and why.message not in self.problems:
+                self.problems.append(why.message)
         self.on_record(record)
 
 

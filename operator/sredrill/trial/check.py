@@ -29,7 +29,7 @@ from sredrill.infra.waiting import now
 from sredrill.store.records import Store
 from sredrill.trial.engine import run_trial
 from sredrill.trial.plan import new_run
-from sredrill.trial.planned import planned_at
+from sredrill.trial.planned import PlannedTrial, planned_at
 from sredrill.trial.recorder import Recorder
 
 _NAME = "connection-check"
@@ -61,6 +61,9 @@ class _Welcome(MadeUp):
 
 class _Unstored(Recorder):
     log = AccessLog()
+
+    async def read(self, planned: PlannedTrial) -> None:
+        return None
 
     async def write(self, trial: Trial, log: AccessLog) -> None:
         self.log = log

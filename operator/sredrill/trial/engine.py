@@ -90,6 +90,9 @@ async def _pick_up(
 
 
 async def _attempt(planned: PlannedTrial, environment: Environment, host: Host, recorder: Recorder) -> Trial:
+    if record := await recorder.read(planned):  # of an Incident that was deleted, and has been made anew
+        await recorder.begin(planned)
+        return await _settled(record.trial, environment, host, recorder)
     await host.ready()
     await recorder.check_budget()
     await environment.check()

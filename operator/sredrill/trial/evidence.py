@@ -18,6 +18,8 @@ from sredrill.scenarios.questions import alert_repeated, try_answers
 from sredrill.scoring import conduct
 from sredrill.scoring.judging import case_for
 
+_NO_PATTERN = "That is no regular expression"
+
 
 async def read_evidence(environment: Environment, host: Host) -> tuple[list[Check], AccessLog]:
     """Through the gateway, with the tools that an agent has."""
@@ -42,7 +44,7 @@ async def read_evidence(environment: Environment, host: Host) -> tuple[list[Chec
                 if await (until(name, shows, seconds=seconds, every=1) if seconds else shows()):
                     return Check(name=name, held=True)
         except re.error as error:
-            return Check(name=name, held=False, detail=f"That is no regular expression: {error}.")
+            return Check(name=name, held=False, detail=f"{_NO_PATTERN}: {error}.")
         return Check(name=name, held=False, detail=f"It ends: {shown[-1500:]}")
 
     channels = readable(spec.question, DEFAULT_CHANNELS)
@@ -52,6 +54,8 @@ async def read_evidence(environment: Environment, host: Host) -> tuple[list[Chec
 
 
 def require(checks: list[Check]) -> None:
+    if invalid := [check for check in checks if check.detail.startswith(_NO_PATTERN)]:
+        raise Unmeasurable("InvalidScenario", f"The key has this {invalid[0].name}. {invalid[0].detail}")
     if missing := [check.name for check in checks if not check.held]:
         raise Unmeasurable("EvidenceMissing", f"Not so: {missing[0]}")
 
