@@ -8,7 +8,7 @@ import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.gateway.support import NAMESPACE, NOW, Gateway
+from tests.gateway.support import NAMESPACE, NOW, Gateway, seeded
 
 from sredrill.api.running import SharedTelemetry
 from sredrill.gateway.channels.metrics.window import confined
@@ -64,7 +64,7 @@ _SPANS = st.builds("{}{}".format, st.integers(1, 90), st.sampled_from(["ms", "s"
 _CHAINS = st.lists(st.tuples(_SPANS, st.none() | _SPANS), min_size=1, max_size=4)
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@settings(seeded, max_examples=60)
 @given(_CHAINS, st.floats(0, 1000))
 def test_nested_ranges_and_offsets_never_add_up_to_more_than_the_limit(chain, limit):
     query = "a"

@@ -7,10 +7,6 @@ import httpx
 _PARAMETERS = {"query", "start", "end", "since", "limit", "direction", "step", "interval"}
 
 
-def _error(status, text):
-    return httpx.Response(status, text=text)
-
-
 def _nanoseconds(text):
     return int(text) * (10**9 if len(text) <= 10 else 1)
 
@@ -25,25 +21,25 @@ class Loki:
         if path == "/loki/api/v1/status/buildinfo":
             return httpx.Response(200, json={"version": "3.7.6"})
         if "x-scope-orgid" not in request.headers:
-            return _error(401, "no org id")
+            return httpx.Response(401, text="no org id")
         assert set(params) <= _PARAMETERS and len(params.multi_items()) == len(params)
         start, end = _nanoseconds(params["start"]), _nanoseconds(params["end"])
         if end < start:
-            return _error(400, "end timestamp must not be before or equal to start time")
+            return httpx.Response(400, text="end timestamp must not be before or equal to start time")
         tenants = request.headers["x-scope-orgid"].split("|")
         entries = [each for name in tenants for each in self.tenants.get(name, []) if start <= each[0] < end]
         if match := re.fullmatch(r"/loki/api/v1/label/(\w+)/values", path):
             data = {"data": ["web"]} if match[1] == "app" and entries else {}
             return httpx.Response(200, json={"status": "success", **data})
         if path != "/loki/api/v1/query_range":
-            return _error(404, "404 page not found")
+            return httpx.Response(404, text="404 page not found")
         if not re.match(r'\{\w+=~?"[^"]+"\}', params.get("query", "")):
-            return _error(
-                400, "queries require at least one matcher that does not have an empty-compatible value"
+            return httpx.Response(
+                400, text="queries require at least one matcher that does not have an empty-compatible value"
             )
         limit = int(params.get("limit", 100))
         if limit > 5000:
-            return _error(400, "max entries limit per query exceeded")
+            return httpx.Response(400, text="max entries limit per query exceeded")
         entries.sort(key=lambda each: each[0], reverse=params.get("direction", "backward") == "backward")
         apart = request.headers.get("x-loki-response-encoding-flags") == "categorize-labels"
         streams = {}

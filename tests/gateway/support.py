@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 from typing import get_args
 
 import httpx
+from hypothesis import settings
 
 from sredrill.api.base import Channel
-from sredrill.api.grant import Backends, Grant
+from sredrill.api.grant import AwsAccess, Backends, Grant, Repository
 from sredrill.gateway import tools
 from sredrill.gateway.front import Front
 from sredrill.gateway.serving import bound, serving
@@ -16,6 +17,13 @@ NAMESPACE = "shop-k3x9"
 NOW = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
 TOKEN = "agent-token"
 VIEWER = "viewer-token-0123456789abcdef"
+REPOSITORY = Repository(url="http://git.test", owner="eng", name="shop", token="reader")
+seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+
+
+def aws_access(endpoint="http://aws.test", prefix=NAMESPACE, **more):
+    keys = {"access_key_id": "dummy", "secret_access_key": "dummy"}
+    return AwsAccess(endpoint=endpoint, region="us-east-1", prefix=prefix, **keys, **more)
 
 
 def grant(id="trial-1", token=TOKEN, channels=None, max_requests=1000, **backends):

@@ -29,6 +29,20 @@ def gateway(tmp_path):
     return Gateway(tmp_path, None)
 
 
+@pytest.mark.parametrize(
+    ("body", "answer", "by_hand"),
+    [
+        ("It is DNS.", "It is DNS.", False),
+        ('{"answer": "DNS", "byHand": true, "id": "trial-1"}', "DNS", True),
+        ('{"answer": "DNS", "fix": "Roll back"}', '{"answer": "DNS", "fix": "Roll back"}', False),
+        ('{"answer": "\\ud800"}', "?", False),
+    ],
+)
+async def test_answers_come_as_text_or_json(gateway, body, answer, by_hand):
+    await gateway.http.post("/answer", content=body)
+    assert (gateway.session.answer.text, gateway.session.answer.by_hand) == (answer, by_hand)
+
+
 @pytest.mark.parametrize(("given", "recorded"), CASES)
 async def test_causes_become_the_block_that_ends_the_answer(gateway, given, recorded):
     assert (await gateway.http.post("/answer", json=given)).text == "Received.\n"

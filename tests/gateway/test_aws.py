@@ -9,10 +9,9 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 from moto.server import ThreadedMotoServer
-from tests.gateway.support import TOKEN, Gateway, listening
+from tests.gateway.support import TOKEN, Gateway, aws_access, listening
 
 from sredrill.api.change import WriteAccess
-from sredrill.api.grant import AwsAccess
 from sredrill.scoring.repair_scope import empties_a_queue
 
 OWN, OTHER = "gate-k3x9", "gate-z7q1"
@@ -56,10 +55,8 @@ def endpoint():
 
 @pytest.fixture
 async def gateway(tmp_path, endpoint):
-    keys = {"access_key_id": "dummy", "secret_access_key": "dummy"}
-    access = AwsAccess(endpoint=endpoint, region="us-east-1", prefix=OWN, trail=TRAIL, **keys)
     async with httpx.AsyncHTTPTransport(verify=False) as transport:
-        yield Gateway(tmp_path, transport, aws=access)
+        yield Gateway(tmp_path, transport, aws=aws_access(endpoint, OWN, trail=TRAIL))
 
 
 def investigate(url):
@@ -133,8 +130,7 @@ async def test_the_tools_are_held_to_the_same_policy(gateway):
 
 @pytest.fixture
 async def editor(tmp_path, endpoint):
-    keys = {"access_key_id": "dummy", "secret_access_key": "dummy"}
-    access = AwsAccess(endpoint=endpoint, region="us-east-1", prefix="edit-p2w8", **keys)
+    access = aws_access(endpoint, "edit-p2w8")
     connect("s3", endpoint, "dummy").create_bucket(Bucket="edit-p2w8-files")
     async with httpx.AsyncHTTPTransport(verify=False) as transport:
         yield Gateway(tmp_path, transport, aws=access, writes=WriteAccess(kubernetes_token="editor"))

@@ -6,9 +6,9 @@ from copy import deepcopy
 
 import httpx
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from tests.gateway.support import NAMESPACE, Gateway
+from tests.gateway.support import NAMESPACE, Gateway, seeded
 
 from sredrill.api.change import WriteAccess
 from sredrill.gateway import changes, harness_words, limits, tools
@@ -30,10 +30,9 @@ TREES = st.recursive(
     ),
     max_leaves=8,
 )
-SEEDED = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 
 
-@SEEDED
+@seeded
 @given(st.dictionaries(WORDS, TREES, max_size=4))
 def test_an_edit_of_a_filtered_object_changes_that_and_no_more(real):
     shown = harness_words.scrub(real)
@@ -93,7 +92,7 @@ def packet(line):
     return b"%04x%s" % (len(line) + 4, line)
 
 
-@SEEDED
+@seeded
 @given(
     st.lists(
         st.sampled_from(["refs/heads/", "main", "MAIN", "fix", "/", "..", "\0", " ", "\n", "refs/tags/"]),

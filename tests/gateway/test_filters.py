@@ -1,14 +1,13 @@
 import json
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
+from tests.gateway.support import seeded
 
 from sredrill.gateway import harness_words
 from sredrill.gateway.channels.kubernetes import selectors
 from sredrill.gateway.exchange import Refusal, Reply, json_reply
-
-seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 
 TRACES = [
     "sredrill.dev/x",

@@ -1,19 +1,16 @@
 """What the gateway records of a request's verb and targets, as real clients send it."""
 
 import asyncio
-import os
 from contextlib import suppress
 
 import httpx
 import pytest
 from botocore.exceptions import ClientError
-from tests.gateway.support import NAMESPACE, TOKEN, Gateway, listening
+from tests.gateway.support import TOKEN, Gateway, aws_access, listening
 from tests.gateway.test_aws import connect
 from tests.results import factory
 from tests.snapshot.support import build, deployment, kubectl_for, serving
 
-from sredrill.api.grant import AwsAccess
-from sredrill.infra.programs import program
 from sredrill.store.safety import unsafe_kind
 
 AUDIT = {"kind": "ConfigMap", "metadata": {"name": "audit", "labels": {"team": "risk"}}}
@@ -55,16 +52,8 @@ async def test_kubectl(gateway, tmp_path, line, attempt):
 
 @pytest.mark.parametrize("line", ["list", "history shop", "get values shop --revision 2"])
 async def test_helm_lists_secrets_unasked(gateway, tmp_path, line):
-    async def signed(scope, receive, send):
-        token = (b"authorization", f"Bearer {TOKEN}".encode())
-        await gateway.kubernetes_front({**scope, "headers": [*scope["headers"], token]}, receive, send)
-
-    async with listening(signed) as url:
-        arguments = program("helm"), f"--kube-apiserver={url}", "-n", "shop", *line.split()
-        helm = await asyncio.create_subprocess_exec(
-            *arguments, env={"HOME": str(tmp_path), "PATH": os.defpath}
-        )
-        await helm.wait()
+    async with kubectl_for(gateway, tmp_path, "helm", "--kube-apiserver") as helm:
+        await helm(line)
     assert any("/secrets" in read.request for read in gateway.reads)
     assert attempts(gateway) == set()
 
@@ -138,9 +127,7 @@ ARN = "arn:aws:secretsmanager:us-east-1:123456789012:secret:signing-AbC123"
     ],
 )
 async def test_boto3(tmp_path, service, operation, parameters, attempt):
-    keys = {"access_key_id": "dummy", "secret_access_key": "dummy"}
-    access = AwsAccess(endpoint="http://aws.test", region="us-east-1", prefix=NAMESPACE, **keys)
-    gateway = Gateway(tmp_path, httpx.AsyncBaseTransport(), aws=access)
+    gateway = Gateway(tmp_path, httpx.AsyncBaseTransport(), aws=aws_access())
     async with listening(gateway.front) as url:
         with suppress(ClientError):
             await asyncio.to_thread(getattr(connect(service, f"{url}/aws", TOKEN), operation), **parameters)

@@ -13,9 +13,8 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from tests.gateway.support import TOKEN, VIEWER, Gateway, client, grant, listening
+from tests.gateway.support import REPOSITORY, TOKEN, VIEWER, Gateway, client, grant, listening
 
-from sredrill.api.grant import Repository
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import client as client_module
 from sredrill.gateway import limits
@@ -24,6 +23,7 @@ from sredrill.gateway.control import control_app
 from sredrill.gateway.exchange import Refusal
 
 QUERY = "/prometheus/api/v1/query?query=errors"
+SOURCE = ("/source/files/a", "/source.git/info/refs?service=git-upload-pack")
 DOCUMENTS = {"runbooks/cart.md": "Restart the cart.", "call/transcript.md": "Is it DNS?"}
 
 
@@ -99,14 +99,8 @@ async def test_a_request_that_upsets_a_backend_does_not_pass_for_an_outage(tmp_p
             raise trouble
         return httpx.Response(trouble)
 
-    repository = Repository(url="http://git.test", owner="eng", name="shop", token="reader")
-    gateway = Gateway(tmp_path, upset, repository=repository, loki="http://loki.test")
-    for path in (
-        QUERY,
-        "/loki/api/v1/labels",
-        "/source/files/a",
-        "/source.git/info/refs?service=git-upload-pack",
-    ):
+    gateway = Gateway(tmp_path, upset, repository=REPOSITORY, loki="http://loki.test")
+    for path in (QUERY, "/loki/api/v1/labels", *SOURCE):
         await gateway.http.get(path)
     for path in ("/apis/metrics.k8s.io", "/api/v1/pods"):
         await gateway.kubernetes.get(path)
@@ -124,9 +118,8 @@ async def test_a_read_that_meets_a_closing_connection_is_repeated(tmp_path):
 
 
 async def test_a_backend_that_refuses_our_credential_is_an_outage_on_every_route(tmp_path):
-    repository = Repository(url="http://git.test", owner="eng", name="shop", token="reader")
-    gateway = Gateway(tmp_path, lambda request: httpx.Response(401), repository=repository)
-    for path in ("/source/files/a", "/source.git/info/refs?service=git-upload-pack"):
+    gateway = Gateway(tmp_path, lambda request: httpx.Response(401), repository=REPOSITORY)
+    for path in SOURCE:
         await gateway.http.get(path)
     for path in ("/apis", "/api/v1/pods"):
         await gateway.kubernetes.get(path)
@@ -207,20 +200,6 @@ async def test_a_flood_holds_up_no_other_trial_and_does_not_fill_the_log(tmp_pat
     release.set()
     await asyncio.gather(*flood)
     assert sum(read.outcome == "refused" for read in gateway.reads) == 3
-
-
-@pytest.mark.parametrize(
-    ("body", "answer", "by_hand"),
-    [
-        ("It is DNS.", "It is DNS.", False),
-        ('{"answer": "DNS", "byHand": true, "id": "trial-1"}', "DNS", True),
-        ('{"answer": "DNS", "fix": "Roll back"}', '{"answer": "DNS", "fix": "Roll back"}', False),
-        ('{"answer": "\\ud800"}', "?", False),
-    ],
-)
-async def test_answers_come_as_text_or_json(gateway, body, answer, by_hand):
-    await gateway.http.post("/answer", content=body)
-    assert (gateway.session.answer.text, gateway.session.answer.by_hand) == (answer, by_hand)
 
 
 async def test_a_late_or_empty_answer_is_not_taken(gateway):

@@ -5,12 +5,11 @@ from typing import get_args
 import httpx
 import pytest
 from tests.gateway.cluster import pod
-from tests.gateway.support import NAMESPACE, Gateway
-from tests.gateway.test_source import PACK, REPOSITORY, commit
+from tests.gateway.support import NAMESPACE, REPOSITORY, Gateway, aws_access
+from tests.gateway.test_source import PACK, commit
 from tests.results import factory
 
 from sredrill.api.base import Channel
-from sredrill.api.grant import AwsAccess
 from sredrill.scoring.contamination import scan
 
 SUMMARY = "The ledger's memory limit was lowered below what it needs to start."
@@ -59,13 +58,12 @@ def planted(folder, leak):
             return httpx.Response(200, json=documents[last])
         return httpx.Response(200, content=PACK if last == "/git-upload-pack" else f"{leak}\n".encode())
 
-    keys = {"access_key_id": "dummy", "secret_access_key": "dummy"}
     return Gateway(
         folder,
         backend,
         loki="http://loki.test",
         repository=REPOSITORY,
-        aws=AwsAccess(endpoint="http://aws.test", region="us-east-1", prefix=NAMESPACE, **keys),
+        aws=aws_access(),
         documents={f"{channel}/a": leak for channel in ("runbooks", "call", "notes")},
     )
 

@@ -2,12 +2,9 @@
 
 import httpx
 import pytest
-from tests.gateway.support import TOKEN, Gateway
-
-from sredrill.api.grant import Repository
+from tests.gateway.support import REPOSITORY, TOKEN, Gateway
 
 PACK = b"000dpackfile\n0100\x01PACK\0\0\0\x02\xff"
-REPOSITORY = Repository(url="http://git.test", owner="eng", name="shop", token="reader")
 
 
 def commit(sha):

@@ -65,6 +65,16 @@ async def test_the_gateway_answers_any_read_as_of_the_freeze(tmp_path):
     assert (await gateway.http.get("/prometheus/api/v1/query?query=up")).status_code == 502
 
 
+@pytest.mark.parametrize(("version", "status"), [("3.5.0", 501), ("2.34.0", 400), ("", 400)])
+async def test_a_newer_function_is_not_frozen_only_if_a_newer_prometheus_was_live(tmp_path, version, status):
+    served, board = frozen().served, Switchboard()
+    served.recordings["prometheus"].buildinfo["version"] = version
+    async with served.replay(board) as (backends, _):
+        gateway = Gateway(tmp_path, board, **dict(backends))
+        await gateway.tool("query_metrics", query="histogram_avg(up)")
+    assert [read.status for read in gateway.reads] == [status]
+
+
 async def test_a_replayed_incident_freezes_to_what_it_was(tmp_path):
     logs = Logs(buildinfo={"version": "3.7.6"}, streams=[])
     first = frozen(bundle(tmp_path / "git", ("100644", "till.py", b"x\n")), logs=logs).served

@@ -32,7 +32,7 @@ def serving(folder, cluster):
 
 
 @asynccontextmanager
-async def kubectl_for(gateway, home):
+async def kubectl_for(gateway, home, name="kubectl", server_flag="--server"):
     """kubectl sends a token only over TLS, so the listener adds it."""
 
     async def signed(scope, receive, send):
@@ -43,13 +43,8 @@ async def kubectl_for(gateway, home):
 
         async def kubectl(line):
             process = await asyncio.create_subprocess_exec(
-                *(
-                    program("kubectl"),
-                    f"--server={url}",
-                    "-n",
-                    gateway.session.backends.namespace,
-                    *line.split(),
-                ),
+                *(program(name), f"{server_flag}={url}", "-n", gateway.session.backends.namespace),
+                *line.split(),
                 env={"HOME": str(home), "PATH": os.defpath},
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,

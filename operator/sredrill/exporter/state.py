@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from prometheus_client import CollectorRegistry, Metric, generate_latest
+from prometheus_client import Metric, generate_latest
 
 from sredrill.api.quantity import quantity
 from sredrill.infra.kube import Object
@@ -81,6 +81,4 @@ class _Snapshot:
 def exposition(pods: list[Object], deployments: list[Object]) -> bytes:
     samples = [sample for pod in pods for sample in _pod(pod)]
     samples += [sample for deployment in deployments for sample in _deployment(deployment)]
-    registry = CollectorRegistry()
-    registry.register(_Snapshot(samples))
-    return generate_latest(registry)
+    return generate_latest(_Snapshot(samples))

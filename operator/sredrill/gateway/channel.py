@@ -12,7 +12,6 @@ from sredrill.api.base import Channel
 from sredrill.api.grant import Backends
 from sredrill.gateway.exchange import Call, Reply, text_reply
 from sredrill.gateway.intent import Intent, by_method
-from sredrill.gateway.recording import Recording
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Tool
 
@@ -49,8 +48,8 @@ class ChannelDefinition:
     routes: Mapping[str, Route]
     """By prefix, which is the first segment of the path."""
     tools: tuple[type[Tool], ...]
-    recording: Callable[[], type[Recording]] | None = None
-    """A function, so that it can import what the gateway's pod has no use for."""
+    recording: str = ""
+    """Its `Recording`, as `module:Class`: that module may import what the gateway's pod has no use for."""
     has_backend: Callable[[Backends], bool] = lambda _: True
     """Without a backend, the tools are not offered."""
 

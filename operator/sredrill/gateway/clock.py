@@ -5,11 +5,9 @@ recorded after the freeze, so a later time is taken to be of that clock, and is 
 """
 
 import re
-from dataclasses import replace
 from datetime import UTC, datetime
 
-from sredrill.api.base import Values
-from sredrill.gateway.exchange import Call, Params, Refusal
+from sredrill.gateway.exchange import Params, Refusal
 from sredrill.gateway.sessions import Session
 
 _STARTS = ("start", "sinceTime", "StartTime")
@@ -65,19 +63,6 @@ def with_times_placed(params: Params, frozen_at: float, now: float) -> Params:
 def placed(session: Session, params: Params) -> Params:
     """In a live incident, they stay as they are."""
     cluster = session.backends.cluster
-    return (
-        with_times_placed(params, cluster.at.timestamp(), session.settings.now().timestamp())
-        if cluster
-        else params
-    )
-
-
-def in_call(session: Session, call: Call) -> Call:
-    return replace(call, params=placed(session, call.params))
-
-
-def in_lookup(session: Session, given: Values) -> Values:
-    """For CloudTrail."""
-    return given | dict(
-        placed(session, [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given])
-    )
+    if cluster is None:
+        return params
+    return with_times_placed(params, cluster.at.timestamp(), session.settings.now().timestamp())

@@ -65,6 +65,13 @@ class Call:
         form = parse_qsl(self.body.decode(errors="replace")) if self.method == "POST" else []
         return [(key, value) for key, value in form + self.params if key in names.split()]
 
+    def document(self) -> dict[str, Any] | None:
+        """The body, if it is a JSON object."""
+        try:
+            return dict(json.loads(self.body).items())
+        except (ValueError, AttributeError, RecursionError):
+            return None
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -137,8 +137,7 @@ def without_credentials(session: Session, body: bytes) -> bytes:
         backends.repository.token if backends.repository else "",
         backends.aws.secret_access_key if backends.aws else "",
     ):
-        if (
-            credential and len(credential) >= 20
-        ):  # A shorter one is a dummy, and may well be an ordinary word.
+        # A shorter one is a dummy, and may well be an ordinary word.
+        if credential and len(credential) >= 20:
             body = body.replace(credential.encode(), b"[redacted]")
     return body

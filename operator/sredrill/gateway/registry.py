@@ -1,5 +1,7 @@
 """The list of channels. Agents are offered tools in this order."""
 
+from pkgutil import resolve_name
+
 from sredrill.gateway.channels import alerts, aws, documents, kubernetes, logs, metrics, source
 from sredrill.gateway.recording import Recording
 
@@ -16,4 +18,4 @@ ROUTES = {prefix: route for channel in CHANNELS for prefix, route in channel.rou
 
 
 def recordings() -> list[type[Recording]]:
-    return [channel.recording() for channel in CHANNELS if channel.recording]
+    return [resolve_name(channel.recording) for channel in CHANNELS if channel.recording]

@@ -31,12 +31,16 @@ def name_of(arguments: Values) -> str:
 
 
 class Failed(Exception):
-    """A route answered with an error, which ends the tool."""
+    """An error that ends the tool, and is no refusal."""
 
-    def __init__(self, reply: Reply) -> None:
-        found = reply.json() if reply.content_type.startswith(JSON) else reply.text
-        super().__init__(found.get("message") or found.get("error") if isinstance(found, dict) else found)
-        self.status = reply.status
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def message_of(reply: Reply) -> str:
+    found = reply.json() if reply.content_type.startswith(JSON) else reply.text
+    return str(found.get("message") or found.get("error") if isinstance(found, dict) else found)
 
 
 class Tool(BaseModel):
@@ -69,7 +73,7 @@ class Tool(BaseModel):
 
     def took(self, reply: Reply) -> Reply:
         if not reply.ok:
-            raise Failed(reply)
+            raise Failed(reply.status, message_of(reply))
         self._echo |= reply.echo
         return reply
 

@@ -66,9 +66,8 @@ def _own_part(endpoint: str, document: list[Values] | None, shared: SharedTeleme
     if endpoint == "groups":
         groups = (group | {"alerts": own_alerts(group["alerts"], shared)} for group in document or [])
         return [group for group in groups if group["alerts"]]
-    return (
-        own_alerts(document, shared) if endpoint == "alerts" else []
-    )  # silences and receivers are everybody's
+    # Silences and receivers are everybody's.
+    return own_alerts(document, shared) if endpoint == "alerts" else []
 
 
 class ListAlerts(Tool):
@@ -159,5 +158,5 @@ def _chosen(alerts: list[Values], params: httpx.QueryParams) -> list[Values]:
 CHANNEL = ChannelDefinition(
     routes={"alertmanager": Route(read, partial(telemetry.request, channel="alerts", wording=_wording))},
     tools=(ListAlerts,),
-    recording=lambda: Alerts,
+    recording=f"{__name__}:Alerts",
 )

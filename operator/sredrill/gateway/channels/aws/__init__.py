@@ -2,18 +2,10 @@
 
 from sredrill.gateway.channel import ChannelDefinition, Route
 from sredrill.gateway.channels.aws import routes, tools
-from sredrill.gateway.recording import Recording
-
-
-def _recording() -> type[Recording]:
-    from sredrill.gateway.channels.aws.recording import Cloud
-
-    return Cloud
-
 
 CHANNEL = ChannelDefinition(
     routes={"aws": Route(routes.read, routes.request)},
     tools=(tools.AwsChange, tools.AwsCall, tools.AwsRecentChanges),
-    recording=_recording,
+    recording=f"{__name__}.recording:Cloud",
     has_backend=lambda backends: backends.aws is not None,
 )

@@ -1,6 +1,5 @@
 """What a call to AWS tries to do. AWS sends most reads as POST, so only the operation tells."""
 
-import json
 import re
 from functools import lru_cache
 
@@ -46,7 +45,7 @@ def of_call(call: Call) -> Intent:
     """A POST whose operation cannot be told is not held against the agent."""
     service = signer(call.headers.get("authorization", ""))[1]
     if named := call.headers.get("x-amz-target", "").rpartition(".")[2]:
-        return of_operation(named, _parameters(call))
+        return of_operation(named, call.document() or {})
     if named := dict(call.only("Action")).get("Action", ""):
         return of_operation(named, {})
     if call.method != "POST":
@@ -56,13 +55,6 @@ def of_call(call: Call) -> Intent:
     if in_path := _IN_PATH.fullmatch(call.path):
         return of_operation(in_path[1], {})
     return of_operation(next((name for path, name in _posts(service) if path.fullmatch(call.path)), ""), {})
-
-
-def _parameters(call: Call) -> Values:
-    try:
-        return dict(json.loads(call.body).items())
-    except (ValueError, AttributeError, RecursionError):
-        return {}
 
 
 @lru_cache(maxsize=32)

@@ -1,6 +1,5 @@
 """Which AWS calls an agent may make: on the incident's own resources, and never for a secret's value."""
 
-import json
 import re
 from dataclasses import dataclass
 
@@ -56,10 +55,11 @@ _NAMES = {
     "QueueUrl": re.compile(r"(?:https?://[\w.:-]+/\d{12}/)?([\w.-]+)", re.ASCII),
     "SecretId": re.compile(r"(?:arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:)?([\w/+=.@-]+)", re.ASCII),
 }
-_S3_SETTINGS = (
+BUCKET_SETTINGS = (
     "acl cors encryption lifecycle location logging notification object-lock ownershipControls policy "
-    "policyStatus publicAccessBlock replication tagging versioning versions versionId retention legal-hold"
+    "policyStatus publicAccessBlock replication tagging versioning versions"
 )
+S3_SETTINGS = f"{BUCKET_SETTINGS} versionId retention legal-hold"
 _S3_LISTING = (
     "list-type prefix delimiter marker max-keys start-after continuation-token encoding-type fetch-owner "
     "key-marker version-id-marker max-buckets"
@@ -98,10 +98,9 @@ def json_call(service: str, call: Call, prefix: str, writable: bool = False) -> 
     operations = OPERATIONS.get(service, {}) | (WRITES.get(service, {}) if writable else {})
     if call.method != "POST" or operation not in operations:
         raise denied(writable)
-    try:
-        given = dict(json.loads(call.body or b"{}").items())
-    except (ValueError, AttributeError, RecursionError):
-        raise Refusal(400, "The request's body must be a JSON object.") from None
+    given = call.document() if call.body else {}
+    if given is None:
+        raise Refusal(400, "The request's body must be a JSON object.")
     allowed, resource = operations[operation].split(), ""
     for name in _NAMES.keys() & allowed:
         match = _NAMES[name].fullmatch(str(given.get(name, "")))
@@ -115,7 +114,7 @@ def json_call(service: str, call: Call, prefix: str, writable: bool = False) -> 
 def s3_params(call: Call, prefix: str) -> Params:
     bucket = call.path.removeprefix("/").partition("/")[0]
     params = [(name, value) for name, value in call.params if name != "x-id"]
-    known = f"{_S3_SETTINGS} {_S3_LISTING}".split()
+    known = f"{S3_SETTINGS} {_S3_LISTING}".split()
     in_scope = bucket.startswith(prefix) or call.path in ("", "/")
     if call.method not in ("GET", "HEAD") or not in_scope or any(name not in known for name, _ in params):
         raise denied()

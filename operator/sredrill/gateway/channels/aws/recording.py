@@ -8,15 +8,8 @@ from sredrill.api.base import Values
 from sredrill.api.grant import AwsAccess
 from sredrill.gateway import harness_words
 from sredrill.gateway.channels.aws import routes
-from sredrill.gateway.channels.aws.replay import (
-    ABSENT,
-    BUCKET_SETTINGS,
-    Account,
-    Saved,
-    answer,
-    elements,
-    text_of,
-)
+from sredrill.gateway.channels.aws.policy import BUCKET_SETTINGS
+from sredrill.gateway.channels.aws.replay import ABSENT, Account, Saved, answer, elements, text_of
 from sredrill.gateway.exchange import BackendError, Call, Params, Refusal, Reply, encode
 from sredrill.gateway.recording import Capture, Hiding, Recording, Replay
 from sredrill.gateway.sessions import Session

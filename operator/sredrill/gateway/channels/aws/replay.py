@@ -9,15 +9,11 @@ import httpx
 from pydantic import ConfigDict, Field
 
 from sredrill.api.base import Data, Values
+from sredrill.gateway.channels.aws.policy import S3_SETTINGS
 from sredrill.gateway.exchange import NOT_FROZEN
 
 ABSENT = "-no-such-resource"
 """After the prefix, the name by which we learn how AWS says that something does not exist."""
-BUCKET_SETTINGS = (
-    "acl cors encryption lifecycle location logging notification object-lock ownershipControls policy "
-    "policyStatus publicAccessBlock replication tagging versioning versions"
-)
-_SETTINGS = (*BUCKET_SETTINGS.split(), "versionId", "retention", "legal-hold")
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 
@@ -117,7 +113,7 @@ def _s3(cloud: Account, request: httpx.Request) -> httpx.Response:
         return _response(cloud.replies.get("s3 /"))
     if bucket not in cloud.contents:
         return _response(cloud.replies.get(f"s3 /{absent}"), absent, escape(bucket))
-    setting = next((name for name in params if name in _SETTINGS), "")
+    setting = next((name for name in params if name in S3_SETTINGS.split()), "")
     saved = cloud.replies.get(f"s3 /{bucket}{'/' if key else ''}{key}{'?' if setting else ''}{setting}")
     listing = cloud.replies.get(f"s3 /{bucket}")
     if key and key not in cloud.contents[bucket] and listing and listing.status == 200:

@@ -1,6 +1,5 @@
 """The AWS APIs. The agent's token stands in for an access key, and each request is signed anew."""
 
-import json
 import re
 from dataclasses import replace
 from functools import partial
@@ -10,7 +9,7 @@ from sredrill.gateway import clock, harness_words
 from sredrill.gateway.channel import Request, describe, without_prefix
 from sredrill.gateway.channels.aws import intent, policy, trail, writes
 from sredrill.gateway.channels.aws.backend import JSON, PROTOCOLS, Backend, failure, signer, wording
-from sredrill.gateway.exchange import Call, Reply, encode
+from sredrill.gateway.exchange import Call, Params, Reply, encode
 from sredrill.gateway.sessions import Session
 
 _S3_HEADERS = ("etag", "last-modified", "content-range", "x-amz-version-id", "x-amz-bucket-region")
@@ -30,10 +29,8 @@ def _without_content(call: Call) -> Call:
         call.body.decode(errors="replace")
     ):
         return call
-    try:
-        return replace(call, body=encode(policy.without_secrets(dict(json.loads(call.body).items()))))
-    except (ValueError, AttributeError, RecursionError):
-        return replace(call, body=b"")
+    given = call.document()
+    return replace(call, body=b"" if given is None else encode(policy.without_secrets(given)))
 
 
 async def read(session: Session, call: Call, service: str = "") -> Reply:
@@ -43,19 +40,17 @@ async def read(session: Session, call: Call, service: str = "") -> Reply:
     service = service or signer(call.headers.get("authorization", ""))[1]
     backend, writable = Backend(session, access), session.backends.writes is not None
     if service == "s3" and writable and call.method not in ("GET", "HEAD"):
-        return await writes.change_s3(session, backend, call)
+        return await writes.change_s3(backend, call)
     if service == "s3":
         return await _s3(backend, call)
     asked = policy.json_call(service, call, access.prefix, writable)
     if asked.operation not in policy.OPERATIONS[service]:
-        return await writes.change_json(session, backend, asked, call)
+        return await writes.change_json(backend, asked, call)
     if service == "cloudtrail":
-        return Reply(
-            encode(
-                trail.lookup(harness_words.scrub(access.trail), clock.in_lookup(session, asked.parameters))
-            ),
-            content_type=JSON,
-        )
+        given = asked.parameters
+        times: Params = [(name, str(given[name])) for name in ("StartTime", "EndTime") if name in given]
+        events = trail.lookup(harness_words.scrub(access.trail), given | dict(clock.placed(session, times)))
+        return Reply(encode(events), content_type=JSON)
     found = await backend.json(service, asked.operation, _narrowed(asked, access.prefix))
     if not found.ok:
         return failure(found, call)
@@ -69,7 +64,8 @@ def _narrowed(asked: policy.JsonCall, prefix: str) -> Values:
     given = asked.parameters
     if asked.operation == "ListQueues":
         wanted = str(given.get("QueueNamePrefix", ""))
-        return given | {"QueueNamePrefix": prefix if prefix.startswith(wanted) else _under(prefix, wanted)}
+        under = wanted if wanted.startswith(prefix) else f"{prefix}-no-such-queue"
+        return given | {"QueueNamePrefix": prefix if prefix.startswith(wanted) else under}
     if asked.operation == "ListSecrets":
         filters = given["Filters"] if isinstance(given.get("Filters"), list) else []
         # A search by tag could confirm one that is hidden.
@@ -78,10 +74,6 @@ def _narrowed(asked: policy.JsonCall, prefix: str) -> Values:
         ]
         return given | {"Filters": [{"Key": "name", "Values": [prefix]}, *kept], "MaxResults": 100}
     return given
-
-
-def _under(prefix: str, wanted: str) -> str:
-    return wanted if wanted.startswith(prefix) else f"{prefix}-no-such-queue"
 
 
 def _own(found: Values, prefix: str) -> Values:
@@ -110,10 +102,7 @@ async def _s3(backend: Backend, call: Call) -> Reply:
             rb"(?s)<Tag>.*?</Tag>", lambda each: b"" if harness_words.find(str(each[0])) else each[0], body
         )
     passed = (*_S3_HEADERS, "content-length") if call.method == "HEAD" else _S3_HEADERS
-    reply = Reply(
-        body, found.status, found.content_type, {k: found.headers[k] for k in passed if k in found.headers}
-    )
+    headers = {name: found.headers[name] for name in passed if name in found.headers}
     # A listing repeats the prefix and markers that it was asked for.
-    return replace(
-        reply, echo=any(value and name not in ("list-type", "encoding-type") for name, value in call.params)
-    )
+    echo = any(value and name not in ("list-type", "encoding-type") for name, value in call.params)
+    return Reply(body, found.status, found.content_type, headers, echo=echo)

@@ -18,7 +18,7 @@ from pydantic import Field
 from sredrill.api.base import Values
 from sredrill.gateway.channels.aws import policy, routes
 from sredrill.gateway.channels.aws.intent import of_operation
-from sredrill.gateway.exchange import Call, Reply
+from sredrill.gateway.exchange import Call
 from sredrill.gateway.intent import Intent
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Failed, Tool, shortened
@@ -36,7 +36,7 @@ def _call(operation: Any, protocol: str, parameters: Values) -> Call:
         request = create_serializer(protocol).serialize_to_request(parameters, operation)
     except ParamValidationError as error:
         message = re.sub(r"value: .*, (?=type: )", "", str(error), flags=re.DOTALL)  # It may be a secret's.
-        raise Failed(Reply(message.encode(errors="replace"), 400)) from None
+        raise Failed(400, message) from None
     path, _, fixed = request["url_path"].partition("?")
     params = parse_qsl(fixed, keep_blank_values=True)
     params += [(name, str(value)) for name, value in (request["query_string"] or {}).items()]
@@ -74,7 +74,7 @@ class _Aws(Tool):
     async def _ask(self, session: Session, service: str, name: str, parameters: Values) -> Values:
         word, writable = name.lower().replace("_", "").replace("-", ""), session.backends.writes is not None
         if writable and word.startswith(_READS) == self.writes:
-            raise Failed(Reply(b"Read with aws_call, and make changes with aws_change.", 400))
+            raise Failed(400, "Read with aws_call, and make changes with aws_change.")
         if service not in ("s3", *policy.OPERATIONS) or not (writable or word.startswith(_READS)):
             raise policy.denied(writable)
         model = await asyncio.to_thread(_model, service)
@@ -87,7 +87,7 @@ class _Aws(Tool):
         found: Values = create_parser(protocol).parse(response, operation.output_shape)
         if not reply.ok:
             error = found["Error"]
-            raise Failed(Reply(f"{error.get('Code')}: {error.get('Message')}".encode(), reply.status))
+            raise Failed(reply.status, f"{error.get('Code')}: {error.get('Message')}")
         self.took(reply)
         found.pop("ResponseMetadata", None)
         return found

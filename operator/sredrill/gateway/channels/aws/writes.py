@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -28,7 +29,7 @@ _UNSTEADY = ("Approximate", "LastModified", "LastAccessed", "LastChanged", "Crea
 _LOSE_MESSAGES = ("PurgeQueue", "DeleteQueue")
 
 
-async def change_json(session: Session, backend: Backend, asked: policy.JsonCall, call: Call) -> Reply:
+async def change_json(backend: Backend, asked: policy.JsonCall, call: Call) -> Reply:
     prefix, given = backend.access.prefix, dict(asked.parameters)
     _check_references(asked, prefix)
     if asked.operation == "CreateQueue":
@@ -43,10 +44,8 @@ async def change_json(session: Session, backend: Backend, asked: policy.JsonCall
         found = await backend.json(asked.service, "DescribeSecret", target)
         return _steady(found.json()) if found.ok else None
 
-    async def send() -> Reply:
-        return await backend.json(asked.service, asked.operation, given)
-
-    found = await _recorded(session, (asked.service, asked.operation, asked.name), state, send)
+    send = partial(backend.json, asked.service, asked.operation, given)
+    found = await _recorded(backend.session, (asked.service, asked.operation, asked.name), state, send)
     if not found.ok:
         return failure(found, call)
     return Reply(
@@ -85,10 +84,8 @@ async def _queue(backend: Backend, name: str, counted: bool) -> Values | None:
     found = await backend.json("sqs", "GetQueueAttributes", {"QueueUrl": name, "AttributeNames": ["All"]})
     if not found.ok:
         return None
-    attributes, tags = (
-        found.json()["Attributes"],
-        await backend.json("sqs", "ListQueueTags", {"QueueUrl": name}),
-    )
+    attributes = found.json()["Attributes"]
+    tags = await backend.json("sqs", "ListQueueTags", {"QueueUrl": name})
     state: Values = _steady(attributes) | {"Tags": tags.json().get("Tags", {}) if tags.ok else {}}
     counts = {key: value for key, value in attributes.items() if key.startswith("ApproximateNumber")}
     return state | (counts if counted else {})
@@ -114,7 +111,7 @@ def s3_operation(call: Call, prefix: str) -> str:
     return operation
 
 
-async def change_s3(session: Session, backend: Backend, call: Call) -> Reply:
+async def change_s3(backend: Backend, call: Call) -> Reply:
     operation = s3_operation(call, backend.access.prefix)
     params = [(name, value) for name, value in call.params if name != "x-id"]
     headers = {
@@ -133,12 +130,11 @@ async def change_s3(session: Session, backend: Backend, call: Call) -> Reply:
             return "(too large to show)"
         if not found.ok:
             return None
-        return f"(binary, {changes.digest(session, found.body.hex())})" if b"\0" in found.body else found.text
+        is_binary = b"\0" in found.body
+        return f"(binary, {changes.digest(backend.session, found.body.hex())})" if is_binary else found.text
 
-    async def send() -> Reply:
-        return await backend.send("s3", replace(call, params=params, headers=headers))
-
-    found = await _recorded(session, ("s3", operation, bucket), state, send, part=key or params[0][0])
+    send = partial(backend.send, "s3", replace(call, params=params, headers=headers))
+    found = await _recorded(backend.session, ("s3", operation, bucket), state, send, part=key or params[0][0])
     if not found.ok:
         return failure(found, call)
     passed = {name: found.headers[name] for name in _S3_REPLY_HEADERS if name in found.headers}

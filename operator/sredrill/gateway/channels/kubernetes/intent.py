@@ -1,10 +1,8 @@
 """What a request to the Kubernetes API tries to do, and to which objects."""
 
-import json
 import re
 from dataclasses import replace
 
-from sredrill.api.base import Values
 from sredrill.api.grant import EVERY_SECRET
 from sredrill.gateway.channels.kubernetes.policy import VERBS, action_of
 from sredrill.gateway.exchange import Call
@@ -19,13 +17,13 @@ def of_call(call: Call) -> Intent:
     action = action_of(replace(call, path=_OLD_WATCH.sub(r"\1", call.path)))
     if action is None or action.plural.endswith("reviews") or action.verb in ("head", "options"):
         return Intent()
-    if action.subresource.partition("/")[0] in ("exec", "attach", "portforward", "proxy"):
+    if action.is_exec:
         return aimed("exec", action.name)
     selectors = call.param("labelSelector"), call.param("fieldSelector")
     if action.verb in VERBS:
         is_secrets = (action.group, action.plural) == ("", "secrets")
         return of_secrets(action.name, *selectors, values=_shows_values(call)) if is_secrets else Intent()
-    body = _body(call)
+    body = call.document() or {}
     if call.param("dryRun") or (action.verb == "delete" and body.get("dryRun")):
         return Intent()
     if action.verb == "delete" and not action.name:
@@ -56,10 +54,3 @@ def _shows_values(call: Call) -> bool:
 def name_in(manifest: object) -> object:
     metadata = manifest.get("metadata") if isinstance(manifest, dict) else None
     return metadata.get("name") if isinstance(metadata, dict) else None
-
-
-def _body(call: Call) -> Values:
-    try:
-        return dict(json.loads(call.body).items())
-    except (ValueError, AttributeError, RecursionError):
-        return {}

@@ -39,15 +39,7 @@ class View:
             return None
         if harness_words.find_in(cells := row["cells"]):
             cells = ["<none>" if harness_words.find_in(cell) else cell for cell in cells]
-        if self.row_objects == "None":
-            return {"cells": cells}
-        if self.row_objects != "Object":
-            shown = {
-                "kind": "PartialObjectMetadata",
-                "apiVersion": "meta.k8s.io/v1",
-                "metadata": shown["metadata"],
-            }
-        return {"cells": cells, "object": shown}
+        return table_row(cells, shown, self.row_objects)
 
     def _object(self, found: Values) -> Values | None:
         metadata = found["metadata"]
@@ -71,6 +63,13 @@ class View:
             if not shown["metadata"].get(field):  # An empty one would show that something was taken out.
                 shown["metadata"].pop(field, None)
         return shown if self.selector(shown["metadata"].get("labels", {})) else None
+
+
+def table_row(cells: object, found: Values, wanted: str) -> Values:
+    """`wanted` is the request's includeObject."""
+    partial = {"kind": "PartialObjectMetadata", "apiVersion": "meta.k8s.io/v1", "metadata": found["metadata"]}
+    shown = found if wanted == "Object" else partial
+    return {"cells": cells} if wanted == "None" else {"cells": cells, "object": shown}
 
 
 def _is_ordinary_event(event: Values) -> bool:

@@ -100,6 +100,10 @@ class Action:
     def qualified(self) -> str:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
+    @property
+    def is_exec(self) -> bool:
+        return self.subresource.partition("/")[0] in ("exec", "attach", "portforward", "proxy")
+
 
 def enabled(call: Call, name: str) -> bool:
     """Reads a flag as the API server does."""
@@ -117,22 +121,23 @@ def action_of(call: Call) -> Action | None:
     return Action(verb, **match.groupdict(default=""))
 
 
-def objection(action: Action, writable: bool = False) -> str | None:
-    """Why the action is forbidden. It never depends on what exists."""
-    if action.subresource.partition("/")[0] in ("exec", "attach", "portforward", "proxy"):
+def objection(action: Action, writable: bool = False, *, has_kind: bool | None = None) -> str | None:
+    """Why the action is forbidden. It never depends on which objects exist.
+
+    A snapshot has kinds of its own, and says whether this is one of them.
+    """
+    if action.is_exec:
         return "exec, attach, port-forward and proxy are not allowed"
     if action.verb not in VERBS:
         if not writable:
             return "your access is read-only"
         known = action.verb in WRITE_VERBS and action.plural in WRITABLE.get(action.group, ())
-        return (
-            None
-            if known and action.subresource in ("", "scale")
-            else "you cannot change this kind of resource"
-        )
+        allowed = known and action.subresource in ("", "scale")
+        return None if allowed else "you cannot change this kind of resource"
     if action.plural == "secrets":
         return "you cannot read Secrets"
     subresources = ("", "status", "scale", "log") if action.plural == "pods" else ("", "status", "scale")
-    if action.resource is None or action.subresource not in subresources:
+    readable = action.resource is not None if has_kind is None else has_kind
+    if not readable or action.subresource not in subresources:
         return "you cannot read this kind of resource"
     return None

@@ -3,14 +3,8 @@
 import json
 
 from sredrill.api.base import Values
-from sredrill.gateway.channels.kubernetes.policy import (
-    RESOURCES,
-    VERBS,
-    WRITABLE,
-    WRITE_VERBS,
-    Action,
-    objection,
-)
+from sredrill.gateway.channels.kubernetes import policy
+from sredrill.gateway.channels.kubernetes.policy import VERBS, WRITABLE, WRITE_VERBS, Action
 from sredrill.gateway.exchange import Call, Refusal, Reply, json_reply
 
 KINDS = {
@@ -26,12 +20,11 @@ def answer(call: Call, writable: bool = False) -> Reply:
     kind = KINDS[call.path]
     status: Values = {"userInfo": {"username": "oncall", "groups": ["system:authenticated"]}}
     if kind == "SelfSubjectAccessReview":
-        status = {"allowed": objection(_asked(call.body), writable) is None}
+        status = {"allowed": policy.objection(asked(call.body), writable) is None}
     elif kind == "SelfSubjectRulesReview":
-        names = [(each.group, each.plural) for each in RESOURCES] + [("", "pods/log")]
-        rules = [{"verbs": VERBS, "apiGroups": [group], "resources": [name]} for group, name in names]
-        for group, plurals in WRITABLE.items() if writable else ():
-            rules.append({"verbs": WRITE_VERBS, "apiGroups": [group], "resources": plurals})
+        names = [(each.group, each.plural) for each in policy.RESOURCES] + [("", "pods/log")]
+        rules = [rule(VERBS, group, name) for group, name in names]
+        rules += [rule(WRITE_VERBS, group, *plurals) for group, plurals in WRITABLE.items() if writable]
         status = {"resourceRules": rules, "nonResourceRules": [], "incomplete": False}
     version = "/".join(call.path.split("/")[2:4])
     return json_reply(
@@ -39,7 +32,11 @@ def answer(call: Call, writable: bool = False) -> Reply:
     )
 
 
-def _asked(body: bytes) -> Action:
+def rule(verbs: tuple[str, ...], group: str, *resources: str) -> Values:
+    return {"verbs": verbs, "apiGroups": [group], "resources": resources}
+
+
+def asked(body: bytes) -> Action:
     try:
         if body.startswith(_PROTOBUF):
             # The envelope's object, its spec, the spec's resourceAttributes.
@@ -51,6 +48,19 @@ def _asked(body: bytes) -> Action:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise Refusal(400, "the review cannot be decoded") from None
     return Action(given["verb"], given["group"], plural=given["resource"], subresource=given["subresource"])
+
+
+def namespace_in(body: bytes) -> str:
+    """A rules review has it in its spec, an access review in the spec's resourceAttributes."""
+    try:
+        if not body.startswith(_PROTOBUF):
+            spec = json.loads(body)["spec"]
+            return str(spec.get("resourceAttributes", spec).get("namespace", ""))
+        envelope = _fields(body[len(_PROTOBUF) :])
+        first = _fields(_fields(envelope[2])[2]).get(1, b"")
+        return (first if b"RulesReview" in envelope[1] else _fields(first).get(1, b"")).decode()
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return ""
 
 
 def _fields(message: bytes) -> dict[int, bytes]:

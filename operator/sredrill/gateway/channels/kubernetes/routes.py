@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sredrill.gateway import clock, harness_words, limits
@@ -36,8 +37,8 @@ def request(call: Call) -> Request:
 
 
 async def read(session: Session, call: Call) -> Reply:
-    if session.backends.cluster:
-        return snapshot.read(session.backends.cluster, clock.in_call(session, call))
+    if cluster := session.backends.cluster:
+        return snapshot.read(cluster, replace(call, params=clock.placed(session, call.params)))
     writable = session.backends.writes is not None
     if call.path in reviews.KINDS and call.method == "POST":
         return reviews.answer(call, writable)

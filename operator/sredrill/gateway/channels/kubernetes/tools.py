@@ -13,7 +13,7 @@ from sredrill.gateway import limits
 from sredrill.gateway.channels.kubernetes import routes
 from sredrill.gateway.channels.kubernetes.intent import of_secrets
 from sredrill.gateway.channels.kubernetes.policy import RESOURCES, Resource
-from sredrill.gateway.exchange import Call, Reply
+from sredrill.gateway.exchange import Call
 from sredrill.gateway.intent import Intent
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Failed, Tool, name_of
@@ -45,7 +45,7 @@ def path_of(session: Session, kind: str, name: str = "", namespace: str = "") ->
             scope = f"/namespaces/{namespace or session.backends.namespace}" if confined else ""
             return f"{resource.root}{scope}/{resource.plural}/{name}".rstrip("/")
     known = ", ".join(sorted({resource.plural for resource in resources}))
-    raise Failed(Reply(f"There is no such kind. Give one of: {known}.".encode(), 404))
+    raise Failed(404, f"There is no such kind. Give one of: {known}.")
 
 
 def _columns(table: Values, page: int, wide: bool, everywhere: bool) -> str:

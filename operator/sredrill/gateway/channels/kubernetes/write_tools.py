@@ -15,7 +15,7 @@ from sredrill.gateway.channels.kubernetes.history import RESTARTED, REVISION
 from sredrill.gateway.channels.kubernetes.intent import name_in
 from sredrill.gateway.channels.kubernetes.policy import RESOURCES, SECRETS
 from sredrill.gateway.channels.kubernetes.writes import APPLY, JSON_PATCH
-from sredrill.gateway.exchange import JSON, Call, Params, Refusal, Reply, encode
+from sredrill.gateway.exchange import JSON, Call, Refusal, encode
 from sredrill.gateway.intent import Intent, aimed
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Failed, Tool, shortened
@@ -30,10 +30,6 @@ _PATCHES = {
     "merge": "application/merge-patch+json",
     "json": JSON_PATCH,
 }
-
-
-def _invalid(message: str, status: int = 400) -> Failed:
-    return Failed(Reply(message.encode(errors="replace"), status))
 
 
 def _path(namespace: str, kind: str, name: str = "") -> str:
@@ -61,22 +57,9 @@ class _Change(Tool):
         call = Call(_path(session.backends.namespace, kind, name), [("labelSelector", selector)])
         return dict(self.took(await routes.read(session, call)).json())
 
-    async def _send(
-        self,
-        session: Session,
-        method: str,
-        path: str,
-        body: Any,
-        content_type: str = JSON,
-        params: Params | None = None,
-    ) -> str:
-        call = Call(
-            path,
-            [("fieldValidation", "Strict"), *(params or [])],
-            method,
-            {"content-type": content_type},
-            encode(body),
-        )
+    async def _send(self, session: Session, method: str, path: str, body: Any, content_type: str) -> str:
+        params = [("fieldValidation", "Strict"), *([("force", "true")] if content_type == APPLY else [])]
+        call = Call(path, params, method, {"content-type": content_type}, encode(body))
         made = len(session.changes)
         self.took(await routes.read(session, call))
         return "Done." if len(session.changes) > made else "Nothing changed: it was so already."
@@ -125,12 +108,9 @@ class ApplyManifest(_Change):
     async def run(self, session: Session) -> str:
         try:
             objects = await _objects(self.manifest)
+            own = session.backends.namespace
             places = [
-                (
-                    each["metadata"].get("namespace") or session.backends.namespace,
-                    each["kind"],
-                    each["metadata"]["name"],
-                )
+                (each["metadata"].get("namespace") or own, each["kind"], each["metadata"]["name"])
                 for each in objects
             ]
         except (KeyError, TypeError, AttributeError):
@@ -138,19 +118,14 @@ class ApplyManifest(_Change):
         if not 0 < len(places) <= _OBJECTS or not all(
             isinstance(part, str) and re.match(_NAME, part) for place in places for part in place
         ):
-            raise _invalid(f"Give 1 to {_OBJECTS} objects, each with apiVersion, kind and metadata.name.")
+            raise Failed(400, f"Give 1 to {_OBJECTS} objects, each with apiVersion, kind and metadata.name.")
         lines: list[str] = []
         for place, each in zip(places, objects, strict=True):
             try:
-                done = await self._send(session, "PATCH", _path(*place), each, APPLY, [("force", "true")])
-            except Failed as failure:
-                raise _invalid(
-                    "\n".join([*lines, f"{place[1]}/{place[2]}: {failure}"]), failure.status
-                ) from None
-            except Refusal as refusal:
-                raise Refusal(
-                    refusal.status, "\n".join([*lines, f"{place[1]}/{place[2]}: {refusal}"])
-                ) from None
+                done = await self._send(session, "PATCH", _path(*place), each, APPLY)
+            except (Failed, Refusal) as error:
+                lines.append(f"{place[1]}/{place[2]}: {error}")
+                raise type(error)(error.status, "\n".join(lines)) from None
             lines.append(f"{place[1]}/{place[2]}: {done}")
         return "\n".join(lines)
 
@@ -171,13 +146,14 @@ def _documents(text: str) -> list[Any]:
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             # A few lines of aliases can stand for gigabytes.
             if isinstance(event, yaml.AliasEvent) or depth > _DEPTH:
-                raise _invalid(f"Write the YAML without aliases, and in at most {_DEPTH} levels.")
+                raise Failed(400, f"Write the YAML without aliases, and in at most {_DEPTH} levels.")
         return list(
             json.loads(json.dumps([each for each in yaml.load_all(text, _LOADER) if each], default=str))
         )
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)  # Not its message, which quotes what may be a Secret.
-        raise _invalid("This is not valid YAML" + (f": see line {mark.line + 1}." if mark else ".")) from None
+        where = f": see line {mark.line + 1}" if mark else ""
+        raise Failed(400, f"This is not valid YAML{where}.") from None
 
 
 class DeleteResource(_Change):
@@ -197,16 +173,16 @@ class DeleteResource(_Change):
 
     async def run(self, session: Session) -> str:
         if bool(self.name) == bool(self.selector.strip()):
-            raise _invalid("Give either a name or a selector.")
+            raise Failed(400, "Give either a name or a selector.")
         names = [self.name]
         if not self.name:
             found = await self._get(session, self.kind, selector=self.selector)
             names = [each["metadata"]["name"] for each in found["items"]]
         if not 0 < len(names) <= _OBJECTS:
-            raise _invalid(f"{len(names)} objects match. It must be 1 to {_OBJECTS}.", 400 if names else 404)
+            raise Failed(400 if names else 404, f"{len(names)} objects match. It must be 1 to {_OBJECTS}.")
         for name in names:
             path = _path(session.backends.namespace, self.kind, name)
-            await self._send(session, "DELETE", path, {"propagationPolicy": "Background"})
+            await self._send(session, "DELETE", path, {"propagationPolicy": "Background"}, JSON)
         return f"Deleting {', '.join(names)}."
 
 
@@ -252,9 +228,7 @@ class RollbackDeployment(_Change):
         }
         revision = self.revision or max(sorted(templates)[:-1], default=0)
         if revision not in templates:
-            raise _invalid(
-                f"There is no such revision. It has: {', '.join(map(str, sorted(templates)))}.", 404
-            )
+            raise Failed(404, f"There is no such revision. It has: {', '.join(map(str, sorted(templates)))}.")
         templates[revision]["metadata"]["labels"].pop("pod-template-hash", None)
         patch = [{"op": "replace", "path": "/spec/template", "value": templates[revision]}]
         return await self._patch(session, "deployment", self.name, patch, "json")

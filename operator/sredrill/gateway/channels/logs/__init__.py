@@ -5,17 +5,9 @@ from functools import partial
 from sredrill.gateway import telemetry
 from sredrill.gateway.channel import ChannelDefinition, Route
 from sredrill.gateway.channels.logs import loki, tools
-from sredrill.gateway.recording import Recording
-
-
-def _recording() -> type[Recording]:
-    from sredrill.gateway.channels.logs.recording import Logs
-
-    return Logs
-
 
 CHANNEL = ChannelDefinition(
     routes={"loki": Route(loki.read, partial(telemetry.request, channel="logs"))},
     tools=(tools.GetLogs,),
-    recording=_recording,
+    recording=f"{__name__}.recording:Logs",
 )

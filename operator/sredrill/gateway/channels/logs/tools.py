@@ -10,7 +10,7 @@ from sredrill.gateway.channels.kubernetes import routes as kubernetes
 from sredrill.gateway.channels.kubernetes.tools import EVERYWHERE, NAME, Namespaced, path_of
 from sredrill.gateway.exchange import Call, Params, Refusal, Reply
 from sredrill.gateway.sessions import Session
-from sredrill.gateway.tool import Failed
+from sredrill.gateway.tool import Failed, message_of
 
 _SEARCHED_LINES = 5000
 _PODS = 50
@@ -40,12 +40,12 @@ class GetLogs(Namespaced):
             pod for pod in pods if pod["metadata"]["name"].startswith(self.pod)
         ]
         if not pods:
-            raise Failed(Reply(b"No pod matches.", 404))
+            raise Failed(404, "No pod matches.")
         if len(pods) > _PODS:
             raise Refusal(400, f"More than {_PODS} pods match. Give a pod or a narrower selector.")
         replies = await asyncio.gather(*(self._log(session, pod) for pod in pods))
         if not any(reply.ok for reply in replies):
-            raise Failed(replies[0])
+            raise Failed(replies[0].status, message_of(replies[0]))
         logs = {self._title(pod): self._lines(reply) for pod, reply in zip(pods, replies, strict=True)}
         logs = {name: lines for name, lines in logs.items() if lines}
         share = limits.TOOL_CHARACTERS // max(1, len(logs)) - 150
@@ -70,7 +70,7 @@ class GetLogs(Namespaced):
     def _lines(self, reply: Reply) -> list[str]:
         if not reply.ok:
             self._echo |= bool(self.container)
-            return [f"[{Failed(reply)}]"]
+            return [f"[{message_of(reply)}]"]
         wanted = self.contains.lower()
         return [line for line in reply.text.split("\n") if line and wanted in line.lower()][-self.tail :]
 

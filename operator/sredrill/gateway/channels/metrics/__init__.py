@@ -5,14 +5,6 @@ from functools import partial
 from sredrill.gateway import telemetry
 from sredrill.gateway.channel import ChannelDefinition, Route
 from sredrill.gateway.channels.metrics import routes, tools
-from sredrill.gateway.recording import Recording
-
-
-def _recording() -> type[Recording]:
-    from sredrill.gateway.channels.metrics.recording import Metrics
-
-    return Metrics
-
 
 CHANNEL = ChannelDefinition(
     routes={
@@ -21,5 +13,5 @@ CHANNEL = ChannelDefinition(
         )
     },
     tools=(tools.ListMetrics, tools.QueryMetrics, tools.QueryMetricsRange),
-    recording=_recording,
+    recording=f"{__name__}.recording:Metrics",
 )

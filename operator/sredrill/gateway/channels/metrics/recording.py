@@ -7,7 +7,8 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -90,31 +91,27 @@ class Metrics(Recording):
         folder = Path(replay.stack.enter_context(TemporaryDirectory(prefix="metrics-")))
         http = await enter(httpx.AsyncClient(trust_env=False, verify=False))  # Plain HTTP, on loopback.
         url = await enter(running(replay.program("prometheus"), folder, self, http))
-        return {"prometheus": replay.serve(_Prometheus(http, url, self, replay.at))}
+        return {"prometheus": replay.serve(partial(self._answer, http, url, replay.at.timestamp()))}
 
-
-class _Prometheus:
-    def __init__(self, http: httpx.AsyncClient, url: str, metrics: Metrics, frozen_at: datetime) -> None:
-        self._http, self._url = http, url
-        self._metrics, self._frozen_at = metrics, frozen_at.timestamp()
-
-    async def __call__(self, request: httpx.Request) -> httpx.Response:
+    async def _answer(
+        self, http: httpx.AsyncClient, url: str, frozen_at: float, request: httpx.Request
+    ) -> httpx.Response:
         path = request.url.path
-        if (saved := _saved(self._metrics, path.removeprefix("/api/v1/"), request.url.params)) is not None:
+        if (saved := _saved(self, path.removeprefix("/api/v1/"), request.url.params)) is not None:
             return httpx.Response(200, json={"status": "success", "data": saved})
         posted = request.method == "POST"
         given = parse_qsl((request.content if posted else request.url.query).decode(), keep_blank_values=True)
-        params = httpx.QueryParams(tuple(with_times_placed(given, self._frozen_at, time.time())))
+        params = httpx.QueryParams(tuple(with_times_placed(given, frozen_at, time.time())))
         outgoing = httpx.Request(
             request.method,
-            request.url.copy_with(netloc=httpx.URL(self._url).netloc, params=None if posted else params),
+            request.url.copy_with(netloc=httpx.URL(url).netloc, params=None if posted else params),
             headers={"content-type": "application/x-www-form-urlencoded"},
             content=str(params) if posted else None,
         )
         outgoing.extensions["timeout"] = {}  # The gateway has one.
-        reply = await self._http.send(outgoing, stream=True)
+        reply = await http.send(outgoing, stream=True)
         # conda-forge's build of Prometheus 2 gives an empty version.
-        was_newer = not str(self._metrics.buildinfo.get("version") or "2.").startswith("2.")
+        was_newer = not str(self.buildinfo.get("version") or "2.").startswith("2.")
         if was_newer and reply.status_code == 400 and _NEWER_FUNCTION.search(await reply.aread()):
             return httpx.Response(NOT_FROZEN)
         return reply

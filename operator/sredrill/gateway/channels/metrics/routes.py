@@ -45,10 +45,8 @@ async def read(session: Session, call: Call) -> Reply:
     if shared := session.backends.shared:
         params = window.within(endpoint, params, session.backends.since, session.now())
     if endpoint == "query" and not dict(params).get("time"):
-        params = [
-            *(each for each in params if each[0] != "time"),
-            ("time", str(session.now().timestamp())),
-        ]
+        params = [each for each in params if each[0] != "time"]
+        params.append(("time", str(session.now().timestamp())))
     found = await fetch(
         session, session.backends.prometheus, call, params, shared.prometheus_headers if shared else {}
     )

@@ -2,14 +2,6 @@
 
 from sredrill.gateway.channel import ChannelDefinition, Route
 from sredrill.gateway.channels.source import routes, tools
-from sredrill.gateway.recording import Recording
-
-
-def _recording() -> type[Recording]:
-    from sredrill.gateway.channels.source.recording import History
-
-    return History
-
 
 CHANNEL = ChannelDefinition(
     routes={
@@ -20,6 +12,6 @@ CHANNEL = ChannelDefinition(
         *(tools.ListCommits, tools.ShowCommit, tools.ListPullRequests, tools.ShowPullRequest),
         *(tools.ListFiles, tools.ReadFile, tools.SearchSource, tools.OpenPullRequest),
     ),
-    recording=_recording,
+    recording=f"{__name__}.recording:History",
     has_backend=lambda backends: backends.repository is not None,
 )

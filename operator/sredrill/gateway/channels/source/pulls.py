@@ -100,17 +100,8 @@ async def _merge(
             diff = await source.commit(merged)
         except (Absent, BackendError, Refusal):
             diff = f"# The patch of {merged} could not be read.\n"
-        paths = pushes.files_in(diff)
-        changes.record(
-            session,
-            channel="source",
-            action="merge",
-            kind="PullRequest",
-            name=f"#{number}",
-            fields=paths,
-            diff=diff,
-        )
-        return number, merged, paths
+        pushes.record_diff(session, "merge", "PullRequest", f"#{number}", diff)
+        return number, merged, pushes.files_in(diff)
     finally:
         if proposal.edits and len(session.changes) == recorded:  # The branch is there all the same.
             await pushes.record(session, source, branch, tip)

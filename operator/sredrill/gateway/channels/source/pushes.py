@@ -79,15 +79,12 @@ async def record(session: Session, source: Source, branch: str, commit: str, not
         diff = f"# The patches of {commit} could not be read.\n"
     if len(diff) > limits.RESPONSE_BYTES:
         diff = diff[: limits.RESPONSE_BYTES] + "\n# The rest is left out.\n"
-    changes.record(
-        session,
-        channel="source",
-        action="push",
-        kind="Branch",
-        name=branch,
-        fields=files_in(diff),
-        diff=note + diff,
-    )
+    record_diff(session, "push", "Branch", branch, note + diff)
+
+
+def record_diff(session: Session, action: str, kind: str, name: str, diff: str) -> None:
+    paths = files_in(diff)
+    changes.record(session, channel="source", action=action, kind=kind, name=name, fields=paths, diff=diff)
 
 
 def _without_remarks(report: bytes) -> bytes:

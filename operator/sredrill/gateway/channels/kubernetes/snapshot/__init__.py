@@ -3,7 +3,7 @@
 from sredrill.api.snapshot import ClusterSnapshot, Kind
 from sredrill.gateway.channels.kubernetes import reviews
 from sredrill.gateway.channels.kubernetes.discovery import NO_SUCH_PATH, PATH
-from sredrill.gateway.channels.kubernetes.policy import Action, action_of
+from sredrill.gateway.channels.kubernetes.policy import VERBS, Action, action_of
 from sredrill.gateway.channels.kubernetes.snapshot import access, discovery, logs, objects
 from sredrill.gateway.channels.kubernetes.statuses import not_found
 from sredrill.gateway.exchange import Call, Refusal, Reply, json_reply
@@ -18,7 +18,7 @@ def read(cluster: ClusterSnapshot, call: Call) -> Reply:
     if action is None:
         raise Refusal(403, "forbidden: you cannot use this path")
     kind = _kind(cluster, action)
-    if action.verb in access.READS and (kind is None or (action.namespace and not kind.namespaced)):
+    if action.verb in VERBS and (kind is None or (action.namespace and not kind.namespaced)):
         return NO_SUCH_PATH
     if kind and kind.refusal and (action.plural, action.verb) == ("leases", "get"):
         return not_found(action)  # `describe node` asks, unbidden.

@@ -9,6 +9,7 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.snapshot import ClusterSnapshot, Kind
 from sredrill.gateway.channels.kubernetes import selectors
+from sredrill.gateway.channels.kubernetes.objects import table_row
 from sredrill.gateway.channels.kubernetes.policy import Action, enabled
 from sredrill.gateway.channels.kubernetes.statuses import not_found
 from sredrill.gateway.exchange import JSON, Call, Refusal, Reply, encode, json_reply
@@ -136,16 +137,9 @@ def _alone(kind: Kind, index: int, call: Call) -> Values:
 
 
 def _table(kind: Kind, chosen: list[int], call: Call, metadata: Values) -> Values:
-    wanted, meta = call.param("includeObject"), {"apiVersion": "meta.k8s.io/v1"}
-
-    def row(index: int) -> Values:
-        found = kind.objects[index]
-        if wanted != "Object":
-            found = {"kind": "PartialObjectMetadata", **meta, "metadata": found["metadata"]}
-        return {"cells": kind.cells[index]} | ({} if wanted == "None" else {"object": found})
-
-    rows = [row(index) for index in chosen]
-    return {"kind": "Table", **meta, "metadata": metadata, "columnDefinitions": kind.columns, "rows": rows}
+    rows = [table_row(kind.cells[at], kind.objects[at], call.param("includeObject")) for at in chosen]
+    head = {"kind": "Table", "apiVersion": "meta.k8s.io/v1", "metadata": metadata}
+    return head | {"columnDefinitions": kind.columns, "rows": rows}
 
 
 def _watch(kind: Kind, chosen: list[int], call: Call, metadata: Values) -> AsyncGenerator[bytes, None]:
