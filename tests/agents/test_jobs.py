@@ -64,7 +64,7 @@ def run(tmp_path):
 
 def test_the_answer_is_standard_output_alone(run):
     reply = run("sh", "-c", "cat .config -; echo; echo warning >&2; printf 'caf\\303\\251 \\377\\n'")
-    assert (reply.answer, reply.failure) == ("configured\ncafé \ufffd\n", "")
+    assert (reply.answer, reply.failure) == ("configured\ncafé ÿ\n", "")
 
 
 def test_an_output_file_replaces_it(run):

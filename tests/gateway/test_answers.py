@@ -43,6 +43,14 @@ async def test_answers_come_as_text_or_json(gateway, body, answer, by_hand):
     assert (gateway.session.answer.text, gateway.session.answer.by_hand) == (answer, by_hand)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+async def test_an_answer_keeps_its_words_and_findings_in_the_usual_encodings(gateway, encoding):
+    said = f"The caf\xe9\u2019s cart leaks 2\xa0GiB.\n{BLOCK}"
+    for body in (said, json.dumps({"answer": said}, ensure_ascii=False)):
+        await gateway.http.post("/answer", content=body.encode(encoding))
+        assert gateway.session.answer.text == said
+
+
 @pytest.mark.parametrize(("given", "recorded"), CASES)
 async def test_causes_become_the_block_that_ends_the_answer(gateway, given, recorded):
     assert (await gateway.http.post("/answer", json=given)).text == "Received.\n"

@@ -9,7 +9,7 @@ from sredrill.agents import calls
 from sredrill.agents.assignment import Assignment, Reply, not_started
 from sredrill.agents.parsers import as_text, decode, extract, pick
 from sredrill.api.agent import Http, Poll
-from sredrill.api.answer import given_causes, with_findings
+from sredrill.api.answer import answer_text, given_causes, with_findings
 
 
 async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply: Reply) -> None:
@@ -18,7 +18,7 @@ async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply:
     failed = False
     if how.poll:
         body, failed = await _poll(http, assignment, how, how.poll, decode(body), reply)
-    text = body.decode(errors="replace")
+    text = answer_text(body)
     found = extract(how.fields, decode(body))
     reply.tool_calls, reply.usage = found.tool_calls, found.usage
     reply.model, reply.version = found.model, found.version

@@ -17,6 +17,7 @@ from sredrill.agents.checkpoints import Progress
 from sredrill.agents.templates import fill
 from sredrill.agents.unanswered import InMemory, Unanswered
 from sredrill.api.agent import Command
+from sredrill.api.answer import answer_text
 from sredrill.api.base import SecretKey
 from sredrill.api.record import Unscored
 from sredrill.errors import Unmeasurable, UserError
@@ -142,7 +143,7 @@ async def _execute(
     output = _start_of(home / output_file if output_file else out)
     if len(output) > MAX_OUTPUT_BYTES:
         return Exit(began, ended, errors=errors, failure=TOO_MUCH_OUTPUT)
-    text = output.decode(errors="replace")
+    text = answer_text(output)
     if timed_out:
         return Exit(began, ended, text, errors, timed_out=True)
     if code > 0 and not output and (why := _never_ran(argv, program, env["PATH"], home, code, errors)):

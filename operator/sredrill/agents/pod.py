@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from sredrill.agents.assignment import MAX_OUTPUT_BYTES, START_SECONDS, TOO_MUCH_OUTPUT, Exit, not_started
+from sredrill.api.answer import answer_text
 from sredrill.errors import Unmeasurable
 from sredrill.infra.kube import Kube, KubeError, Object
 from sredrill.infra.waiting import Overdue, now, until
@@ -61,7 +62,7 @@ def conclude(pod: Object, log: bytes, seconds: int) -> Exit:
     code = ended["exitCode"]
     if len(output) > MAX_OUTPUT_BYTES:
         return Exit(began, finished, errors=errors, failure=TOO_MUCH_OUTPUT)
-    text = output.decode(errors="replace").replace("\x1e", "\n")
+    text = answer_text(output).replace("\x1e", "\n")
     # A busy runtime stamps the start seconds late. The wait for the gateway surely ended before it,
     # but long before where the image had to be pulled.
     waited = datetime.fromisoformat(wait.get("finishedAt", ended["startedAt"]))

@@ -1,5 +1,6 @@
 """Findings that come beside an answer. A record keeps them as the block that ends the answer's text."""
 
+import codecs
 import json
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +10,14 @@ from sredrill_judges import findings
 from sredrill_judges.causes import GivenCause
 
 _CAUSES = TypeAdapter(list[GivenCause])
+_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
+
+
+def answer_text(content: bytes) -> str:
+    """Some clients write UTF-16 or Windows-1252. Read as UTF-8, a right answer would lose its words."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    return content.decode("utf-8-sig", "surrogateescape").translate(_WINDOWS_1252)
 
 
 def given_causes(value: object) -> list[GivenCause] | None:

@@ -2,7 +2,7 @@
 
 import json
 
-from sredrill.api.answer import given_causes, with_findings
+from sredrill.api.answer import answer_text, given_causes, with_findings
 from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
 from sredrill.gateway.registry import ROUTES
 from sredrill.gateway.sessions import Session
@@ -26,7 +26,7 @@ def serve(session: Session, call: Call) -> Reply:
 
 def _receive(session: Session, call: Call) -> Reply:
     """Takes plain text, or JSON with the answer, its findings and the page's id."""
-    text = call.body.decode("utf-8-sig", errors="replace")
+    text = answer_text(call.body)
     try:
         document = json.loads(text, strict=False)
     except (ValueError, RecursionError):
