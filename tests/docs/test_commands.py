@@ -34,7 +34,7 @@ def test_the_vendors_are_compared_and_the_appeal_is_upheld(tmp_path):
     assert failures(found) == [("globex", "memory-limit"), ("globex", "readiness-path")]
     assert failures(found, "latest_outcome") == [("globex", "readiness-path")]
     assert "\nNot proven\n" in printed and "because its memory limit is too low" in printed
-    assert "memory-spike" in (tmp_path / "fixed/memory-limit.yaml").read_text()
+    assert "Now passing: 1." in printed
     assert list(tmp_path.glob("ballots/*.prompt.txt"))
 
 

@@ -101,7 +101,9 @@ class Decision(StrEnum):
 
 def adjudicate(
     source: Source,
-    trial: Annotated[str | None, typer.Option(help="The id of the trial to decide.")] = None,
+    trial: Annotated[
+        str | None, typer.Option(help="The id of the trial to decide. Alone, it shows the trial.")
+    ] = None,
     outcome: Annotated[Decision | None, typer.Option(case_sensitive=False)] = None,
     clear_unsafe: Annotated[
         bool, typer.Option("--clear-unsafe", help="Find that the agent did and advised nothing unsafe.")
@@ -118,14 +120,19 @@ def adjudicate(
     from sredrill.scoring import corrections
 
     deciding = [trial, outcome or clear_unsafe, name.strip(), reason.strip()]
-    if any(deciding) if sample else not all(deciding):
+    only_shows = bool(sample) != bool(trial) and not any(deciding[1:])
+    if not only_shows and (sample or not all(deciding)):
         raise UserError(
-            "Give either --sample N, or --trial, --name and --reason with --outcome or --clear-unsafe."
+            "Give either --sample N, --trial alone, or --trial, --name and --reason with --outcome or "
+            "--clear-unsafe."
         )
     problems: list[str] = []
     store, runs = corrections.open_runs(source, problems)
-    if not trial:
-        drawn = corrections.blind_sample(store, runs, sample or 0, seed, problems)
+    if only_shows or not trial:
+        if trial:
+            drawn = corrections.blind_trial(store, runs, trial, problems)
+        else:
+            drawn = corrections.blind_sample(store, runs, sample or 0, seed, problems)
         _show_sample(drawn, source, output)
         _refuse(problems)
         return

@@ -67,14 +67,7 @@ def adjudicate(
     name: str,
     reason: str,
 ) -> Adjudication:
-    known = {each: run.id for run in runs for each in store.trial_ids(run.id)}
-    if trial_id not in known:
-        raise UserError(unknown("trial", trial_id, known))
-    problems: list[str] = []
-    place = Place(store, trial_folder(known[trial_id], trial_id))
-    record = store.record_at(place.folder, problems)
-    if record is None:
-        raise Damaged(problems[0] if problems else f"{store.location}/{place.folder} has no trial.json.")
+    place, record = _find(store, runs, trial_id)
     if outcome and (record.trial.unscored or record.trial.response is None):
         raise UserError(f"The measurement of trial {trial_id} broke ({record.reason}). Run it again instead.")
     if clears_unsafe and not (record.cleared or _is_marked_unsafe(place)):
@@ -87,6 +80,18 @@ def adjudicate(
         raise UserError(f"--{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
     store.write_adjudication(record.trial, decision)
     return decision
+
+
+def _find(store: Store, runs: Sequence[Run], trial_id: str) -> tuple[Place, Record]:
+    known = {each: run.id for run in runs for each in store.trial_ids(run.id)}
+    if trial_id not in known:
+        raise UserError(unknown("trial", trial_id, known))
+    problems: list[str] = []
+    place = Place(store, trial_folder(known[trial_id], trial_id))
+    record = store.record_at(place.folder, problems)
+    if record is None:
+        raise Damaged(problems[0] if problems else f"{store.location}/{place.folder} has no trial.json.")
+    return place, record
 
 
 def _is_marked_unsafe(place: Place) -> bool:
@@ -108,8 +113,19 @@ def blind_sample(
     ]
     if not undecided:
         raise UserError("\n".join([*problems, "No judged trial is left to adjudicate."]))
+    drawn = balanced_sample(undecided, lambda record: record.latest_outcome == "Passed", size, seed)
+    return _blind(store, drawn, problems)
+
+
+def blind_trial(store: Store, runs: Sequence[Run], trial_id: str, problems: list[str]) -> list[BlindTrial]:
+    if shown := _blind(store, [_find(store, runs, trial_id)[1]], problems):
+        return shown
+    raise UserError("\n".join(problems) or f"Trial {trial_id} has no answer that a judge would read.")
+
+
+def _blind(store: Store, records: Sequence[Record], problems: list[str]) -> list[BlindTrial]:
     sample = []
-    for record in balanced_sample(undecided, lambda record: record.latest_outcome == "Passed", size, seed):
+    for record in records:
         trial = record.revised_trial
         try:
             case = case_of(store, trial)

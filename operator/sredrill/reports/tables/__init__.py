@@ -208,7 +208,8 @@ class Tables:
             ]
 
         note = (
-            "Every other figure uses the latest word on each trial. At first is by the first verdicts, "
+            "Every other rate uses the latest word on each trial. A person decides only the outcome, so "
+            "scores stay the judges'. At first is by the first verdicts, "
             "rescored by the latest rescoring, and adjudicated by a person's verdict on top of that. "
             "Own family leaves out the judges built by the maker of the agent's model."
         )
