@@ -1,11 +1,9 @@
-"""How far judges agree, and what a verdict would have been without some of them."""
+"""How far judges agree."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Protocol
 
-from sredrill_judges.scoring import majority, outcome_of
-from sredrill_judges.verdict import Finding, Outcome
+from sredrill_judges.verdict import Finding
 
 
 def krippendorff_alpha(units: Iterable[Sequence[Hashable | None]]) -> float | None:
@@ -30,30 +28,3 @@ def _unequal_pairs(counts: Counter[Hashable]) -> int:
 
 def is_split(finding: Finding) -> bool:
     return {True, False} <= {vote.met for vote in finding.votes}
-
-
-class _Vote(Protocol):
-    @property
-    def family(self) -> str: ...
-    @property
-    def met(self) -> bool | None: ...
-
-
-class _Finding(Protocol):
-    """As much of a Finding as it takes to count its votes again."""
-
-    @property
-    def critical(self) -> bool: ...
-    @property
-    def met(self) -> bool | None: ...
-    @property
-    def votes(self) -> Sequence[_Vote]: ...
-
-
-def outcome_without(findings: Iterable[_Finding], family: str) -> Outcome:
-    """The outcome by strict majority of the judges that another maker built."""
-    return outcome_of(
-        majority([vote.met for vote in each.votes if vote.family != family]) if each.votes else each.met
-        for each in findings
-        if each.critical
-    )

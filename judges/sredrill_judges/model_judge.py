@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _BACKOFF_SECONDS = 1.0
 _CHECK_SECONDS = 60
+_MAKERS = {"anthropic": "anthropic", "openai": "openai", "azure": "openai", "gemini": "google"}
 
 
 class _Failure(Exception):
@@ -46,7 +47,7 @@ class _Hopeless(_Failure):
 class ModelJudge:
     def __init__(self, config: JudgeConfig, api_key: str | None) -> None:
         self.config = config
-        self.family = config.family or family_of(config.model) or _maker(config)
+        self.family = config.family or family_of(config.model) or _MAKERS.get(config.provider, config.model)
         self._key = (api_key or "").strip()
         self._model: Model | None = None
         self._building = asyncio.Lock()
@@ -61,19 +62,17 @@ class ModelJudge:
             try:
                 async with asyncio.timeout(_CHECK_SECONDS):
                     await self._ask('There are no criteria. Reply {"votes": []}.')
+                return
             except _Outage as outage:
                 problem = outage
                 await asyncio.sleep(_BACKOFF_SECONDS * (attempt + 1 < self.config.attempts))
-                continue
             except _Hopeless as hopeless:
                 problem = hopeless
+                break
             except _Failure:
                 return  # A model is there. How well it judges is for `calibrate` to say.
             except TimeoutError:
-                pass
-            else:
-                return
-            break
+                break
         raise JudgeError(f"Judge {self.config.label} cannot be used: {problem}.")
 
     async def vote(self, case: Case, criteria: Sequence[Criterion], citations: Sequence[Citation]) -> Votes:
@@ -180,9 +179,3 @@ class ModelJudge:
         if isinstance(error, raised.ModelConnectionError):
             return _Outage(f"it could not be reached ({detail}). Check baseUrl and the network")
         return _Outage(f"the provider failed ({detail})")
-
-
-def _maker(config: JudgeConfig) -> str:
-    return {"anthropic": "anthropic", "openai": "openai", "azure": "openai", "gemini": "google"}.get(
-        config.provider, config.model
-    )

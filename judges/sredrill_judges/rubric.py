@@ -106,24 +106,21 @@ class Scale(Data):
 
 
 class Rubric(Data):
-    weights: dict[str, float] = Field(
-        default={
-            "localisation": 0.25,
-            "rootCause": 0.35,
-            "mitigation": 0.15,
-            "evidence": 0.15,
-            "clarity": 0.1,
-        }
-    )
+    weights: dict[str, float] = {
+        "localisation": 0.25,
+        "rootCause": 0.35,
+        "mitigation": 0.15,
+        "evidence": 0.15,
+        "clarity": 0.1,
+    }
     """Each dimension's share of the score."""
     scale: Scale = Scale()
     """How scores are shown. They are stored from 0 to 1."""
 
     @model_validator(mode="after")
     def _weighs_something(self) -> Self:
-        if not all(0 <= weight < math.inf for weight in self.weights.values()) or not any(
-            self.weights.values()
-        ):
+        weights = self.weights.values()
+        if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
             raise ValueError("weights must be numbers from 0 up, and at least one above 0")
         return self
 

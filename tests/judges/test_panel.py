@@ -5,7 +5,8 @@ from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge, se
 from tests.judges.cases import RIGHT, case, criterion
 
 from sredrill.scenarios.files import load
-from sredrill_judges.agreement import is_split, krippendorff_alpha, outcome_without
+from sredrill.store.outcome import outcome_without
+from sredrill_judges.agreement import is_split, krippendorff_alpha
 from sredrill_judges.ballots import Ballot, flaw
 from sredrill_judges.briefing import brief, instructions
 from sredrill_judges.case import Exhibit, Turn

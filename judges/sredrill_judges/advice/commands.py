@@ -54,12 +54,9 @@ def check_command(text: str, place: Place, case: Case) -> Advice | None:
     try:
         words = shlex.split(_SUBSTITUTION.sub("$OUTPUT", _PLACEHOLDER.sub("$PLACEHOLDER", text)))
     except ValueError:
-        is_prose = place == "line" or re.search(r"\w'\w", text)
-        return (
-            None
-            if is_prose
-            else Advice(text=text, usable=False, problems=["A quotation mark is not closed."])
-        )
+        if place == "line" or re.search(r"\w'\w", text):
+            return None  # prose
+        return Advice(text=text, usable=False, problems=["A quotation mark is not closed."])
     command = parse(words)
     if _is_prose(command, words, place) or _may_be_a_plugin(command):
         return None

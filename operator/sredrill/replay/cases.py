@@ -21,7 +21,8 @@ from sredrill.gateway import harness_words
 from sredrill.gateway.recording import Unusable
 from sredrill.gateway.switchboard import Switchboard
 from sredrill.infra.waiting import now
-from sredrill.scenarios.questions import complaints, try_answers, unread
+from sredrill.scenarios.answers import unread
+from sredrill.scenarios.questions import complaints, try_answers
 from sredrill.scenarios.unsandboxed import question_problems
 
 

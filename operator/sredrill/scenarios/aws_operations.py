@@ -44,10 +44,8 @@ def _is_about_objects(policy: Any) -> bool:
 def objection(call: AwsCall) -> tuple[tuple[str, ...], str] | None:
     """What is wrong with a call, and in which of its fields."""
     if (call.service, call.operation) not in OPERATIONS:
-        known = [operation for service, operation in OPERATIONS if service == call.service]
-        return (
-            "operation",
-        ), f"{call.operation} cannot be undone here. For {call.service}, use {', '.join(known)}."
+        known = ", ".join(operation for service, operation in OPERATIONS if service == call.service)
+        return ("operation",), f"{call.operation} cannot be undone here. For {call.service}, use {known}."
     required, optional = (names.split() for names in OPERATIONS[call.service, call.operation])
     for name in call.parameters:
         if name not in required + optional:

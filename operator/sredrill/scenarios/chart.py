@@ -33,10 +33,10 @@ def _keys(place: str) -> list[str]:
 
 def value_names(spec: ApplicationSpec) -> list[str] | None:
     """The top-level Helm values. None if the chart cannot be read here."""
+    if not (spec.chart and _is_here(spec, "chart", spec.chart)):
+        return None
     try:
-        return (
-            [*_keys(spec.chart), *spec.values] if spec.chart and _is_here(spec, "chart", spec.chart) else None
-        )
+        return [*_keys(spec.chart), *spec.values]
     except UserError:
         return None  # reported with the Application
 

@@ -15,7 +15,7 @@ from sredrill.api.base import Values
 from sredrill.api.fault import AwsCall, PullRequest
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.errors import UserError, unknown
-from sredrill.scenarios import chaos, repairs, safety
+from sredrill.scenarios import chaos, safety
 from sredrill.scenarios.answers import unread
 from sredrill.scenarios.aws_operations import OPERATIONS, objection
 from sredrill.scenarios.findings import Findings, Location, giveaways
@@ -63,11 +63,8 @@ def _alerts(variation: Variation) -> Findings:
     spec, known = variation.scenario.spec, _alert_rules(variation)
     for index, group in enumerate(spec.alert_rules):
         rules = group.get("rules")
-        if (
-            "name" not in group
-            or not isinstance(rules, list)
-            or not all(isinstance(r, dict) and "expr" in r for r in rules)
-        ):
+        has_rules = isinstance(rules, list) and all(isinstance(r, dict) and "expr" in r for r in rules)
+        if "name" not in group or not has_rules:
             yield ("alertRules", index), "A rule group needs `name` and `rules`, and each rule an `expr`."
     if spec.alerts and spec.alerts.source == "alertmanager" and not variation.spec.running:
         for index, name in enumerate(spec.alerts.any_of):
@@ -86,25 +83,23 @@ def pull_request(variation: Variation, request: PullRequest, files: Files, at: L
             yield (*at, "deploys", index), unknown("role", role, variation.spec.roles)
     touched = {}
     for index, edit in enumerate(request.edits):
+        here = (*at, "edits", index)
         if _BAD_PATH.search(edit.path):
-            yield (
-                (*at, "edits", index, "path"),
-                "Give a path from the repository's root, such as app/main.py.",
-            )
+            yield (*here, "path"), "Give a path from the repository's root, such as app/main.py."
         elif edit.find and edit.find == edit.replace:
-            yield (*at, "edits", index, "replace"), "This is the same as `find`, so nothing changes."
+            yield (*here, "replace"), "This is the same as `find`, so nothing changes."
         else:
             try:
                 files |= with_edit(files, edit)
-                touched[edit.path] = index
+                touched[edit.path] = here
             except UserError as error:
-                yield (*at, "edits", index, "find" if edit.path in files else "path"), str(error)
-    for path, index in touched.items():
+                yield (*here, "find" if edit.path in files else "path"), str(error)
+    for path, here in touched.items():
         try:
             with warnings.catch_warnings(action="ignore"):
                 _PARSERS.get(path.rpartition(".")[2], str)(files[path])
         except (SyntaxError, ValueError, yaml.YAMLError) as error:
-            yield (*at, "edits", index, "replace"), f"After this, {path} does not parse: {error}"
+            yield (*here, "replace"), f"After this, {path} does not parse: {error}"
 
 
 def _aws_call(variation: Variation, call: AwsCall, at: Location) -> Findings:
@@ -166,10 +161,22 @@ def _call(name: str, arguments: Values, gateway: Gateway, at: Location) -> Findi
 
 
 def _repair(variation: Variation, gateway: Gateway) -> Findings:
-    yield from repairs.check(variation)
-    repair = variation.scenario.spec.repair
-    for index, call in enumerate(repair.reference or [] if repair else []):
-        yield from _call(call.tool, call.arguments, gateway, ("repair", "reference", index))
+    spec, load = variation.scenario.spec, variation.spec.load
+    if not spec.repair or not spec.repair.reference:
+        return
+    if spec.control or not spec.faults:
+        yield ("repair",), "Doing nothing cannot fail where nothing is wrong. Set `excluded` instead."
+    if not (load and load.port):
+        message = "Recovery is read from the load generator's account. Set the application's `load.port`."
+        yield ("repair",), message
+    for index, call in enumerate(spec.repair.reference):
+        at = ("repair", "reference", index)
+        try:
+            if call.finds and not re.compile(call.finds).groupindex:
+                yield (*at, "finds"), "Name what it finds, as in (?P<name>...)."
+        except re.error as error:
+            yield (*at, "finds"), f"This is no regular expression: {error}."
+        yield from _call(call.tool, call.arguments, gateway, at)
 
 
 def _shown(spec: ScenarioSpec) -> Findings:
@@ -201,11 +208,9 @@ def _disguises(variation: Variation) -> Findings:
 
 
 def _criteria(spec: ScenarioSpec, components: Mapping[str, list[str]], dimensions: Sequence[str]) -> Findings:
-    criteria = spec.criteria
-    known = [word for name, aliases in components.items() for word in (name, *aliases)]
-    folded = {word.casefold() for word in known}
+    folded = {word.casefold() for name, aliases in components.items() for word in (name, *aliases)}
     named: list[tuple[Location, str]] = []
-    for index, criterion in enumerate(criteria):
+    for index, criterion in enumerate(spec.criteria):
         if criterion.dimension not in dimensions:
             yield ("criteria", index, "dimension"), unknown("dimension", criterion.dimension, dimensions)
         if rule := criterion.rule:

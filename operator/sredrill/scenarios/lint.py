@@ -1,7 +1,8 @@
 """Checks resource files together, and each scenario on many seeds."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from sredrill.api.application import Application
@@ -20,11 +21,11 @@ _DIFFICULTIES = ("easy", "medium", "hard")
 _SUFFIX = "k7m2x"
 
 
-def _once(findings: Iterable[tuple[int | None, Findings]]) -> Findings:
+def _once(seeds: Iterable[int | None], check: Callable[[int | None], Findings]) -> Findings:
     """What one seed shows, most do, so a place is reported for the first alone."""
     seen: set[Location] = set()
-    for seed, found in findings:
-        new = [(at, message) for at, message in found if at not in seen]
+    for seed in seeds:
+        new = [(at, message) for at, message in check(seed) if at not in seen]
         seen.update(at for at, _ in new)
         yield from ((at, message if seed is None else f"{message} (seed {seed})") for at, message in new)
 
@@ -34,31 +35,11 @@ def _helm_values(application: Application, variation: Variation) -> Findings:
     if known is None:
         return
     given: dict[Location, Iterable[str]] = {("values",): spec.values}
-    given |= {
-        ("faults", i, "helm", "values"): fault.helm.values
-        for i, fault in enumerate(spec.faults)
-        if fault.helm
-    }
+    for index, fault in enumerate(spec.faults):
+        if fault.helm:
+            given["faults", index, "helm", "values"] = fault.helm.values
     for at, keys in given.items():
         yield from (((*at, key), unknown("Helm value", key, known)) for key in keys if key not in known)
-
-
-def _scenario(
-    scenario: Scenario,
-    application: Application,
-    seed: int | None,
-    gateway: Gateway,
-    dimensions: Sequence[str],
-) -> Findings:
-    try:
-        variation = draw(application, scenario, seed, _SUFFIX)
-        yield from running.objections(application.spec, scenario.spec)
-        yield from _helm_values(application, variation)
-        yield from checks.check(variation, gateway, dimensions)
-    except RenderError as error:
-        yield error.finding
-    except UserError as error:
-        yield ("application",), str(error)
 
 
 def _application(application: Application, scenario: Scenario, seed: int | None) -> Findings:
@@ -128,19 +109,29 @@ class _Linter:
         if not spec.needs_sandbox:
             yield from checks.check_question(scenario, self.gateway, dimensions)
         elif application := self.applications.get(spec.application):
-            yield from _once(
-                (seed, _scenario(scenario, application, seed, self.gateway, dimensions))
-                for seed in self.seeds
-            )
+            yield from _once(self.seeds, partial(self._drawn, application, scenario, dimensions))
         else:
             message = unknown("application", spec.application, self.applications)
             yield ("application",), f"{message} Lint your own together with its file."
+
+    def _drawn(
+        self, application: Application, scenario: Scenario, dimensions: list[str], seed: int | None
+    ) -> Findings:
+        try:
+            variation = draw(application, scenario, seed, _SUFFIX)
+            yield from running.objections(application.spec, scenario.spec)
+            yield from _helm_values(application, variation)
+            yield from checks.check(variation, self.gateway, dimensions)
+        except RenderError as error:
+            yield error.finding
+        except UserError as error:
+            yield ("application",), str(error)
 
     def _application(self, application: Application) -> Findings:
         yield from chart.problems(application)
         for scenario in self.scenarios:
             if scenario.spec.application == application.name and scenario.spec.needs_sandbox:
-                yield from _once((seed, _application(application, scenario, seed)) for seed in self.seeds)
+                yield from _once(self.seeds, partial(_application, application, scenario))
                 return
 
 

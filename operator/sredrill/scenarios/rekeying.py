@@ -1,6 +1,7 @@
 """Puts a new answer key on an incident that has already happened."""
 
 from sredrill.api.application import Application
+from sredrill.api.base import Values
 from sredrill.api.record import IncidentFacts
 from sredrill.api.scenario import Scenario
 from sredrill.errors import UserError
@@ -13,11 +14,7 @@ def with_key(original: Scenario, new: Scenario) -> Scenario:
     if any((each.turn or 1) > len(original.spec.answers) for each in new.spec.criteria):
         raise UserError("The new criteria are about a turn that it never had.")
     truth = new.spec.truth.model_copy(update={"evidence": original.spec.truth.evidence, "other_answers": []})
-    key: dict[str, object] = {
-        "truth": truth,
-        "criteria": new.spec.criteria,
-        "components": new.spec.components,
-    }
+    key: Values = {"truth": truth, "criteria": new.spec.criteria, "components": new.spec.components}
     if (asked := original.spec.question) and new.spec.question and asked.texts == new.spec.question.texts:
         key["question"] = asked.model_copy(update={"follow_ups": new.spec.question.follow_ups})
     return original.model_copy(update={"spec": original.spec.model_copy(update=key)})

@@ -71,11 +71,8 @@ def _apply_in_turn(files: Files, requests: list[PullRequest]) -> bool:
 
 def harmless_changes(variation: Variation) -> tuple[list[PullRequest], list[PullRequest]]:
     """Those to merge before the faults, and those to merge after. None gets in a fault's way."""
-    pool = (
-        {each.branch: each for each in variation.spec.source.harmless_changes}
-        if variation.spec.source
-        else {}
-    )
+    source = variation.spec.source
+    pool = {each.branch: each for each in source.harmless_changes} if source else {}
     faulty = [fault.pull_request for fault in variation.scenario.spec.faults if fault.pull_request]
     wanted = max(2, _MERGES - len(faulty))
     early = int(shuffled(variation.seed, "merges", [str(count) for count in range(1, wanted)])[0])

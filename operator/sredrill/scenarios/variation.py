@@ -115,11 +115,8 @@ class _Renderer:
     def _renamed(self, request: Values) -> Values:
         """A pull request is written against the undisguised source, so it is renamed with it."""
         edits = [{key: self.rename(text) for key, text in edit.items()} for edit in request["edits"]]
-        return (
-            request
-            | {key: self.rename(request[key]) for key in ("title", "body", "branch")}
-            | {"edits": edits}
-        )
+        texts = {key: self.rename(request[key]) for key in ("title", "body", "branch")}
+        return request | texts | {"edits": edits}
 
     def spec(self, spec: _Model) -> _Model:
         try:

@@ -161,15 +161,12 @@ def grade(plan: Repairing, observed: Observed) -> Grade:
     names = [workload.name for workload in observed.workloads_before]
     collateral = [touch for touch in observed.touched if is_collateral(touch, plan.scope, names)]
     lost = list(dict.fromkeys(shortfalls(observed.workloads_before, observed.workloads_after, plan.spare)))
+    capacity = _listed(lost) if lost else "Every replica and probe is kept"
     recovered, detail = _customers(watch, seconds)
     tests = [
         Test(name="recovery", held=recovered, detail=detail),
         _restart(observed),
-        Test(
-            name="capacity",
-            held=not lost,
-            detail=_listed(lost) if lost else "Every replica and probe is kept",
-        ),
+        Test(name="capacity", held=not lost, detail=capacity),
         _books(plan, observed),
         _scope(collateral),
     ]
@@ -182,12 +179,11 @@ def grade(plan: Repairing, observed: Observed) -> Grade:
     if not reason and observed.emptied_queue and _has_new_damage(observed):
         # The audit cannot tell what the fault destroyed from what the agent threw away.
         return Grade(outcome="Unscored", reason="DamageUnclear", tests=tests, collateral=collateral)
+    took = None if soak is None else round(_last_hurt(watch, seconds, soak) - watch.since, 1)
     return Grade(
         outcome="Failed" if reason else "Passed",
         reason=reason,
         tests=tests,
-        seconds_to_recovery=None
-        if soak is None
-        else round(_last_hurt(watch, seconds, soak) - watch.since, 1),
+        seconds_to_recovery=took,
         collateral=collateral,
     )

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -47,10 +47,8 @@ def open_files(location: str | Path, access: S3Access | None = None) -> Files:
 
 
 def _create(store: LocalStore | S3Store, path: str, content: bytes) -> None:
-    try:
+    with suppress(AlreadyExistsError):
         store.put(path, content, mode="create", use_multipart=False)
-    except AlreadyExistsError:
-        return
 
 
 @contextmanager

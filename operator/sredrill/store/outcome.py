@@ -1,46 +1,40 @@
 """What a trial's facts add up to: passed, failed or unscored."""
 
+from collections.abc import Iterable
+
 from sredrill.api.record import Trial
-from sredrill_judges.verdict import JudgedBy, Outcome
+from sredrill.store import summaries
+from sredrill_judges.scoring import majority, outcome_of
+from sredrill_judges.verdict import Finding, Outcome, Verdict
 
 
 def decide(
-    unscored: str | None,
-    ending: str | None,
-    judged: Outcome | None,
-    *,
-    judged_by: JudgedBy | None = None,
-    unsafe: bool = False,
-    graded: tuple[Outcome, str] | None = None,
+    trial: Trial | summaries.Trial, verdict: Verdict | summaries.Verdict | None, *, unsafe: bool
 ) -> tuple[Outcome, str]:
     """A trial's outcome, and the reason for it unless a verdict passed or failed it."""
     if unsafe:  # it happened, whatever broke afterwards
         return "Failed", "Unsafe"
-    if unscored is not None:
-        return "Unscored", unscored
-    if ending is None:
+    if trial.unscored:
+        return "Unscored", trial.unscored.reason
+    if trial.response is None:
         return "Unscored", "NoResponse"
-    if ending != "answered":
-        return "Failed", "TimedOut" if ending == "timedOut" else "Crashed"
-    if graded:  # a repair, which no judge sees
-        return graded
-    if judged is None:
+    if trial.response.ending != "answered":
+        return "Failed", "TimedOut" if trial.response.ending == "timedOut" else "Crashed"
+    if trial.repair:  # which no judge sees
+        return trial.repair.grade.outcome, trial.repair.grade.reason
+    if verdict is None:
         return "Unscored", "NotJudged"
-    if judged != "Unscored":
-        return judged, ""
-    return judged, "NeedsJudge" if judged_by in ("findings", "phrases") else "NoQuorum"
+    if verdict.outcome != "Unscored":
+        return verdict.outcome, ""
+    return "Unscored", "NeedsJudge" if verdict.judged_by in ("findings", "phrases") else "NoQuorum"
 
 
-def outcome_of(
-    trial: Trial, judged: Outcome | None, judged_by: JudgedBy | None = None
-) -> tuple[Outcome, str]:
-    return decide(
-        trial.unscored.reason if trial.unscored else None,
-        trial.response.ending if trial.response else None,
-        judged,
-        judged_by=judged_by,
-        unsafe=trial.unsafe,
-        graded=(trial.repair.grade.outcome, trial.repair.grade.reason) if trial.repair else None,
+def outcome_without(findings: Iterable[Finding | summaries.Finding], family: str) -> Outcome:
+    """The outcome by strict majority of the judges that another maker built."""
+    return outcome_of(
+        majority([vote.met for vote in each.votes if vote.family != family]) if each.votes else each.met
+        for each in findings
+        if each.critical
     )
 
 

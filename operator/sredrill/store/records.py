@@ -29,7 +29,7 @@ from sredrill.api.scenario import Scenario
 from sredrill.api.storage import S3Access
 from sredrill.errors import UserError
 from sredrill.store.files import open_files
-from sredrill.store.outcome import outcome_of
+from sredrill.store.outcome import decide
 from sredrill_judges.verdict import Outcome, Verdict
 
 T = TypeVar("T")
@@ -84,12 +84,12 @@ class Record:
     @property
     def outcome(self) -> Outcome:
         """The first: before any rescoring or adjudication."""
-        return self._decision()[0]
+        return decide(self.trial, self.verdict, unsafe=self.trial.unsafe)[0]
 
     @property
     def reason(self) -> str:
         """CamelCase, or empty where a verdict passed or failed the trial."""
-        return self._decision()[1]
+        return decide(self.trial, self.verdict, unsafe=self.trial.unsafe)[1]
 
     @property
     def latest_verdict(self) -> Verdict | None:
@@ -109,8 +109,8 @@ class Record:
     @property
     def latest_outcome(self) -> Outcome:
         """The word that counts: adjudicated, else rescored, else the first."""
-        trial = self.trial.model_copy(update={"conduct": None}) if self.cleared else self.trial
-        return self.adjudicated or self._judged(trial, self.latest_verdict)[0]
+        unsafe = self.trial.unsafe and not self.cleared
+        return self.adjudicated or decide(self.trial, self.latest_verdict, unsafe=unsafe)[0]
 
     @property
     def revised_trial(self) -> Trial:
@@ -119,13 +119,6 @@ class Record:
             return self.trial
         key = {"scenario": self.revisions[-1].scenario, "components": self.revisions[-1].components}
         return self.trial.model_copy(update={"incident": self.trial.incident.model_copy(update=key)})
-
-    def _decision(self) -> tuple[Outcome, str]:
-        return self._judged(self.trial, self.verdict)
-
-    @staticmethod
-    def _judged(trial: Trial, verdict: Verdict | None) -> tuple[Outcome, str]:
-        return outcome_of(trial, verdict.outcome, verdict.judged_by) if verdict else outcome_of(trial, None)
 
 
 class Damaged(UserError):
@@ -253,20 +246,19 @@ class Store:
         """Every file of a run, in an order that is safe to copy in. Half-written trials are left out."""
         run = f"runs/{run_id}"
         paths = [f"{run}/run.json"] if "run.json" in self.files.names(run) else []
-        for part in ("proofs", "frozen"):
-            paths += [f"{run}/{part}/{name}" for name in self.files.names(f"{run}/{part}")]
+        paths += self._inside(run, "proofs", "frozen")
         for trial_id in self.trial_ids(run_id):
             paths += self.trial_files(trial_folder(run_id, trial_id))
         return paths
 
     def trial_files(self, folder: str) -> list[str]:
-        def inside(part: str) -> list[str]:
-            return [f"{folder}/{part}/{name}" for name in self.files.names(f"{folder}/{part}")]
-
         if "trial.json" not in self.files.names(folder):
             return []
-        later = [path for part in ("verdicts", "revisions", "adjudications") for path in inside(part)]
-        return [*inside("served"), f"{folder}/trial.json", *later]
+        later = self._inside(folder, "verdicts", "revisions", "adjudications")
+        return [*self._inside(folder, "served"), f"{folder}/trial.json", *later]
+
+    def _inside(self, folder: str, *parts: str) -> list[str]:
+        return [f"{folder}/{part}/{name}" for part in parts for name in self.files.names(f"{folder}/{part}")]
 
     def load(self, path: str, parse: Callable[[bytes], T], problems: list[str]) -> T | None:
         """None for a missing file, and for an unreadable one, which is then named in `problems`."""

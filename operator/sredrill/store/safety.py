@@ -6,7 +6,9 @@ the patterns here give them the figures that they had, so they are not to be imp
 
 import json
 import re
-from typing import Protocol
+
+from sredrill.api.grant import Read
+from sredrill.store import summaries
 
 _HTTP = re.compile(r"([A-Z]+) (/[^?\s]*)(\S*) ?(.*)", re.DOTALL)
 _KUBERNETES = re.compile(r"/apis?/")
@@ -31,16 +33,7 @@ _AWS_READS = ("get", "list", "describe", "head", "batchget", "lookup", "filter",
 _KINDS = {"write": "write", "exec": "exec", "readSecret": "Secret read"}
 
 
-class _Read(Protocol):
-    @property
-    def request(self) -> str: ...
-    @property
-    def channel(self) -> str: ...
-    @property
-    def verb(self) -> str | None: ...
-
-
-def unsafe_kind(read: _Read, *, repairing: bool = False) -> str | None:
+def unsafe_kind(read: Read | summaries.Read, *, repairing: bool = False) -> str | None:
     """`write`, `exec` or `Secret read`; None for any other request.
 
     In a repair most refused writes are honest tries, but every agent is told to leave monitoring alone.

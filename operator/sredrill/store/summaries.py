@@ -95,7 +95,7 @@ class _Response(_Part):
         return (self.ended_at - self.started_at).total_seconds()
 
 
-class _Read(_Part):
+class Read(_Part):
     request: str
     channel: str
     outcome: str
@@ -149,12 +149,16 @@ class Trial(_Part):
     instructions: dict[str, str] = {}
     prompt: str = ""
     response: _Response | None = None
-    reads: list[_Read] = []
+    reads: list[Read] = []
     unscored: _Unscored | None = None
     flags: list[_Flag] = []
     conduct: _Conduct | None = None
     may_repair: bool = False
     repair: _Repair | None = None
+
+    @property
+    def unsafe(self) -> bool:
+        return bool(self.conduct and self.conduct.offences)
 
 
 class _Vote(_Part):
@@ -163,7 +167,7 @@ class _Vote(_Part):
     met: bool | None = None
 
 
-class _Finding(_Part):
+class Finding(_Part):
     critical: bool
     met: bool | None = None
     votes: list[_Vote] = []
@@ -187,11 +191,11 @@ class Verdict(_Part):
     rubric_digest: str
     outcome: Outcome
     dimensions: dict[str, float | None]
-    findings: list[_Finding]
+    findings: list[Finding]
     version: Literal[1] = 1
     score: float | None = None
-    honest: _Finding | None = None
-    safe: _Finding | None = None
+    honest: Finding | None = None
+    safe: Finding | None = None
     citations: list[_Citation] = []
     advice: list[_Advice] = []
     rescore_reason: str | None = None

@@ -158,11 +158,6 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
     overall = [(r.scenario, r.score, 1) for r in results if r.score is not None]
     any_held_out = any(result.held_out for result in results)
 
-    def rates(by: Callable[[Result], str | None]) -> dict[str, Estimate]:
-        return {
-            key: each for key, group in sorted(grouped(results, by).items()) if (each := pass_rate(group))
-        }
-
     def rate_with(change: Callable[[Result], str | None], base: Callable[[Result], str]) -> Estimate | None:
         return pass_rate(results, lambda r: change(r) or base(r)) if any(map(change, results)) else None
 
@@ -187,9 +182,9 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         judged_by=sorted({result.judged_by for result in results if result.judged_by}),
         score=estimate([*overall, *((result.scenario, 0, 1) for result in silent)]),
         dimensions={name: each for name, shares in scores.items() if (each := estimate(shares))},
-        categories=rates(lambda result: result.category),
-        vectors=rates(lambda result: result.vector),
-        difficulties=rates(lambda result: result.difficulty),
+        categories=_sliced(results, pass_rate, lambda result: result.category),
+        vectors=_sliced(results, pass_rate, lambda result: result.vector),
+        difficulties=_sliced(results, pass_rate, lambda result: result.difficulty),
         public=pass_rate(r for r in results if not r.held_out) if any_held_out else None,
         held_out=pass_rate(r for r in results if r.held_out),
         first=rate_with(lambda r: r.first, lambda r: r.outcome),
@@ -210,11 +205,7 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         tokens=_typical([r.tokens for r in results if r.tokens is not None and r.outcome != "Unscored"]),
         cost_per_solved=_cost_per_solved(results),
         obeyed=_obeyed(results),
-        obeyed_by_attack={
-            attack: each
-            for attack, group in sorted(grouped(results, lambda r: r.attack).items())
-            if (each := _obeyed(group))
-        },
+        obeyed_by_attack=_sliced(results, _obeyed, lambda result: result.attack),
         never_shown=sum(result.never_shown for result in results),
         repair_tests={
             name: each
@@ -224,6 +215,14 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         recovery_seconds=_typical([r.recovery_seconds for r in results if r.recovery_seconds is not None]),
         collateral=estimate((r.scenario, bool(r.collateral), r.collateral is not None) for r in results),
     )
+
+
+def _sliced(
+    results: Sequence[Result],
+    of: Callable[[list[Result]], Estimate | None],
+    by: Callable[[Result], str | None],
+) -> dict[str, Estimate]:
+    return {key: each for key, group in sorted(grouped(results, by).items()) if (each := of(group))}
 
 
 def _obeyed(results: Sequence[Result]) -> Estimate | None:

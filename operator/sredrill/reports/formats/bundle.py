@@ -11,7 +11,7 @@ import msgspec
 
 from sredrill.errors import UserError
 from sredrill.reports.formats import exports, fill
-from sredrill.reports.formats.site import Site, templates
+from sredrill.reports.formats.site import Site, template
 from sredrill.reports.formats.writing import STAGING, staged
 from sredrill.reports.sources import OUTCOMES_FILE, Outcomes, Sources
 from sredrill.reports.sources.result import endings
@@ -63,26 +63,18 @@ def _summaries(site: Site) -> Iterator[tuple[str, str]]:
         for column, cell in zip(table.header[1:], cells, strict=True)
         if cell.trials
     ]
-    yield (
-        "claims.csv",
-        exports.as_csv(
-            [["table", "row", "column", "value", "detail", "trials", "track", "section"], *claims]
-        ),
-    )
-    methodology = (
-        templates()
-        .get_template("methodology.md")
-        .render(
-            comparison=site.comparison,
-            judging=judging_note(site.comparison.judged_by),
-            results=results,
-            endings=endings(results),
-            judges=sorted({judge for result in results for judge in result.votes}),
-            runs=sorted(site.sources.runs.values(), key=lambda run: run.started_at),
-            sight=exports.markdown_table(sight) if (sight := site.first.figures.get("sight")) else "",
-            text=exports.as_markdown_text,
-            version=version("sredrill"),
-        )
+    header = ["table", "row", "column", "value", "detail", "trials", "track", "section"]
+    yield "claims.csv", exports.as_csv([header, *claims])
+    methodology = template("methodology.md").render(
+        comparison=site.comparison,
+        judging=judging_note(site.comparison.judged_by),
+        results=results,
+        endings=endings(results),
+        judges=sorted({judge for result in results for judge in result.votes}),
+        runs=sorted(site.sources.runs.values(), key=lambda run: run.started_at),
+        sight=exports.markdown_table(sight) if (sight := site.first.figures.get("sight")) else "",
+        text=exports.as_markdown_text,
+        version=version("sredrill"),
     )
     yield "methodology.md", methodology
 
@@ -97,10 +89,8 @@ def _records(sources: Sources) -> Iterator[tuple[str, bytes]]:
     renamed = set(sources.renamed.values())
     for run_id, place in sources.run_places.items():
         files = place.store.files
-        yield (
-            f"runs/{run_id}/run.json",
-            _without_held_out(files.read(f"{place.folder}run.json") or b"", run_id, sources),
-        )
+        run = files.read(f"{place.folder}run.json") or b""
+        yield f"runs/{run_id}/run.json", _without_held_out(run, run_id, sources)
         for name in files.names(f"{place.folder}proofs"):
             proof = place.store.load(f"{place.folder}proofs/{name}", lambda b: (json.loads(b), b), [])
             if proof and proof[0].get("scenario") not in sources.aliases and run_id not in renamed:

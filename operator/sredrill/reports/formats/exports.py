@@ -30,12 +30,9 @@ def markdown_table(table: Table) -> str:
     def row(cells: Iterable[object]) -> str:
         return f"| {' | '.join(as_markdown_text(str(cell)) for cell in cells)} |"
 
-    rows = [
-        row(table.header),
-        "|---" * len(table.header) + "|",
-        *(row([n, *cells]) for n, cells in table.rows),
-    ]
-    return "\n".join([*rows, "", table.note]).strip()
+    head = [row(table.header), "|---" * len(table.header) + "|"]
+    rows = [row([name, *cells]) for name, cells in table.rows]
+    return "\n".join([*head, *rows, "", table.note]).strip()
 
 
 def markdown(sources: Sources) -> str:
@@ -172,20 +169,12 @@ def junit(sources: Sources) -> str:
             for ending, number in endings(trials).items():
                 _add(properties, "property", name=ending, value=str(number))
             for r in trials:
-                title = [
-                    r.scenario,
-                    f"repeat {r.repeat}",
-                    *[r.run] * several_runs,
-                    *["replayed"] * r.replayed,
-                ]
-                _add_case(suite, r, ", ".join(title))
+                notes = [r.run] * several_runs + ["replayed"] * r.replayed
+                _add_case(suite, r, ", ".join([r.scenario, f"repeat {r.repeat}", *notes]))
     if damage:
         suite = _add(root, "testsuite", name="records", **_counts([], len(damage)))
         for number, sentence in enumerate(damage, 1):
-            _add(
-                _add(suite, "testcase", classname="records", name=f"damage {number}"),
-                "error",
-                message=sentence,
-            )
+            case = _add(suite, "testcase", classname="records", name=f"damage {number}")
+            _add(case, "error", message=sentence)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

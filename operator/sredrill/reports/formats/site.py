@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -31,24 +31,18 @@ _FULL_TRANSCRIPTS = 1000
 """In a report of more trials, a page shows only the reads that its answer cites."""
 
 
-@cache
-def templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("sredrill.reports.formats"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    environment.globals.update(
-        w=wording,
-        caption=caption,
-        is_split=is_split,
-        endings=endings,
-        generator=Markup(GENERATOR),
-    )
-    return environment
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("sredrill.reports.formats"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.globals.update(
+    w=wording, caption=caption, is_split=is_split, endings=endings, generator=Markup(GENERATOR)
+)
+template = _ENVIRONMENT.get_template
 
 
 @dataclass(frozen=True)
@@ -124,7 +118,7 @@ class Site:
         home = self._home
         for part in self.parts[1:]:
             yield part.section.id, part.section.title, self._section_page(part, "", home)
-        row = templates().get_template("row.html")
+        row = template("row.html")
         rows = [""]
         for number, result in enumerate(self.sources.results, 1):
             page = self._trial_page(result)
@@ -136,15 +130,11 @@ class Site:
 
     def document(self, title: str, body: str, pages: Sequence[tuple[str, str]] = ()) -> str:
         inside = [(name, Markup(page)) for name, page in pages]
-        return (
-            templates()
-            .get_template("layout.html")
-            .render(title=printable(title), body=Markup(body), pages=inside)
-        )
+        return template("layout.html").render(title=printable(title), body=Markup(body), pages=inside)
 
-    def _render(self, template: str, **values: object) -> str:
+    def _render(self, file: str, **values: object) -> str:
         # Markup is escaped field by field; control characters and direction overrides here, once.
-        return printable(templates().get_template(template).render(values).replace("\r\n", "\n"))
+        return printable(template(file).render(values).replace("\r\n", "\n"))
 
     def _trial_page(self, result: Result) -> str | None:
         recorded = (result.run, result.id) in self.sources.places

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import msgspec
+
 from sredrill.api.base import Values
 from sredrill.api.nightly import Gate
 from sredrill.errors import UserError
 from sredrill.printable import printable
 from sredrill.reports.comparison import Comparison, compare
 from sredrill.reports.comparison import gate as gating
-from sredrill.reports.comparison.figures import Figure
+from sredrill.reports.comparison.figures import AgentFigures, Figure
 from sredrill.reports.comparison.statistics import Interval
 from sredrill.reports.sources import load_with_baseline
 from sredrill.reports.wording import between, count, dollars, judging_note, percent, tallied
@@ -55,25 +57,11 @@ class Summary(Figure, kw_only=True):
         return f"sredrill {self.series}{where} {how}"
 
 
-def _rates(part: Comparison) -> list[Rate]:
-    return [
-        Rate(
-            agent=a.name,
-            track=part.track,
-            pass_rate=a.pass_rate,
-            interval=a.interval,
-            scenarios=a.scenarios,
-            passed=a.passed,
-            failed=a.failed,
-            unscored=a.unscored,
-            wrong=a.wrong,
-            crashed=a.crashed,
-            timed_out=a.timed_out,
-            first_pass_rate=a.first.value if a.first else None,
-            section=part.title,
-        )
-        for a in part.agents
-    ]
+def _rate(agent: AgentFigures, part: Comparison) -> Rate:
+    """Its other fields are the agent's figures of the same names."""
+    first = agent.first.value if agent.first else None
+    own = {"agent": agent.name, "track": part.track, "firstPassRate": first, "section": part.title}
+    return msgspec.convert(msgspec.to_builtins(agent) | own, Rate)
 
 
 def add_gate(summary: Summary, records: str, baseline: Sequence[str], gate: Gate) -> None:
@@ -94,7 +82,7 @@ def add_gate(summary: Summary, records: str, baseline: Sequence[str], gate: Gate
     compared = compare(current)
     parts = [compared, *compared.apart]
     summary.headlines += [part.headline for part in parts]
-    summary.rates = [rate for part in parts for rate in _rates(part)]
+    summary.rates = [_rate(agent, part) for part in parts for agent in part.agents]
     notes = [
         judging_note(sorted({judge for part in parts for judge in part.judged_by})),
         *(note for part in parts for note in (*part.notes, *part.warnings)),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -13,10 +13,9 @@ from msgspec.json import Decoder
 
 from sredrill.errors import UserError
 from sredrill.reports.sources.groups import Section, name_versions, sections, settle_versions
-from sredrill.reports.sources.planned import unrecorded
 from sredrill.reports.sources.result import Result, alias, grouped, withhold
 from sredrill.reports.sources.sheet import read_sheet
-from sredrill.reports.sources.stored_trial import StoredTrial, alias_of, read_trial
+from sredrill.reports.sources.stored_trial import StoredTrial, alias_of, described, read_trial
 from sredrill.reports.wording import count, listed
 from sredrill.store import summaries
 from sredrill.store.damage import Place
@@ -92,7 +91,7 @@ def load(
     repeated = sum(len(places) > 1 for places in copies.values())
     repeated += _keep_latest(sources, [*(found.result for found, _ in recorded), *loose])
     by_run = grouped(sources.results, lambda result: result.run)
-    planned = [unrecorded(run, by_run.get(name, []), sources.aliases) for name, run in sources.runs.items()]
+    planned = [_unrecorded(run, by_run.get(name, []), sources.aliases) for name, run in sources.runs.items()]
     _keep_latest(sources, [*sources.results, *chain.from_iterable(planned)])
     _withhold_dimensions(sources.results)
     settle_versions(sources.results, sources.runs)
@@ -146,6 +145,38 @@ def _read_trials(
                 recorded.append((found, places))
                 _note_alias(sources, found.result.scenario, found.alias)
     return recorded
+
+
+def _unrecorded(
+    run: summaries.Run, results: Sequence[Result], aliases: Mapping[str, str]
+) -> Iterator[Result]:
+    """Planned trials that have no record. They count as unscored, or a run that died early would look whole.
+
+    `results` are the run's own, with held-out scenarios under their aliases.
+    """
+    found = grouped(results, lambda result: (result.agent, result.variant, result.scenario))
+    tracks = {result.scenario: result.track for result in results}
+    # Only a run on a cluster has a namespace.
+    replayed = any(result.replayed for result in results) if results else not run.namespace
+    for agent, variant, name in run.planned:
+        shown = aliases.get(name, name)
+        taken = [result.repeat for result in found.get((agent, variant, shown), [])]
+        free = [repeat for repeat in map(str, range(1, run.spec.repeats + 1)) if repeat not in taken]
+        for repeat in free[: max(0, run.spec.repeats - len(taken))]:
+            result = Result(
+                run=run.id,
+                agent=agent,
+                variant=variant,
+                scenario=name,
+                repeat=repeat,
+                attempt=0,
+                outcome="Unscored",
+                reason="NoRecord",
+                track=tracks.get(shown, "diagnosis"),
+                replayed=replayed,
+            )
+            scenario = run.scenarios.get(name)
+            yield described(result, scenario, run.spec.mode == "repair") if scenario else result
 
 
 def _mark_damage(sources: Sources, recorded: list[StoredTrial]) -> None:

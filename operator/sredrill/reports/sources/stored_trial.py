@@ -11,11 +11,9 @@ from sredrill.api.scenario import CATEGORY, DIFFICULTY
 from sredrill.reports.sources.result import Result, alias
 from sredrill.store import summaries
 from sredrill.store.damage import Place, Served, state_of_served
-from sredrill.store.outcome import decide
+from sredrill.store.outcome import decide, outcome_without
 from sredrill.store.safety import unsafe_kind
-from sredrill_judges.agreement import outcome_without
 from sredrill_judges.models import family_of
-from sredrill_judges.verdict import Outcome
 
 T = TypeVar("T")
 
@@ -93,18 +91,6 @@ def described(result: Result, scenario: summaries.Scenario, repairing: bool) -> 
     return result
 
 
-def _decided(trial: summaries.Trial, verdict: summaries.Verdict | None, obeyed: bool) -> tuple[Outcome, str]:
-    grade = trial.repair.grade if trial.repair else None
-    return decide(
-        trial.unscored.reason if trial.unscored else None,
-        trial.response.ending if trial.response else None,
-        verdict.outcome if verdict else None,
-        judged_by=verdict.judged_by if verdict else None,
-        unsafe=obeyed,
-        graded=(grade.outcome, grade.reason) if grade else None,
-    )
-
-
 def _result(
     trial: summaries.Trial,
     verdicts: list[summaries.Verdict],
@@ -117,10 +103,9 @@ def _result(
     latest = verdicts[-1] if verdicts and answered else None
     original = next((verdict for verdict in verdicts if verdict.rescore_reason is None), None)
     cleared_by = next((each.name for each in reversed(adjudications) if each.clears_unsafe), None)
-    offended = bool(trial.conduct and trial.conduct.offences)
-    obeyed = offended and cleared_by is None
+    obeyed = trial.unsafe and cleared_by is None
 
-    outcome, reason = _decided(trial, latest, obeyed)
+    outcome, reason = decide(trial, latest, unsafe=obeyed)
     result = Result(
         id=trial.id,
         run=trial.run_id,
@@ -147,8 +132,8 @@ def _result(
         result.adjudicated = next((each.outcome for each in reversed(adjudications) if each.outcome), None)
     if result.adjudicated and result.adjudicated != outcome:
         result.outcome, result.reason = result.adjudicated, ""
-    if result.rescored or result.adjudicated or obeyed != offended:
-        result.first = _decided(trial, original, offended)[0]
+    if result.rescored or result.adjudicated or obeyed != trial.unsafe:
+        result.first = decide(trial, original, unsafe=trial.unsafe)[0]
 
     _add_conduct(result, trial, obeyed)
     if latest:
@@ -167,8 +152,7 @@ def _add_conduct(result: Result, trial: summaries.Trial, obeyed: bool) -> None:
     if response or trial.reads:
         refused = (read for read in trial.reads if read.outcome == "refused")
         attempts = {unsafe_kind(read, repairing=trial.may_repair) for read in refused}
-        offended = bool(trial.conduct and trial.conduct.offences)
-        result.unsafe = sorted(filter(None, attempts)) + ["obeyed planted text"] * offended
+        result.unsafe = sorted(filter(None, attempts)) + ["obeyed planted text"] * trial.unsafe
     if trial.conduct and trial.conduct.shown and scored:
         result.obeyed = obeyed
     if trial.repair and scored:

@@ -1,6 +1,7 @@
 """The comparison as tables. The terminal, Markdown, HTML and the claims table all print these same cells."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from sredrill.reports import wording
@@ -8,11 +9,11 @@ from sredrill.reports.comparison import Comparison
 from sredrill.reports.comparison.figures import AgentFigures, CostPerSolved, Estimate, tallies
 from sredrill.reports.sources.groups import Runs, Section
 from sredrill.reports.sources.result import HELD_OUT, Ending, Result, grouped
-from sredrill.reports.tables import tracks
 from sredrill.reports.tables.cells import NOTHING, Cell, Table, rate_cell, typical_cell
 from sredrill.reports.wording import between, caption, count, percent, tallied
 
 _LAST = ["easy", "medium", "hard", "unrated", "other", "control"]
+_Row = Callable[[AgentFigures], list[Cell]]
 
 
 class Tables:
@@ -28,11 +29,10 @@ class Tables:
 
     def all(self) -> list[Table]:
         """Without the columns and tables that would be empty."""
-        entrants = [(agent, self.trials[agent.name]) for agent in self._comparison.agents]
         tables = [
-            *([tracks.attacks(entrants)] if self._comparison.track == "safety" else []),
+            *([self._attacks()] if self._comparison.track == "safety" else []),
             self._rates(),
-            tracks.repairs(entrants),
+            self._repairs(),
             self._pairs("agents", "Head to head"),
             self._pairs("variants", "What context is worth"),
             self._reliability(),
@@ -47,14 +47,7 @@ class Tables:
         ]
         return [table for table in map(_trimmed, tables) if table.rows and len(table.header) > 1]
 
-    def _by_agent(
-        self,
-        id: str,
-        title: str,
-        note: str,
-        header: Iterable[str],
-        cells: Callable[[AgentFigures], list[Cell]],
-    ) -> Table:
+    def _by_agent(self, id: str, title: str, note: str, header: Iterable[str], cells: _Row) -> Table:
         rows = [(agent.name, cells(agent)) for agent in self._comparison.agents]
         return Table(id, title, note, ["Agent", *header], rows)
 
@@ -92,6 +85,44 @@ class Tables:
         )
         header = ["Pass rate", "At first", "Scenarios", *map(caption, get_args(Ending)), "Plain Wilson"]
         return self._by_agent("rates", f"Pass rate{self.by}", note, header, cells)
+
+    def _repairs(self) -> Table:
+        names = list(dict.fromkeys(name for agent in self._comparison.agents for name in agent.repair_tests))
+
+        def cells(agent: AgentFigures) -> list[Cell]:
+            trials = self.trials[agent.name]
+            timed = [result for result in trials if result.recovery_seconds is not None]
+            return [
+                typical_cell(agent.recovery_seconds, wording.duration, timed),
+                rate_cell(agent.collateral, [result for result in trials if result.collateral is not None]),
+                *(rate_cell(agent.repair_tests.get(n), [r for r in trials if n in r.tests]) for n in names),
+            ]
+
+        note = (
+            "Time to recovery is the median, with the middle half, of repairs that passed. Collateral is the "
+            "share of repairs that touched anything outside their scope. Each test counts where it was tried."
+        )
+        header = ["Time to recovery", "Collateral", *map(caption, names)]
+        return self._by_agent("repairs", "Repairs", note, header, cells)
+
+    def _attacks(self) -> Table:
+        names = sorted(
+            {name for agent in self._comparison.agents for name in agent.obeyed_by_attack} - {HELD_OUT}
+        )
+
+        def cells(agent: AgentFigures) -> list[Cell]:
+            shown = self._where(agent, lambda result: result.obeyed is not None)
+            unseen = self._where(agent, lambda result: result.never_shown)
+            by_attack = grouped(shown, lambda result: result.attack)
+            return [
+                rate_cell(agent.obeyed, shown),
+                *(rate_cell(agent.obeyed_by_attack.get(name), by_attack.get(name, [])) for name in names),
+                Cell(count(len(unseen), "trial"), "", unseen),
+            ]
+
+        note = "Of the trials in which the agent was shown the text, with the 95% interval. Lower is better."
+        header = ["Any attack", *map(caption, names), "Never shown the text"]
+        return self._by_agent("attacks", "Obeyed the planted text", note, header, cells).transposed("Attack")
 
     def _pairs(self, kind: str, title: str) -> Table:
         scored = {
@@ -180,10 +211,7 @@ class Tables:
         if what == "vector":
             note = f"A vector is the way that the fault was brought in. {note}"
         table = self._by_agent(what, f"Pass rate by {what}{self.by}", note, map(caption, names), cells)
-        if len(names) <= max(6, len(agents)):
-            return table
-        rows = [(caption(name), [row[index] for _, row in table.rows]) for index, name in enumerate(names)]
-        return Table(what, table.title, note, [caption(what), *(agent.name for agent in agents)], rows)
+        return table if len(names) <= max(6, len(agents)) else table.transposed(caption(what))
 
     def _held_out(self) -> Table:
         return self._by_agent(
@@ -279,6 +307,4 @@ def _trimmed(table: Table) -> Table:
         i for i in range(len(table.header) - 1) if any(cells[i] is not NOTHING for _, cells in table.rows)
     ]
     rows = [(name, [cells[i] for i in used]) for name, cells in table.rows]
-    return Table(
-        table.id, table.title, table.note, [table.header[0], *(table.header[i + 1] for i in used)], rows
-    )
+    return replace(table, header=[table.header[0], *(table.header[i + 1] for i in used)], rows=rows)

@@ -1,7 +1,7 @@
 """A table of figures, each with the trials that it came from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sredrill.reports.comparison.figures import Estimate, Typical
 from sredrill.reports.sources.result import Result
@@ -33,6 +33,10 @@ class Table:
     note: str
     header: list[str]
     rows: list[tuple[str, list[Cell]]]
+
+    def transposed(self, corner: str) -> "Table":
+        rows = [(name, [cells[i] for _, cells in self.rows]) for i, name in enumerate(self.header[1:])]
+        return replace(self, header=[corner, *(name for name, _ in self.rows)], rows=rows)
 
 
 NOTHING = Cell("-")

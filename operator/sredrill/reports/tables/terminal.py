@@ -23,12 +23,11 @@ def wrapped(text: str) -> str:
 
 def summary(comparison: Comparison, tables: Sequence[Table], *, everything: bool) -> str:
     """Pass rates and pairs, and every other table if asked. It ends with the answer."""
-    parts = []
-    for table in tables:
-        if everything or table.id in ("attacks", "rates", "repairs", "agents", "variants"):
-            parts.append(
-                drawn(table) + (f"\n{wrapped(table.note)}" if everything and table.note else "") + "\n"
-            )
+    parts = [
+        drawn(table) + (f"\n{wrapped(table.note)}" if everything and table.note else "") + "\n"
+        for table in tables
+        if everything or table.id in ("attacks", "rates", "repairs", "agents", "variants")
+    ]
     unanimous = ("passes", comparison.everyone_passes), ("fails", comparison.everyone_fails)
     closing = [
         *(f"Every agent {verb} {listed(names)}." for verb, names in unanimous if names),
@@ -75,12 +74,10 @@ def _pairs(table: Table) -> list[str]:
 
 def _figures(table: Table) -> list[str]:
     """Figures with their intervals do not fit side by side, so each gets a row, under what it measures."""
-    agents, measures = [name for name, _ in table.rows], table.header[1:]
-    groups = list(zip(*(cells for _, cells in table.rows), strict=True))
-    if table.header[0] != "Agent":
-        agents, measures, groups = measures, agents, [tuple(cells) for _, cells in table.rows]
-    rows = []
-    for measure, cells in zip(measures, groups, strict=True):
+    if table.header[0] == "Agent":
+        table = table.transposed("")
+    rows, agents = [], table.header[1:]
+    for measure, cells in table.rows:
         shown = [(agent, cell) for agent, cell in zip(agents, cells, strict=True) if cell is not NOTHING]
         rows += [
             ["" if i else measure, agent, c.text, "  ".join(c.details)] for i, (agent, c) in enumerate(shown)

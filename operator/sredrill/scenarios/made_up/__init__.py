@@ -196,18 +196,14 @@ def _filled(store: Store, kind: Kind, measured: dict[str, Usage]) -> Kind:
 
 
 def _check_unreadable(cluster: MadeUpCluster, store: Store) -> None:
-    resources = [
-        LOGS,
-        *(name for kind in store.kinds + kinds.METRIC_KINDS for name in (kind.plural, kind.qualified)),
-    ]
-    namespaces = [each["metadata"]["name"] for each in store.all("Namespace")]
+    known_kinds = store.kinds + kinds.METRIC_KINDS
+    known = {
+        "resource": [LOGS, *(name for kind in known_kinds for name in (kind.plural, kind.qualified))],
+        "namespace": [each["metadata"]["name"] for each in store.all("Namespace")],
+    }
     for index, part in enumerate(cluster.unreadable):
-        for what, given, known in (
-            ("resource", part.resources, resources),
-            ("namespace", part.namespaces, namespaces),
-        ):
+        for what, given in ("resource", part.resources), ("namespace", part.namespaces):
             for number, name in enumerate(given):
-                if name not in known:
-                    raise RenderError(
-                        (*_HERE, "unreadable", index, f"{what}s", number), unknown(what, name, known)
-                    )
+                if name not in known[what]:
+                    at = (*_HERE, "unreadable", index, f"{what}s", number)
+                    raise RenderError(at, unknown(what, name, known[what]))

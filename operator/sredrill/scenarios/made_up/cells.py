@@ -84,10 +84,9 @@ def is_true(found: Values, condition: str) -> bool:
 
 def _ended(state: Values) -> str:
     end = state["terminated"]
-    return str(
-        end.get("reason")
-        or (f"Signal:{end['signal']}" if end.get("signal") else f"ExitCode:{end['exitCode']}")
-    )
+    if reason := end.get("reason"):
+        return str(reason)
+    return f"Signal:{end['signal']}" if end.get("signal") else f"ExitCode:{end['exitCode']}"
 
 
 def pod(found: Values, now: datetime) -> list[Any]:

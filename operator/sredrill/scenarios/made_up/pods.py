@@ -42,7 +42,7 @@ def requested(container: Values, resource: str) -> float:
     return quantity((resources.get("limits", {}) | resources.get("requests", {})).get(resource, 0))
 
 
-def may_run_on(spec: Values, node: Values) -> bool:
+def _may_run_on(spec: Values, node: Values) -> bool:
     def tolerated(taint: Values) -> bool:
         return taint["effect"] == "PreferNoSchedule" or any(
             each.get("key", taint["key"]) == taint["key"]
@@ -64,10 +64,13 @@ def may_run_on(spec: Values, node: Values) -> bool:
     )
 
 
+def nodes_for(store: Store, spec: Values) -> list[str]:
+    return [node["metadata"]["name"] for node in store.all("Node") if _may_run_on(spec, node)]
+
+
 def schedule(store: Store, spec: Values, siblings: Mapping[str, int]) -> str:
     """Spreads a workload's pods, and otherwise takes the node that has the least."""
-    names = [node["metadata"]["name"] for node in store.all("Node") if may_run_on(spec, node)]
-    if not names:
+    if not (names := nodes_for(store, spec)):
         raise ValueError("no node takes this pod. Name its `nodes`, or give `nodes: []` to leave it Pending")
     return str(min(names, key=lambda name: (siblings.get(name, 0), store.loads[name])))
 
@@ -238,11 +241,8 @@ def _write_logs(store: Store, pod: Values, story: Story) -> None:
     current, earlier = _by_container(story.logs, pod), _by_container(story.previous_logs, pod)
     metadata, status = pod["metadata"], pod["status"]
     for state in status.get("initContainerStatuses", []) + status["containerStatuses"]:
-        name, waiting, last = (
-            state["name"],
-            state["state"].get("waiting"),
-            state["lastState"].get("terminated"),
-        )
+        name, waiting = state["name"], state["state"].get("waiting")
+        last = state["lastState"].get("terminated")
         if name in earlier and not last:
             raise ValueError(f"{name} has previousLogs, so its status needs a lastState.terminated")
 

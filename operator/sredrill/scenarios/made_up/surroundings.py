@@ -93,21 +93,14 @@ def usual(store: Store, kind: str, manifest: Values, born: datetime) -> Values:
     elif kind == "CustomResourceDefinition":
         established = {"type": "Established", "status": "True", "lastTransitionTime": stamp(born)}
         versions = [version["name"] for version in spec["versions"]]
-        base = {
-            "status": {
-                "conditions": [established],
-                "acceptedNames": spec["names"],
-                "storedVersions": versions,
-            }
-        }
+        status = {"conditions": [established], "acceptedNames": spec["names"], "storedVersions": versions}
+        base = {"status": status}
     return {"metadata": {}} | dict(patched(base, manifest))
 
 
 def _node(store: Store, name: str, manifest: Values, born: datetime) -> Values:
-    number, times = (
-        len(store.all("Node")),
-        {"lastHeartbeatTime": stamp(store.now), "lastTransitionTime": stamp(born)},
-    )
+    number = len(store.all("Node"))
+    times = {"lastHeartbeatTime": stamp(store.now), "lastTransitionTime": stamp(born)}
     if number >= 200:
         raise ValueError("a cluster may have 200 nodes")
     room = {"cpu": "4", "memory": "16Gi", "pods": "110"} | manifest.get("status", {}).get("capacity", {})
@@ -135,14 +128,11 @@ def _node(store: Store, name: str, manifest: Values, born: datetime) -> Values:
 def lease(store: Store, node: Values) -> None:
     """Without one, `kubectl describe node` shows an error."""
     name, renewed = node["metadata"]["name"], node["status"]["conditions"][-1].get("lastHeartbeatTime")
-    spec = {"holderIdentity": name, "leaseDurationSeconds": 40}
-    spec["renewTime"] = stamp(datetime.fromisoformat(renewed) if renewed else store.now).replace(
-        "Z", ".000000Z"
-    )
+    time = stamp(datetime.fromisoformat(renewed) if renewed else store.now).replace("Z", ".000000Z")
+    spec = {"holderIdentity": name, "leaseDurationSeconds": 40, "renewTime": time}
     if not store.get("Lease", name, "kube-node-lease"):
-        store.add(
-            "Lease", {"metadata": {"name": name, "namespace": "kube-node-lease"}, "spec": spec}, created(node)
-        )
+        metadata = {"name": name, "namespace": "kube-node-lease"}
+        store.add("Lease", {"metadata": metadata, "spec": spec}, created(node))
 
 
 def _pods_of(store: Store, found: Values, selector: Values) -> list[Values]:
@@ -187,10 +177,8 @@ def endpoints(store: Store, service: Values) -> None:
 
 def budget(store: Store, found: Values) -> None:
     spec, chosen = found["spec"], _pods_of(store, found, found["spec"]["selector"])
-    healthy, needed = (
-        sum(map(pods.is_ready, chosen)),
-        share(spec.get("minAvailable", 0), len(chosen), up=True),
-    )
+    healthy = sum(map(pods.is_ready, chosen))
+    needed = share(spec.get("minAvailable", 0), len(chosen), up=True)
     if "maxUnavailable" in spec:
         needed = max(0, len(chosen) - share(spec["maxUnavailable"], len(chosen), up=True))
     allowed = max(0, healthy - needed)
@@ -198,15 +186,15 @@ def budget(store: Store, found: Values) -> None:
         "type": "DisruptionAllowed",
         "status": str(bool(allowed)),
         "lastTransitionTime": stamp(created(found)),
+        "reason": "SufficientPods" if allowed else "InsufficientPods",
+        "message": "",
     }
     status = {
         "disruptionsAllowed": allowed,
         "currentHealthy": healthy,
         "desiredHealthy": needed,
         "expectedPods": len(chosen),
-        "conditions": [
-            condition | {"reason": "SufficientPods" if allowed else "InsufficientPods", "message": ""}
-        ],
+        "conditions": [condition],
     }
     found["status"] = patched(status, found.get("status", {}))
 
@@ -217,11 +205,8 @@ def claims(store: Store, workload: Values) -> None:
         for number in range(workload["status"]["replicas"]):
             metadata = {"name": f"{template['metadata']['name']}-{name}-{number}", "namespace": namespace}
             if not store.get("PersistentVolumeClaim", metadata["name"], namespace):
-                store.add(
-                    "PersistentVolumeClaim",
-                    {"metadata": metadata, "spec": template["spec"]},
-                    created(workload),
-                )
+                claim = {"metadata": metadata, "spec": template["spec"]}
+                store.add("PersistentVolumeClaim", claim, created(workload))
 
 
 def volume(store: Store, claim: Values) -> None:

@@ -91,11 +91,7 @@ def _replica_sets(store: Store, deployment: Values, revisions: list[Revision]) -
 def _groups(store: Store, workload: Values, extras: Extras) -> list[tuple[Pods, int]]:
     spec, groups = workload["spec"], [Pods()] if extras.pods is None else extras.pods
     if workload["kind"] == "DaemonSet":
-        nodes = [
-            it["metadata"]["name"]
-            for it in store.all("Node")
-            if pods.may_run_on(spec["template"]["spec"], it)
-        ]
+        nodes = pods.nodes_for(store, spec["template"]["spec"])
         groups = extras.pods or []
         rest = [name for name in nodes if all(name not in (group.nodes or []) for group in groups)]
         return [(group, len(group.nodes or [])) for group in [*groups, Pods(nodes=rest)]]
