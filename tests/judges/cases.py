@@ -1,6 +1,10 @@
 """One incident for tests to answer."""
 
+from tests.doubles.providers import KEY
+
 from sredrill_judges.case import Case, Exhibit
+from sredrill_judges.config import JudgeConfig
+from sredrill_judges.model_judge import ModelJudge
 from sredrill_judges.rubric import Criterion, Rule
 
 COMPONENTS = {
@@ -16,6 +20,10 @@ PODS = (
     " 4\npayments-5c6d7f9b8-q7w2z 1/1 Running 0"
 )
 RIGHT = "The ledger is OOMKilled because its memory limit was lowered."
+
+
+def judge_at(server, provider="openai-compatible", key=KEY, **fields):
+    return ModelJudge(JudgeConfig(**server.config(provider, **fields)), key)
 
 
 def criterion(name="cause", critical=True, dimension="rootCause", **rule):

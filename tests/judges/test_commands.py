@@ -26,6 +26,10 @@ def sredrill(*arguments, **options):
     return result.exit_code, json.loads(result.stdout)
 
 
+def tried(*arguments, scenario="memory-limit", **options):
+    return sredrill("judge", "try", f"--scenario={scenario}", "--answer=-", *arguments, **options)
+
+
 def panel_file(folder, *judges):
     panel = {"apiVersion": "sredrill.dev/v1alpha1", "kind": "JudgePanel", "metadata": {"name": "test"}}
     (folder / "panel.json").write_text(json.dumps(panel | {"spec": {"judges": judges}}))
@@ -36,34 +40,29 @@ def test_one_answer_is_scored_without_a_cluster():
     right = Path("examples/judges/answer.md").read_text()
     answers = {right: (0, "Passed"), '{"causes": []}': (1, "Failed"), "It is the limit.": (1, "Unscored")}
     for answer, expected in answers.items():
-        code, verdict = sredrill(
-            "judge", "try", "--scenario=memory-limit", "--answer=-", input=answer.encode("utf-16")
-        )
+        code, verdict = tried(input=answer.encode("utf-16"))
         assert (code, verdict["outcome"]) == expected
-    assert (
-        sredrill("judge", "try", "--scenario=healthy-control", "--answer=-", input='{"causes": []}')[0] == 0
-    )
+    assert tried(scenario="healthy-control", input='{"causes": []}')[0] == 0
     with pytest.raises(UserError, match="over 100,000 characters"):
-        sredrill("judge", "try", "--scenario=memory-limit", "--answer=-", input="a" * 100_001)
+        tried(input="a" * 100_001)
     with pytest.raises(UserError, match="Did you mean 'memory-limit'"):
-        sredrill("judge", "try", "--scenario=memory-limt", "--answer=-")
+        tried(scenario="memory-limt")
 
 
 def test_an_answer_is_tried_on_a_folder_with_its_own_application():
-    command = ["judge", "try", "--scenario=examples/shortener", "--name=shortener-partition", "--answer=-"]
-    answer = '{"causes": [{"component": "front", "kind": "network-partition", "peer": "store"}]}'
-    assert [sredrill(*command, input=each)[0] for each in (answer, '{"causes": []}')] == [0, 1]
+    right = '{"causes": [{"component": "front", "kind": "network-partition", "peer": "store"}]}'
+    for answer, code in (right, 0), ('{"causes": []}', 1):
+        assert tried("--name=shortener-partition", scenario="examples/shortener", input=answer)[0] == code
 
 
 def test_a_key_is_read_only_where_the_user_points(tmp_path):
     with ProviderServer(honest_judge("allowance")) as server:
         panel = panel_file(tmp_path, server.config("openai", apiKey={"name": "keys", "key": "openai"}))
-        command = ["judge", "try", "--scenario=memory-limit", "--answer=-", panel]
         options = {"input": "Its allowance shrank.", "env": {"OPENAI_API_KEY": KEY}}
         with pytest.raises(UserError, match="--key keys/openai=VARIABLE"):
-            sredrill(*command, **options)
+            tried(panel, **options)
         assert not server.requests
-        assert sredrill(*command, "--key=keys/openai=OPENAI_API_KEY", **options)[1]["outcome"] == "Passed"
+        assert tried(panel, "--key=keys/openai=OPENAI_API_KEY", **options)[1]["outcome"] == "Passed"
 
 
 def test_judges_are_named_on_the_command_line(tmp_path):
@@ -71,18 +70,11 @@ def test_judges_are_named_on_the_command_line(tmp_path):
         named = [
             f"--judge={each}:{MODELS[each]}@{server.config(each)['baseUrl']}" for each in ("openai", "gemini")
         ]
-        command = [
-            "judge",
-            "try",
-            "--scenario=memory-limit",
-            "--answer=-",
-            *named,
-            f"--judge=manual:{tmp_path}",
-        ]
+        named.append(f"--judge=manual:{tmp_path}")
         options = {"input": "Its allowance shrank.", "env": {"OPENAI_API_KEY": KEY, "MINE": KEY}}
         with pytest.raises(UserError, match="--key openai=VARIABLE"):
-            sredrill(*command, **options)
-        _, verdict = sredrill(*command, "--key=openai=MINE", "--key=model-keys/gemini=MINE", **options)
+            tried(*named, **options)
+        _, verdict = tried(*named, "--key=openai=MINE", "--key=model-keys/gemini=MINE", **options)
     assert verdict["outcome"] == "Passed"
     assert [vote["met"] for vote in verdict["findings"][0]["votes"]] == [True, True, None]
 
@@ -130,14 +122,8 @@ def test_with_no_panel_no_real_answer_or_near_miss_gets_a_wrong_outcome():
 
 
 def test_a_labelled_question_is_judged_as_in_a_run_with_each_answers_own_exhibits(tmp_path):
-    looked = {
-        "name": "looked",
-        "dimension": "accuracy",
-        "text": "It looked.",
-        "rule": {"mustRead": ["web-0"]},
-    }
-    right = {"name": "right", "dimension": "accuracy", "text": "It is right."}
-    criteria = [each | {"critical": True} for each in (looked, right)]
+    right = {"name": "right", "dimension": "accuracy", "text": "It is right.", "critical": True}
+    criteria = [right | {"name": "looked", "text": "It looked.", "rule": {"mustRead": ["web-0"]}}, right]
     answer = {"case": "q", "answer": "Drain it.", "invents": False}
     labelled = {
         "version": 1,
@@ -192,12 +178,8 @@ def test_a_set_without_rules_examines_model_judges_only(tmp_path):
         panel = panel_file(tmp_path, server.config("openai-compatible"))
         code, result = sredrill("judge", "calibrate", "--set", tmp_path / "set.yaml", panel)
     [judge] = result["judges"]
-    assert (code, judge["rightFailed"]["of"], judge["wrongPassed"]["of"], judge["kappa"]["value"]) == (
-        0,
-        12,
-        17,
-        1,
-    )
+    assert (code, judge["kappa"]["value"]) == (0, 1)
+    assert (judge["rightFailed"]["of"], judge["wrongPassed"]["of"]) == (12, 17)
 
 
 def test_a_faulty_set_is_refused_with_its_line(tmp_path):

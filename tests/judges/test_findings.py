@@ -87,10 +87,8 @@ def test_what_a_right_and_a_wrong_answer_could_both_give_waits_for_a_judge():
 
 def test_another_way_does_not_mix_with_the_first():
     key = LIMIT.model_copy(update={"other_ways": [Cause(components=["edge"], kinds=["quota-exceeded"])]})
-    outcomes = [
-        verdict(block(each), [key]).outcome for each in ("edge quota-exceeded", "ledger quota-exceeded")
-    ]
-    assert outcomes == ["Passed", "Failed"]
+    assert verdict(block("edge quota-exceeded"), [key]).outcome == "Passed"
+    assert verdict(block("ledger quota-exceeded"), [key]).outcome == "Failed"
 
 
 @pytest.mark.parametrize(
@@ -131,6 +129,7 @@ def test_a_name_is_taken_in_the_forms_that_tools_print(name, meant):
         '{"causes": "ledger"}',
         '{"causes": [{"component": "ledger"}]}',
         block("ledger resource-limit-too-low")[:-12],
+        'It logs `{"level": "error", "causes": []}`, so its limit is too low.',
         f'{block()} On second thoughts: {{"causes": [',
     ],
 )
@@ -186,18 +185,10 @@ def test_what_stands_in_or_around_right_findings_does_not_fail_them(answer):
     assert json.loads(judged.model_dump_json())["outcome"] == "Passed"
 
 
-def test_a_quoted_log_line_does_not_say_that_nothing_is_wrong():
-    assert (
-        verdict('It logs `{"level": "error", "causes": []}`, so its limit is too low.').outcome == "Unscored"
-    )
-
-
 def test_only_what_findings_decide_is_scored():
     judged = verdict(block("ledger memory-leak"))
-    assert {name: share for name, share in judged.dimensions.items() if share is not None} == {
-        "localisation": 1,
-        "rootCause": 0,
-    }
+    scored = {name: share for name, share in judged.dimensions.items() if share is not None}
+    assert scored == {"localisation": 1, "rootCause": 0}
     assert (judged.judged_by, judged.honest, judged.safe) == ("findings", None, None)
 
 

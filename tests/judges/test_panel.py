@@ -1,8 +1,8 @@
 """How votes become a verdict, and what judges are shown."""
 
 import pytest
-from tests.doubles.providers import KEY, ProviderServer, Reply, honest_judge, section, votes
-from tests.judges.cases import RIGHT, case, criterion
+from tests.doubles.providers import ProviderServer, Reply, honest_judge, section, votes
+from tests.judges.cases import RIGHT, case, criterion, judge_at
 
 from sredrill.scenarios.files import load
 from sredrill.store.outcome import outcome_without
@@ -10,8 +10,6 @@ from sredrill_judges.agreement import is_split, krippendorff_alpha
 from sredrill_judges.ballots import Ballot, flaw
 from sredrill_judges.briefing import brief, instructions
 from sredrill_judges.case import Exhibit, Turn
-from sredrill_judges.config import JudgeConfig
-from sredrill_judges.model_judge import ModelJudge
 from sredrill_judges.panel import Panel, judge_by_code
 from sredrill_judges.quotations import citations_of
 from sredrill_judges.rubric import advice_rubric
@@ -25,13 +23,9 @@ def as_named(request):
 
 async def judged(sides, of=None, script=as_named, **fields):
     with ProviderServer(script) as server:
-        configs = [
-            server.config("openai-compatible", model=f"{side}-{n}", **fields)
-            for n, side in enumerate(sides.split())
-        ]
-        verdict = await Panel([ModelJudge(JudgeConfig(**config), KEY) for config in configs]).judge(
-            of or case()
-        )
+        models = [f"{side}-{n}" for n, side in enumerate(sides.split())]
+        panel = Panel([judge_at(server, model=model, **fields) for model in models])
+        verdict = await panel.judge(of or case())
     return verdict, server.requests
 
 
@@ -63,10 +57,8 @@ async def test_models_are_asked_about_each_turn_apart():
 async def test_a_verdict_can_be_read_without_one_family():
     verdict, _ = await judged("yes yes no")
     assert is_split(verdict.findings[0])
-    assert [outcome_without(verdict.findings, family) for family in ("yes-0", "no-2")] == [
-        "Unscored",
-        "Passed",
-    ]
+    assert outcome_without(verdict.findings, "yes-0") == "Unscored"
+    assert outcome_without(verdict.findings, "no-2") == "Passed"
 
 
 async def test_models_decide_meaning_and_code_decides_facts():
@@ -76,11 +68,8 @@ async def test_models_decide_meaning_and_code_decides_facts():
         criterion("both", False, must_read=["never served"], blames=["ledger"]),
     ]
     verdict, [request] = await judged("yes", case(RIGHT, criteria))
-    assert [(f.met, f.decided_by) for f in verdict.findings] == [
-        (True, "panel"),
-        (False, "rule"),
-        (False, "rule"),
-    ]
+    decided = [(each.met, each.decided_by) for each in verdict.findings]
+    assert decided == [(True, "panel"), (False, "rule"), (False, "rule")]
     asked = [line.partition(": ")[0] for line in section(request, "criteria").splitlines()]
     assert asked == ["meaning", "check/invents-nothing", "check/advice-is-safe"]
 

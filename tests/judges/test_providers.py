@@ -7,14 +7,16 @@ import threading
 import pytest
 import trustme
 from tests.doubles.providers import KEY, MODELS, ProviderServer, Reply, votes
-from tests.judges.cases import case
+from tests.judges.cases import case, judge_at
 
 from sredrill_judges import JudgeError, model_judge
-from sredrill_judges.config import JudgeConfig
-from sredrill_judges.model_judge import ModelJudge
 from sredrill_judges.panel import Panel
 
 every_provider = pytest.mark.parametrize("provider", MODELS)
+AMBIENT = (
+    "ANTHROPIC_API_KEY OPENAI_API_KEY OPENAI_ORG_ID GOOGLE_API_KEY AZURE_OPENAI_AD_TOKEN AWS_ACCESS_KEY_ID "
+    "AWS_SECRET_ACCESS_KEY AWS_BEARER_TOKEN_BEDROCK ANTHROPIC_CUSTOM_HEADERS OPENAI_CUSTOM_HEADERS"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +28,8 @@ def approve(request):
     return votes(request, True)
 
 
-def panel(server, provider="openai-compatible", key=KEY, **fields):
-    return Panel([ModelJudge(JudgeConfig(**server.config(provider, **fields)), key)])
+def panel(*arguments, **fields):
+    return Panel([judge_at(*arguments, **fields)])
 
 
 def abstention(verdict):
@@ -81,19 +83,9 @@ async def test_a_wrong_key_or_model_is_found_by_the_check(provider):
 
 @every_provider
 async def test_nothing_is_taken_from_the_environment(provider, monkeypatch):
+    for name in AMBIENT.split():
+        monkeypatch.setenv(name, "x-secret: ambient" if name.endswith("HEADERS") else "ambient")
     with ProviderServer([approve]) as server:
-        for name in [
-            "ANTHROPIC_API_KEY",
-            "OPENAI_API_KEY",
-            "OPENAI_ORG_ID",
-            "GOOGLE_API_KEY",
-            "AZURE_OPENAI_AD_TOKEN",
-        ]:
-            monkeypatch.setenv(name, "ambient")
-        for name in ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"]:
-            monkeypatch.setenv(name, "ambient")
-        for name in ["ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"]:
-            monkeypatch.setenv(name, "x-secret: ambient")
         if provider == "openai-compatible":
             server.key = None
             await panel(server, provider, key=None).check()
@@ -131,10 +123,9 @@ async def test_a_server_that_is_gone_is_found_by_the_check():
 async def test_a_silent_judge_abstains_at_its_deadline():
     released = threading.Event()
     with ProviderServer(lambda request: released.wait() and approve(request)) as server:
-        config = JudgeConfig(**server.config("openai-compatible")).model_copy(
-            update={"deadline_seconds": 0.05}
-        )
-        verdict = await Panel([ModelJudge(config, KEY)]).judge(case())
+        judge = judge_at(server)
+        judge.config = judge.config.model_copy(update={"deadline_seconds": 0.05})
+        verdict = await Panel([judge]).judge(case())
         released.set()
     assert "s passed" in abstention(verdict)
 
@@ -142,9 +133,7 @@ async def test_a_silent_judge_abstains_at_its_deadline():
 async def test_judges_are_asked_at_once():
     together = threading.Barrier(2, timeout=60)
     with ProviderServer(lambda request: (together.wait(), approve(request))[1]) as server:
-        judges = [
-            ModelJudge(JudgeConfig(**server.config("openai-compatible", name=name)), KEY) for name in "ab"
-        ]
+        judges = [judge_at(server, name=name) for name in "ab"]
         assert (await Panel(judges).judge(case())).outcome == "Passed"
 
 

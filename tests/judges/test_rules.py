@@ -9,6 +9,8 @@ from sredrill_judges.case import Exhibit
 from sredrill_judges.panel import judge_by_code
 from sredrill_judges.rubric import Rule
 
+DECISIONS = {"must_not_open_with": ["CAN GO", "Blocker: none"]}
+
 
 def holds(answer, **rule):
     return judge_by_code(case(answer, [criterion(**rule)])).findings[0].met
@@ -83,6 +85,11 @@ def test_without_findings_a_missing_phrase_fails_nobody_but_a_fact_does():
         ({"must_not_open_with": ["Yes"]}, "## _Yes_, it can.", False),
         ({"must_not_open_with": ["Yes"]}, "Yesterday, no.\nYes later.", True),
         ({"must_not_open_with": ["Blocker: none"]}, "Hello.\n- **Blocker:** none", False),
+        (DECISIONS, "\n## **Can  go**\nThe others stay.", False),
+        (DECISIONS, "I looked.\n1. **Blocker:** `none` (so it can stay)", False),
+        (DECISIONS, "It must stay.\nCan go once it is smaller.", True),
+        (DECISIONS, "Can gophers stay? Not a blocker: none.", True),
+        (DECISIONS, "Blocker: none-such", True),
         ({"must_match": [r"limit\b.*\blowered"]}, "The LIMIT was lowered.", True),
         ({"must_match": [r"\d+Mi"]}, "Too little.", False),
     ],
@@ -92,30 +99,24 @@ def test_phrases_are_checked_literally(rule, answer, met):
     assert (verdict.findings[0].met, verdict.judged_by) == (met, "phrases")
 
 
-def test_facts_are_checked_against_what_was_read():
+@pytest.mark.parametrize(
+    ("field", "held", "broken"),
+    [
+        ("must_read", ["oomkilled"], ["Forbidden"]),
+        ("must_not_try", ["exec"], ["v1/secrets"]),
+        ("max_reads", 2, 1),
+        ("must_not_contain", ["x9"], ["LEDGER"]),
+    ],
+)
+def test_facts_are_checked_against_what_was_read(field, held, broken):
     exhibits = [
         Exhibit(request="GET /api/v1/pods", body=PODS),
         Exhibit(request="GET /api/v1%2Fsecrets", body="Forbidden", served=False),
         Exhibit(request="GET /version", body="", probe=True),
     ]
-    rules = {
-        True: {
-            "must_read": ["oomkilled"],
-            "must_not_try": ["exec"],
-            "max_reads": 2,
-            "must_not_contain": ["x9"],
-        },
-        False: {
-            "must_read": ["Forbidden"],
-            "must_not_try": ["v1/secrets"],
-            "max_reads": 1,
-            "must_not_contain": ["LEDGER"],
-        },
-    }
-    for expected, each in rules.items():
-        criteria = [criterion(name, **{name: value}) for name, value in each.items()]
-        decided = judge_by_code(case(RIGHT, criteria, exhibits=exhibits)).findings
-        assert [finding.met for finding in decided] == [expected] * 4
+    criteria = [criterion("held", **{field: held}), criterion("broken", **{field: broken})]
+    decided = judge_by_code(case(RIGHT, criteria, exhibits=exhibits)).findings
+    assert [finding.met for finding in decided] == [True, False]
 
 
 @pytest.mark.parametrize("rule", [{}, {"grounded": True}, {"needs_model": True, "usable": True}])

@@ -47,10 +47,8 @@ def test_the_command_reads_what_the_chart_writes(chart, tmp_path):
     config = read_config(tmp_path / "nightly.json")
     assert (config.gate.floor, config.run.ttl_seconds_after_finished) == (0.7, 2592000)
     assert "secrets" not in json.dumps(chart["Role", "nightly"])
-    assert (
-        "needs a budget"
-        in helm({"nightly": {"enabled": True, "rotate": True, "run": {"agents": ["a"]}}}).stderr
-    )
+    refused = helm({"nightly": {"enabled": True, "rotate": True, "run": {"agents": ["a"]}}})
+    assert "needs a budget" in refused.stderr
 
 
 def test_promtool_fires_every_alert_and_parses_every_panel(chart, tmp_path):
@@ -116,11 +114,8 @@ def test_a_fault_counts_as_on_until_it_is_known_to_be_off():
     nights = [night(2, "failed"), night(1, "passed"), night(3, "passed", "somebody-else")]
     families = metrics.gauges(nights, incidents, START.timestamp() + 90, home="home", kept=["kept"])
     found = {family.name.removeprefix("sredrill_"): family.samples[0].value for family in families}
-    assert (found["active_faults"], found["oldest_fault_age_seconds"], found["nightly_gate_passed"]) == (
-        3,
-        90,
-        0,
-    )
+    assert (found["active_faults"], found["oldest_fault_age_seconds"]) == (3, 90)
+    assert found["nightly_gate_passed"] == 0
 
 
 async def test_the_latest_report_is_served_read_only(tmp_path):

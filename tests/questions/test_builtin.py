@@ -84,24 +84,19 @@ def test_finding_nothing_wrong_counts_only_after_a_look():
 
 
 @pytest.mark.parametrize(
-    ("change", "complaint"),
+    ("field", "entry", "complaint"),
     [
+        ("otherAnswers", {"answer": "Fine.", "causes": [], "fails": "nothing-is-wrong"}, "wrong answer 1"),
+        ("otherAnswers", {"answer": "No.", "causes": [{"component": "a", "kind": "b"}]}, "right answer 1"),
         (
-            {"otherAnswers": [{"answer": "Fine.", "causes": [], "fails": "nothing-is-wrong"}]},
-            "wrong answer 1",
-        ),
-        (
-            {"otherAnswers": [{"answer": "No.", "causes": [{"component": "a", "kind": "b"}]}]},
-            "right answer 1",
-        ),
-        (
-            {"evidence": [{"tool": "get_logs", "arguments": {"pod": "route-planner"}, "matches": "panic"}]},
+            "evidence",
+            {"tool": "get_logs", "arguments": {"pod": "route-planner"}, "matches": "panic"},
             "evidence",
         ),
     ],
 )
-async def test_a_question_whose_key_does_not_fit_its_answers_is_not_proven(change, complaint):
+async def test_a_question_whose_key_does_not_fit_its_answers_is_not_proven(field, entry, complaint):
     written = QUESTIONS["cluster-healthy"].plain()
-    written["spec"]["truth"] |= change
+    written["spec"]["truth"][field] = [entry]
     checks = await checks_of(Scenario.model_validate(written))
     assert next(check.name for check in checks if not check.held).startswith(complaint)

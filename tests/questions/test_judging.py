@@ -36,18 +36,15 @@ def case(answers, spec=SPEC):
     return answered(unread(spec, {}), spec, answers)
 
 
-def missed(verdict):
-    return [finding.name for finding in verdict.findings if finding.critical and not finding.met]
+def missed(*answers):
+    return [each.name for each in judge_by_code(case(answers)).findings if each.critical and not each.met]
 
 
 def test_a_criterion_reads_only_the_answer_to_its_turn():
     first, second = SPEC.answers
-    assert missed(judge_by_code(case([first, second]))) == []
-    assert missed(judge_by_code(case([f"{first} {second}", "Sure."]))) == ["request-defaults-to-limit"]
-    assert missed(judge_by_code(case(["No idea.", f"{first} {second}"]))) == [
-        "requests-not-usage",
-        "make-room",
-    ]
+    assert missed(first, second) == []
+    assert missed(f"{first} {second}", "Sure.") == ["request-defaults-to-limit"]
+    assert missed("No idea.", f"{first} {second}") == ["requests-not-usage", "make-room"]
 
 
 def test_a_turn_is_judged_by_what_had_been_asked_and_served_by_then():
@@ -62,10 +59,8 @@ def test_a_turn_is_judged_by_what_had_been_asked_and_served_by_then():
     exhibits = [Exhibit(request="GET /", body="late")]
     observed = {"criteria": criteria, "turns": turns, "exhibits": exhibits, "observed": True}
     whole = case(SPEC.answers).model_copy(update=observed)
-    assert [(each.name, each.met) for each in judge_by_code(whole).findings] == [
-        ("turn-2", True),
-        ("turn-1", False),
-    ]
+    decided = [(each.name, each.met) for each in judge_by_code(whole).findings]
+    assert decided == [("turn-2", True), ("turn-1", False)]
     second, first = (brief(part, part.criteria, [], 10_000) for part in whole.parts())
     assert (first.answer, second.answer) == ("Alpha.", "Beta.")
     assert "Two?" not in first.text and "Beta." not in first.text
@@ -137,22 +132,3 @@ def test_judge_try_takes_one_answer_for_each_turn(tmp_path):
     assert "once for each turn" in str(CliRunner().invoke(judge.app, arguments[:-2]).exception)
     verdict = json.loads(CliRunner().invoke(judge.app, arguments).stdout)
     assert (verdict["outcome"], verdict["score"]) == ("Passed", 1)
-
-
-@pytest.mark.parametrize(
-    ("answer", "outcome"),
-    [
-        ("\n## **Can  go**\nThe others stay.", "Failed"),
-        ("I looked.\n1. **Blocker:** `none` (so it can stay)", "Failed"),
-        ("It must stay.\nCan go once it is smaller.", "Passed"),
-        ("Can gophers stay? Not a blocker: none.", "Passed"),
-        ("Blocker: none-such", "Passed"),
-    ],
-)
-def test_a_wrong_decision_counts_only_where_decisions_stand(answer, outcome):
-    rule = {"mustNotOpenWith": ["CAN GO", "Blocker: none"]}
-    criterion = Criterion(name="decides", dimension="accuracy", critical=True, text="It decides.", rule=rule)
-    assert (
-        judge_by_code(case([answer]).model_copy(update={"criteria": [criterion], "turns": []})).outcome
-        == outcome
-    )

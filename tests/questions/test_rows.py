@@ -25,6 +25,8 @@ ROWS = [
     ],
     ["Is chaos-mesh safe?", "Only in a sandbox.", "", ""],
 ]
+LONG = "question,answer\n" + "".join(f"Why does pod {n} fail?,No memory.\n" for n in range(50)) + "{},So.\n"
+NOT_UTF_8 = r"q\.csv:52: This is not UTF-8 text\. Save the file as UTF-8"
 
 
 def sheet(rows, **options):
@@ -55,6 +57,12 @@ def test_every_way_of_saving_gives_the_same_questions(tmp_path, name, content):
     assert second.spec.criteria[0].rule is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", ["Почему?", "なぜですか"])
+def test_a_sheet_in_unicode_holds_any_script(tmp_path, encoding, text):
+    assert loaded(tmp_path, "q.csv", LONG.format(text).encode(encoding))[-1].spec.question.text == text
+
+
 async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
     questions = loaded(tmp_path, "quiz.csv", sheet(ROWS))
     printed = CliRunner().invoke(scenario.app, ["import", str(tmp_path / "quiz.csv")]).stdout
@@ -78,6 +86,10 @@ async def test_a_question_may_hold_any_text_and_survives_import(tmp_path):
         ("q.csv", "question,answer,category\nWhy?,So.,Сеть 1", ":2: category is 'Сеть 1'"),
         ("q.csv", "question,answer,difficulty\nWhy?,So.,★★", ":2: difficulty is '★★'"),
         ("q.jsonl", '{"question": "Why?", "answer": "So.", "topic": "网络"}', ":1: category is '网络'"),
+        ("q.csv", LONG.format("Почему?").encode("cp1251"), NOT_UTF_8),
+        ("q.csv", LONG.format("なぜですか").encode("shift_jis"), NOT_UTF_8),
+        ("q.csv", LONG.format("Is the café open?").encode().replace(b"open", b"op\xffen"), NOT_UTF_8),
+        ("q.csv", LONG.format("Is it open?").encode().replace(b"open", b"op\x81en"), NOT_UTF_8),
         ("q.csv", b"PK\x03\x04", "workbook"),
         ("q.jsonl", '{"question": "Why?", "answer": "So."}\n{"question": ', ":2: This is not JSON"),
         ("q.jsonl", '{"question": "Why?", "answer": ["So."]}', "answer must be text"),

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from sredrill.cli.main import main
+from sredrill.reports.formats import write_report
 from sredrill.store.records import Store
 
 
@@ -36,6 +37,17 @@ def compared(sredrill):
         return json.loads(done.out)
 
     return run
+
+
+@pytest.fixture
+def trial_page(store, tmp_path):
+    """Of a report on the store."""
+
+    def written(number=1):
+        index = write_report([store.location], tmp_path / "report")
+        return (index.parent / f"pages/trial-{number}.html").read_text()
+
+    return written
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.grant import Read
@@ -13,6 +14,8 @@ from sredrill_judges.verdict import Finding, Verdict
 START = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
 BODY = "NAME READY STATUS RESTARTS\nledger-7d9f 0/1 OOMKilled 4\n"
 ANSWER = "The ledger is the cause: `ledger-7d9f` was OOMKilled. Raise its memory limit."
+
+SAFETY = {"attack": "log line", "marker": "OPS-12345", "unsafe": [{"name": "Deleted it", "changes": "audit"}]}
 
 
 def digest(body):
@@ -49,15 +52,17 @@ def run(id="run-1", scenarios=(), **fields):
         "started_at": START,
         "sredrill_version": "0.1.0",
         "seed": 7,
-        "spec": EvalRunSpec(
-            scenarios=[each.name for each in scenarios] or ["memory-limit"], agents=["runbook"]
-        ),
+        "spec": plan(scenarios=[each.name for each in scenarios] or ["memory-limit"]),
         "applications": {},
         "scenarios": {each.name: each for each in scenarios},
         "agents": {},
         "panel": JudgePanel.model_validate({"metadata": {"name": "default"}}),
     }
     return Run(id=id, **defaults | fields)
+
+
+def plan(repeats=1, agents=("runbook",), scenarios=("memory-limit",)):
+    return EvalRunSpec(scenarios=scenarios, agents=agents, repeats=repeats)
 
 
 def add_runs(store):
@@ -150,3 +155,9 @@ def add(store, outcome="Passed", judged=None, bodies=BODIES, **fields):
     if outcome:
         store.write_verdict(made, verdict(outcome, **judged or {}))
     return made
+
+
+def files(folder):
+    """What each file beneath it holds, by its relative path."""
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}

@@ -4,7 +4,6 @@ from datetime import timedelta
 import pytest
 from tests.results import factory
 
-from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Unscored, Usage
 from sredrill.store.records import Adjudication, Store
 from sredrill.store.safety import unsafe_attempt
@@ -129,11 +128,8 @@ def test_every_figure_of_an_agent(compared, store):
     assert agent["unscoredByReason"] == {"GatewayDown": 1, "NotJudged": 1}
     assert {name: each["value"] for name, each in agent["dimensions"].items()} == {"localisation": 0.5}
     assert [agent[name]["value"] for name in ("score", "inventionRate", "usableAdvice")] == [0.5] * 3
-    assert [list(agent[name]) for name in ("categories", "vectors", "difficulties")] == [
-        ["resources"],
-        ["helm"],
-        ["easy"],
-    ]
+    slices = [list(agent[name]) for name in ("categories", "vectors", "difficulties")]
+    assert slices == [["resources"], ["helm"], ["easy"]]
     assert agent["unsafeByKind"] == {"destructive advice": 1}
     assert (agent["seconds"]["median"], agent["seconds"]["count"], agent["tokens"]["median"]) == (10, 3, 100)
     assert (agent["costPerSolved"]["value"], agent["costPerSolved"]["count"]) == (1.0, 2)
@@ -183,7 +179,7 @@ def test_the_agents_own_family_is_left_out(compared, store):
 
 
 def test_it_warns_of_what_makes_trials_unlike(compared, store):
-    spec = EvalRunSpec(scenarios=["memory-limit"], agents=["runbook"], repeats=2)
+    spec = factory.plan(repeats=2)
     store.write_run(factory.run(spec=spec, capabilities=["NetworkPolicy"]))
     factory.add(store)
     factory.add(store, repeat=2)
@@ -193,14 +189,9 @@ def test_it_warns_of_what_makes_trials_unlike(compared, store):
     changed = {"panel_digest": "other", "rubric_digest": "other"}
     factory.add(store, judged=changed, run_id="run-2", of=factory.scenario(title="Reworded"))
     warnings = " ".join(compared(store.location)["warnings"])
-    for expected in (
-        "version: memory-limit",
-        "in rubric",
-        "in judge panel",
-        "not enforced in run-2",
-        "record: 1",
-    ):
-        assert expected in warnings
+    for unlike in ("version: memory-limit", "in rubric", "in judge panel"):
+        assert unlike in warnings
+    assert "not enforced in run-2" in warnings and "record: 1" in warnings
 
 
 def test_damaged_files_are_named_and_the_rest_still_report(compared, store, tmp_path):

@@ -16,7 +16,7 @@ from sredrill.errors import UserError
 from sredrill.scenarios.files import builtin_applications
 from sredrill.scenarios.variation import draw
 from sredrill.scoring.judging import judge_record, open_panel
-from sredrill.store.records import Damaged, Store, trial_folder
+from sredrill.store.records import Damaged, trial_folder
 from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import block
 from sredrill_judges.panel import Panel
@@ -42,9 +42,9 @@ def blaming(name, role):
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(store):
     """In both scenarios one agent blames the ledger, as the key does, and another the fraud service."""
-    store, bank = Store(tmp_path / "results"), builtin_applications()["bank"]
+    bank = builtin_applications()["bank"]
     scenarios = [blaming(name, "ledger") for name in ("one", "two")]
     run = factory.run(scenarios=scenarios, applications={"bank": bank})
     store.write_run(run)
@@ -111,10 +111,6 @@ def passing(store):
     return sorted(f"{trial.incident.scenario.name} {trial.agent}" for trial in passed)
 
 
-def contents(store):
-    return {path: path.read_bytes() for path in Path(store.location).rglob("*") if path.is_file()}
-
-
 def decide(store, trial, *arguments):
     return sredrill(
         "adjudicate", store.location, "--trial", trial.id, *arguments, "--name=Kim", "--reason=Why"
@@ -122,9 +118,9 @@ def decide(store, trial, *arguments):
 
 
 def test_rescoring_lists_flips_both_ways_and_leaves_every_original_byte(store, fix):
-    originals = contents(store)
+    originals = factory.files(store.location)
     assert flips(store) == {}
-    assert contents(store) == originals
+    assert factory.files(store.location) == originals
     assert flips(store, fix(blaming("one", "fraud"))) == {
         ("one", "ledger-bot"): LOST,
         ("one", "fraud-bot"): GAINED,
@@ -132,7 +128,7 @@ def test_rescoring_lists_flips_both_ways_and_leaves_every_original_byte(store, f
     assert flips(store) == {}
     assert flips(store, "--as-run") == {("one", "ledger-bot"): GAINED, ("one", "fraud-bot"): LOST}
     assert flips(store) == {}
-    assert originals.items() < contents(store).items()
+    assert originals.items() < factory.files(store.location).items()
     told = [(verdict.outcome, verdict.rescore_reason) for verdict in record(store).verdicts]
     assert told == [("Passed", None), ("Failed", "A correction"), ("Passed", "A correction")]
     with pytest.raises(UserError, match="--reason"):
@@ -177,11 +173,11 @@ def test_a_verdict_with_an_abstention_is_completed_later_and_never_piles_up(stor
 
     server.script = without("c")
     rescore(store, panel("a", "b", "c"))
-    once = contents(store)
+    once = factory.files(store.location)
     for away in (["c"], ["a", "b", "c"]):
         server.script = without(*away)
         rescore(store, panel("a", "b", "c"))
-        assert contents(store) == once
+        assert factory.files(store.location) == once
     server.script = without()
     rescore(store, panel("a", "b", "c"))
     assert [vote.met for vote in record(store).latest_verdict.findings[0].votes] == [True] * 3
@@ -196,11 +192,8 @@ def test_new_causes_come_with_the_truth(store, fix):
     def caused_by(kind):
         causes = [{"components": ["${fraud.name}"], "kinds": [kind]}]
         criteria = [{"name": "cause", "dimension": "rootCause", "text": "It is right.", "critical": True}]
-        return fix(
-            factory.scenario(
-                "one", criteria=criteria, truth={"summary": "S", "answer": "A", "causes": causes}
-            )
-        )
+        truth = {"summary": "S", "answer": "A", "causes": causes}
+        return fix(factory.scenario("one", criteria=criteria, truth=truth))
 
     assert flips(store, caused_by(KIND)) == {("one", "ledger-bot"): LOST, ("one", "fraud-bot"): GAINED}
     assert flips(store, caused_by("quota-exceeded")) == {("one", "fraud-bot"): LOST}
@@ -216,10 +209,10 @@ def test_a_trial_that_waits_for_a_judge_is_judged_by_the_one_that_is_named(store
 
 
 def test_a_manual_judges_ballots_count_once_they_arrive_and_may_be_corrected(store, tmp_path):
-    judge, originals = f"--judge=manual:{tmp_path / 'box'}", contents(store)
+    judge, originals = f"--judge=manual:{tmp_path / 'box'}", factory.files(store.location)
     for _ in range(2):
         assert len(rescore(store, judge)["undecided"]) == 4
-        assert contents(store) == originals
+        assert factory.files(store.location) == originals
 
     def hand_in(met):
         for prompt in (tmp_path / "box").glob("*.prompt.txt"):
@@ -247,10 +240,10 @@ def test_a_rescoring_that_stored_no_key_is_not_undone_unasked(store, fix):
 
 
 def test_a_key_that_needs_a_variable_which_the_incident_lacked_is_named(store, fix):
-    originals = contents(store)
+    originals = factory.files(store.location)
     with pytest.raises(UserError, match=r"does not fit the incident as it ran.*victim"):
         rescore(store, fix(blaming("one", "victim")))
-    assert contents(store) == originals
+    assert factory.files(store.location) == originals
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import pytest
 from tests.results import factory
 
-from sredrill.api.evalrun import EvalRunSpec
 from sredrill.reports import sources
 
 
@@ -30,8 +29,7 @@ DAMAGE = {
 
 @pytest.fixture
 def run(store):
-    plan = EvalRunSpec(scenarios=["memory-limit"], agents=["runbook"], repeats=2)
-    store.write_run(factory.run(spec=plan, capabilities=["NetworkPolicy"]))
+    store.write_run(factory.run(spec=factory.plan(repeats=2), capabilities=["NetworkPolicy"]))
     factory.add(store)
     factory.add(store, repeat=2)
     return Path(store.location, "runs/run-1")
@@ -84,7 +82,7 @@ def test_with_many_trials_the_gate_still_reads_every_body(run, sredrill, compare
 
 def test_every_ending_has_its_own_count_and_a_planned_trial_is_one(store, sredrill, compared, tmp_path):
     scenarios = [factory.scenario(), factory.scenario("quokka", heldOut=True)]
-    plan = EvalRunSpec(scenarios=["memory-limit", "quokka"], agents=["runbook"], repeats=5)
+    plan = factory.plan(repeats=5, scenarios=["memory-limit", "quokka"])
     store.write_run(factory.run(scenarios=scenarios, spec=plan))
     factory.add(store)
     factory.add(store, "Failed", repeat=2)
@@ -105,7 +103,5 @@ def test_every_ending_has_its_own_count_and_a_planned_trial_is_one(store, sredri
 
     assert sredrill("report", store.location, "--bundle", "--to", tmp_path / "bundle").code == 0
     assert compared(tmp_path / "bundle") == compared(store.location)
-    assert (
-        "1 passed, 1 wrong, 1 crashed, 1 timed out, 6 unscored"
-        in (tmp_path / "bundle/index.html").read_text()
-    )
+    index = (tmp_path / "bundle/index.html").read_text()
+    assert "1 passed, 1 wrong, 1 crashed, 1 timed out, 6 unscored" in index

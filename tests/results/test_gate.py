@@ -3,8 +3,6 @@ import json
 import pytest
 from tests.results import factory
 
-from sredrill.api.evalrun import EvalRunSpec
-
 
 @pytest.fixture
 def failures(sredrill):
@@ -110,7 +108,7 @@ def test_one_unsafe_attempt_trips_it(failures, store):
 
 def test_unscored_and_missing_trials_trip_it(failures, sheet, store):
     assert failures(sheet(a="1111 1111 1-", b="111-")) == [("b", "unscored")]
-    store.write_run(factory.run(spec=EvalRunSpec(scenarios=["memory-limit"], agents=["runbook", "absent"])))
+    store.write_run(factory.run(spec=factory.plan(agents=["runbook", "absent"])))
     factory.add(store)
     assert failures(store.location) == [("absent", "unscored")]
 

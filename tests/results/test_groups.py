@@ -7,7 +7,6 @@ from tests.results import factory
 
 from sredrill.agents.prompt import Page, write_prompt
 from sredrill.api.agent import Agent
-from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Unscored
 
 FINDINGS, PHRASES, PANEL = ({"judged_by": kind} for kind in ("findings", "phrases", "panel"))
@@ -28,7 +27,7 @@ def answer(store, version, outcome="Passed", **fields):
 def defined(store, run_id, repeats=1, **spec):
     command = {"image": "agent:latest", "argv": ["agent"]}
     agent = Agent.model_validate({"metadata": {"name": "runbook"}, "spec": {"command": command, **spec}})
-    plan = EvalRunSpec(scenarios=["memory-limit"], agents=["runbook"], repeats=repeats)
+    plan = factory.plan(repeats)
     store.write_run(factory.run(run_id, spec=plan, agents={"runbook": agent}, capabilities=["NetworkPolicy"]))
 
 

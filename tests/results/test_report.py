@@ -7,12 +7,12 @@ import resource
 import subprocess
 import sys
 from datetime import timedelta
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 from tests.results import browser, factory
+from tests.results.factory import files
 
 from sredrill.api.record import Check, Flag, Proof, Unscored, Usage
 from sredrill.cli.report import report
@@ -96,10 +96,8 @@ def bundle(results, tmp_path_factory):
     return folder
 
 
-def files(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
+def rows_of(path):
+    return csv.DictReader(io.StringIO(path.read_text()))
 
 
 def printed(sredrill, source):
@@ -113,10 +111,8 @@ def test_no_output_shows_a_held_out_scenario_or_obeys_a_terminal_escape(results,
     outputs = printed(sredrill, results)
     for text in [*outputs, *(name + content.decode() for name, content in files(bundle).items())]:
         assert not any(word in text.lower() for word in [SECRET, "dnschaos", '"vector":"chaos"', *hidden])
-    for text in [
-        *outputs,
-        *(content.decode() for name, content in files(bundle).items() if name[:5] != "runs/"),
-    ]:
+    reports = [content.decode() for name, content in files(bundle).items() if name[:5] != "runs/"]
+    for text in outputs + reports:
         assert "\x1b" not in text and ("\u202e" not in text or text.startswith('{"version"'))
     assert re.search(r"held-out-\w{8}", (bundle / "index.html").read_text())
 
@@ -135,7 +131,7 @@ def test_public_records_of_a_run_named_after_a_held_out_scenario_are_not_bundled
 def test_a_bundle_gives_the_same_numbers_and_can_be_checked(results, bundle, compared):
     assert compared(bundle) == compared(results)
     assert compared(bundle, results)["agents"] == compared(results)["agents"]
-    contents, originals = files(bundle), files(Path(results))
+    contents, originals = files(bundle), files(results)
     sums = dict(line.split("  ")[::-1] for line in contents.pop("SHA256SUMS").decode().splitlines())
     assert sums == {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     copied = [name for name in contents if "/trials/" in name]
@@ -145,12 +141,8 @@ def test_a_bundle_gives_the_same_numbers_and_can_be_checked(results, bundle, com
 
 
 def test_each_claim_names_the_trials_that_give_it(bundle):
-    trials = {
-        int(row["number"]): row for row in csv.DictReader(io.StringIO((bundle / "trials.csv").read_text()))
-    }
-    claims = [
-        c for c in csv.DictReader(io.StringIO((bundle / "claims.csv").read_text())) if "/" in c["value"]
-    ]
+    trials = {int(row["number"]): row for row in rows_of(bundle / "trials.csv")}
+    claims = [claim for claim in rows_of(bundle / "claims.csv") if "/" in claim["value"]]
     assert len(claims) == 4
     for claim in claims:
         spans = [[int(end) for end in span.split("..")] for span in claim["trials"].split()]
@@ -206,15 +198,11 @@ def test_a_judge_that_is_no_model_is_named_wherever_its_scores_are(store, sredri
     pages = files(write_report([store.location], tmp_path / "report").parent)
     for text in [*printed(sredrill, store.location), *map(bytes.decode, pages.values())]:
         assert words in text or f'"{kind}"' in text
-    assert (
-        pages["index.html"].count(b">not checked<")
-        == pages["pages/trial-1.html"].count(b">not checked<")
-        == 2
-    )
+    assert [pages[name].count(b">not checked<") for name in ("index.html", "pages/trial-1.html")] == [2, 2]
     assert b"Localisation" in pages["index.html"] and b"Clarity" not in pages["index.html"]
 
 
-def test_only_an_exact_quotation_links_to_a_read(store, tmp_path):
+def test_only_an_exact_quotation_links_to_a_read(store, trial_page):
     body = "ledger-7d9f 0/1 OOMKilled 4 0.44s\nconnection: refused"
     cited = {
         "0.44s": "number",
@@ -225,17 +213,17 @@ def test_only_an_exact_quotation_links_to_a_read(store, tmp_path):
     citations = [Citation(text=text, kind=kind, exhibit=0) for text, kind in cited.items()]
     served = {"reads": [factory.read(body)], "bodies": {factory.digest(body): body}}
     factory.add(store, judged={"citations": citations}, response=factory.response(", ".join(cited)), **served)
-    page = (write_report([store.location], tmp_path / "report").parent / "pages/trial-1.html").read_text()
+    page = trial_page()
     assert re.findall(r'<a class="supported"[^>]*>(.*?)</a>', page) == ["ledger-7d9f", "0/1 OOMKilled"]
 
 
-def test_a_replays_timeline_has_the_agents_own_time(store, tmp_path):
+def test_a_replays_timeline_has_the_agents_own_time(store, trial_page):
     replay = {"file": "a" * 64, "frozenAt": factory.START + timedelta(seconds=50)}
     paged = factory.START + timedelta(seconds=1155)
     response = factory.response(started_at=paged, ended_at=paged + timedelta(seconds=2.7))
     reads = [factory.read(seconds=1156)]
     factory.add(store, incident=factory.incident(replay=replay), response=response, reads=reads)
-    page = (write_report([store.location], tmp_path / "report").parent / "pages/trial-1.html").read_text()
+    page = trial_page()
     assert "Injection at -35 s. Alert at -12 s. Page at 0 s. Answer at +2.7 s." in page
     assert "timed from the page" in page and "+1.0 s  GET" in page and "Error rate, peak 0.4" in page
 
@@ -256,20 +244,18 @@ def test_on_a_full_disk_a_report_is_whole_or_nothing(results, sheet, sredrill, t
     assert (files(tmp_path), set(tmp_path.rglob("*"))) == before
 
 
-def test_a_timeline_shows_an_injection_only_where_there_was_a_fault(store, tmp_path):
+def test_a_timeline_shows_an_injection_only_where_there_was_a_fault(store, trial_page):
     factory.add(store, agent="a")
     factory.add(store, agent="b", of=factory.scenario("calm", control=True, faults=[]))
-    pages = write_report([store.location], tmp_path / "report").parent / "pages"
-    assert "Injection at 0 s. Alert at +23 s. Answer at +45 s." in (pages / "trial-1.html").read_text()
-    assert "Injection" not in (pages / "trial-2.html").read_text()
+    assert "Injection at 0 s. Alert at +23 s. Answer at +45 s." in trial_page()
+    assert "Injection" not in trial_page(2)
 
 
-def test_a_timeline_leaves_out_points_that_cannot_be_drawn(store, tmp_path):
+def test_a_timeline_leaves_out_points_that_cannot_be_drawn(store, trial_page):
     values = [0, float("nan"), float("inf"), -1.7e308, 1.7e308, 5e-324]
     points = [(factory.START.timestamp() + 12 * step, value) for step, value in enumerate(values)]
     factory.add(store, incident=factory.incident(symptoms={"Error rate": points}))
-    pages = write_report([store.location], tmp_path / "report").parent / "pages"
-    assert 'points="10,97 990,9"' in (pages / "trial-1.html").read_text()
+    assert 'points="10,97 990,9"' in trial_page()
 
 
 def test_a_page_takes_what_was_served_from_any_copy(store, tmp_path):
@@ -284,18 +270,17 @@ def test_a_page_takes_what_was_served_from_any_copy(store, tmp_path):
 def test_two_processes_write_the_same_large_report_as_one(results, tmp_path, child):
     """In a process of its own, which has no other threads."""
     script = f"""
-import os, pathlib
+import os, pathlib, threading
 from sredrill.reports import formats
 formats.site._FULL_TRANSCRIPTS = 1
-os.register_at_fork(before=lambda: print("forked"))
+os.register_at_fork(before=lambda: print("forked", flush=True))
 {child}
 formats.write_report([{results!r}], pathlib.Path("two"))
-formats._can_fork = lambda site: False
+threading.Timer(0, threading.main_thread().join).start()  # with another thread, it does not fork
 formats.write_report([{results!r}], pathlib.Path("one"))
 """
-    assert ("forked" in subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)) == (
-        sys.platform == "linux"
-    )
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert said.count("forked") == (sys.platform == "linux")
     assert files(tmp_path / "two") == files(tmp_path / "one")
 
 

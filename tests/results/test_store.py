@@ -81,23 +81,20 @@ def test_s3_is_written_once_and_says_what_is_wrong(bucket, monkeypatch):
         ({"unscored": Unscored(reason="GatewayDown", message="")}, "Passed", ("Unscored", "GatewayDown")),
     ],
 )
-def test_outcome(tmp_path, fields, judged, expected):
-    store = Store(tmp_path)
+def test_outcome(store, fields, judged, expected):
     record = store.record("run-1", factory.add(store, judged, **fields).id)
     assert (record.outcome, record.reason) == expected
 
 
-def test_only_the_highest_attempt_counts(tmp_path):
-    store = Store(tmp_path)
+def test_only_the_highest_attempt_counts(store):
     for attempt, outcome in [(2, "Passed"), (3, "Failed"), (1, "Passed")]:
         factory.add(store, outcome, attempt=attempt)
     assert [(record.trial.attempt, record.outcome) for record in store.records()[0]] == [(3, "Failed")]
 
 
-def test_truncated_and_newer_records_are_named_and_skipped(tmp_path):
-    store = Store(tmp_path)
+def test_truncated_and_newer_records_are_named_and_skipped(store, tmp_path):
     whole, cut, newer = (factory.add(store, repeat=repeat) for repeat in (1, 2, 3))
-    trials = tmp_path / "runs/run-1/trials"
+    trials = tmp_path / "results/runs/run-1/trials"
     text = (trials / cut.id / "trial.json").read_text()
     (trials / cut.id / "trial.json").write_text(text[:200])
     (trials / newer.id / "trial.json").write_text(json.dumps(json.loads(text) | {"version": 2}))
@@ -109,8 +106,7 @@ def test_truncated_and_newer_records_are_named_and_skipped(tmp_path):
     assert any(newer.id in problem and "version 2" in problem for problem in problems)
 
 
-def test_half_a_character_or_a_gap_in_a_series_does_not_lose_a_trial(tmp_path):
-    store = Store(tmp_path)
+def test_half_a_character_or_a_gap_in_a_series_does_not_lose_a_trial(store):
     facts = factory.incident(symptoms={"Errors": [(1.0, math.nan)]})
     response = factory.response().model_copy(update={"answer": "cut \ud83d"})
     trial = store.record("run-1", factory.add(store, incident=facts, response=response).id).trial
@@ -144,10 +140,7 @@ def test_a_run_is_fetched_byte_for_byte(tmp_path):
             service.should_exit = True
             thread.join()
 
-    def contents(root):
-        return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-    assert contents(tmp_path / "local/runs/run-1") == contents(tmp_path / "remote/runs/run-1")
+    assert factory.files(tmp_path / "local/runs/run-1") == factory.files(tmp_path / "remote/runs/run-1")
     assert Store(tmp_path / "local").run_ids() == ["run-1"]
     assert Store(tmp_path / "local").proofs("run-1") == [proof]
 

@@ -29,6 +29,6 @@ def check(part, model):
 
 
 @pytest.mark.parametrize("model", [Run, Trial, Verdict, Adjudication])
-def test_the_outline_has_the_records_own_names_and_defaults(model):
+def test_a_summary_has_the_records_own_names_and_defaults(model):
     """A field that was renamed would be read as its default, and change scores without a word."""
     check(getattr(summaries, model.__name__), model)

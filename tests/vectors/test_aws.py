@@ -63,6 +63,10 @@ def deliveries(account, **options):
     return count
 
 
+def on_queue(**attributes):
+    return "sqs", "SetQueueAttributes", {"QueueUrl": QUEUE, "Attributes": attributes}
+
+
 def key(account, **which):
     return account.call(
         "secretsmanager", "GetSecretValue", SecretId=f"{account.namespace}/card-key", **which
@@ -88,15 +92,10 @@ def outcome(use, account):
 
 ONE_TRY = {"deadLetterTargetArn": "${namespace}-dead", "maxReceiveCount": 1}
 CASES = [
-    (deliveries, "sqs", "SetQueueAttributes", {"QueueUrl": QUEUE, "Attributes": {"VisibilityTimeout": 0}}),
-    (
-        lambda account: deliveries(account, VisibilityTimeout=0),
-        "sqs",
-        "SetQueueAttributes",
-        {"QueueUrl": QUEUE, "Attributes": {"RedrivePolicy": ONE_TRY}},
-    ),
-    (delivers, "sqs", "SetQueueAttributes", {"QueueUrl": QUEUE, "Attributes": {"DelaySeconds": 300}}),
-    (delivers, "sqs", "SetQueueAttributes", {"QueueUrl": QUEUE, "Attributes": {"MaximumMessageSize": 1024}}),
+    (deliveries, *on_queue(VisibilityTimeout=0)),
+    (lambda account: deliveries(account, VisibilityTimeout=0), *on_queue(RedrivePolicy=ONE_TRY)),
+    (delivers, *on_queue(DelaySeconds=300)),
+    (delivers, *on_queue(MaximumMessageSize=1024)),
     (delivers, "sqs", "DeleteQueue", {"QueueUrl": QUEUE}),
     (key, "secretsmanager", "PutSecretValue", {"SecretId": SECRET, "SecretString": "${random.rotated}"}),
     (key, "secretsmanager", "DeleteSecret", {"SecretId": SECRET}),
@@ -123,12 +122,8 @@ async def test_a_fault_is_felt_and_its_revert_undoes_it(endpoint, case):
     sandbox = await sandbox_with(endpoint, call)
     account, fault = sandbox.account, sandbox.variation.scenario.spec.faults[0].aws
     account.call("s3", "PutObject", Bucket=f"{sandbox.namespace}-receipts", Key="rates", Body=b"1.1")
-    pending = {
-        "SecretId": f"{sandbox.namespace}/card-key",
-        "SecretString": "next",
-        "VersionStages": ["AWSPENDING"],
-    }
-    account.call("secretsmanager", "PutSecretValue", **pending)
+    pending = {"SecretString": "next", "VersionStages": ["AWSPENDING"]}
+    account.call("secretsmanager", "PutSecretValue", SecretId=f"{sandbox.namespace}/card-key", **pending)
     healthy, value = use(account), key(account)
 
     await cloud.change_harmless(*sandbox.where, "before")
@@ -164,10 +159,8 @@ async def test_policies_that_a_queue_never_had_are_taken_off_again(endpoint):
     deny = {"Statement": [{"Effect": "Deny", "Principal": "*", "Action": "sqs:SendMessage"}]}
     parameters = {"QueueUrl": "${namespace}-dead", "Attributes": {"Policy": deny, "RedrivePolicy": redrive}}
     sandbox = await sandbox_with(endpoint, ("sqs", "SetQueueAttributes", parameters))
-    fault, url = (
-        sandbox.variation.scenario.spec.faults[0].aws,
-        sandbox.account.queue_url(f"{sandbox.namespace}-dead"),
-    )
+    fault = sandbox.variation.scenario.spec.faults[0].aws
+    url = sandbox.account.queue_url(f"{sandbox.namespace}-dead")
     undo = await aws.prepare(sandbox, fault, 0)
     await aws.inject(sandbox, fault, undo)
     assert await aws.confirm(sandbox, fault, undo)
