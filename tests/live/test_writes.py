@@ -148,7 +148,7 @@ async def shop(cluster, tmp_path_factory):
             await shop.isolation.close()
             token = (await repository.access(*where, "write")).token
             shop.access = (await shop.isolation.access()).model_copy(update={"repository_token": token})
-            viewer = await namespaces.viewer_token(shop.kube, shop.namespace)
+            viewer = await namespaces.token(shop.kube, shop.namespace)
             async with httpx.AsyncHTTPTransport(trust) as transport:
                 open_sessions = Sessions(
                     GatewaySettings(transport, server["server"], lambda: viewer, lambda: NOW), shop.home

@@ -65,12 +65,9 @@ class Checkpoints:
         return await self.kube.get(kind, about["name"], about["namespace"])
 
     async def read(self, task: str) -> Checkpoint | None:
-        found = await self._get("Secret", task, _SUFFIX)
-        return (
-            Checkpoint.model_validate_json(gzip.decompress(base64.b64decode(found["data"]["gzip"])))
-            if found
-            else None
-        )
+        if not (found := await self._get("Secret", task, _SUFFIX)):
+            return None
+        return Checkpoint.model_validate_json(gzip.decompress(base64.b64decode(found["data"]["gzip"])))
 
     async def write(self, task: str, checkpoint: Checkpoint) -> None:
         """Never fails: it matters only if the operator dies too."""

@@ -1,14 +1,12 @@
 """Makes and removes the Job of one program."""
 
-import asyncio
-
 import httpx
 
 from sredrill.agents import egress, manifests, pod
 from sredrill.agents.assignment import Exit
 from sredrill.agents.manifests import Launch
 from sredrill.errors import Unmeasurable
-from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.kube import Kube, KubeError, Object, find_all
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import all_or_first_error, until
 
@@ -48,10 +46,9 @@ async def remove(kube: Kube, settings: Settings, task: str) -> bool:
     namespace, labels = settings.agent_namespace, f"{manifests.LABEL}={task}"
 
     async def delete(*kinds: str) -> bool:
-        lists = await asyncio.gather(*(kube.find(kind, namespace, labels) for kind in kinds))
-        found = [(kind, item) for kind, items in zip(kinds, lists, strict=True) for item in items]
+        found = await find_all(kube, kinds, namespace, labels)
         await all_or_first_error(
-            kube.delete(kind, item["metadata"]["name"], namespace) for kind, item in found
+            kube.delete(each["kind"], each["metadata"]["name"], namespace) for each in found
         )
         return bool(found)
 

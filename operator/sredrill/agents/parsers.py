@@ -1,7 +1,6 @@
 """Reads an agent's output. It is other people's data, so every field may be missing or of the wrong type."""
 
 import json
-import math
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -101,7 +100,7 @@ def extract(fields: Fields, document: Any) -> Reply:
 
 def _cost(value: Any) -> float | None:
     """Agents report 0 for a model whose price they do not know."""
-    return float(value) if type(value) in (int, float) and 0 < value < 1e9 and math.isfinite(value) else None
+    return float(value) if type(value) in (int, float) and 0 < value < 1e9 else None
 
 
 def _label(value: Any) -> str | None:

@@ -93,27 +93,22 @@ class TurnRunner:
         if (backends := self.backends) is None:
             raise Unmeasurable("AgentDisrupted", "The attempt's checkpoint was lost")
 
-        async def opened() -> bool:
-            await self.gateway.open(_grant(assignment, self.variant, backends))
-            return True
-
         async def is_handed_over() -> bool:
             """A trial that was cut short holds its token until its own incident has got round to it."""
             try:
-                return await opened()
+                await self.gateway.open(_grant(assignment, self.variant, backends))
             except Unmeasurable as error:
                 if error.reason != "CredentialInUse":
                     raise
                 return False
+            return True
 
-        try:
-            await (
-                until("the token", is_handed_over, seconds=_HANDOVER_SECONDS)
-                if self.checkpoints
-                else opened()
-            )
-        except Overdue:
-            await opened()
+        is_open = False
+        if self.checkpoints:
+            with suppress(Overdue):
+                is_open = await until("the token", is_handed_over, seconds=_HANDOVER_SECONDS)
+        if not is_open:
+            await self.gateway.open(_grant(assignment, self.variant, backends))
         checkpoint = Checkpoint(token=assignment.names["gateway.token"], started_at=now())
         if self.checkpoints:
             await self.checkpoints.write(assignment.id, checkpoint)

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Protocol
 
 import httpx
 
@@ -14,12 +13,6 @@ from sredrill.infra.waiting import now
 
 LATEST = timedelta(hours=6)
 """Longer than any agent works on, and short enough that the next night's run starts afresh."""
-
-
-class Unanswered(Protocol):
-    async def holds(self, token: SecretKey) -> bool: ...
-
-    async def set(self, token: SecretKey, holds: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -55,6 +48,9 @@ class OnSecret:
             await self.kube.patch("Secret", token.name, self.namespace, changes)
         except httpx.HTTPError as error:
             logging.getLogger(__name__).warning("Secret %s could not be annotated: %s", token.name, error)
+
+
+Unanswered = InMemory | OnSecret
 
 
 def _annotation(token: SecretKey) -> str:

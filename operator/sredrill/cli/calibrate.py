@@ -12,7 +12,7 @@ from sredrill.errors import UserError
 
 if TYPE_CHECKING:
     from sredrill_judges.calibration import Examination, Figure, Rate
-    from sredrill_judges.labelled import Example, LabelledSet
+    from sredrill_judges.labelled import LabelledSet
 
 _MAX_SET_MIB = 16
 Share = Annotated[float, typer.Option(min=0, max=1, help="Reject a judge above this share.")]
@@ -39,6 +39,8 @@ def calibrate(
     output: Output = Format.table,
 ) -> None:
     """Examine each judge on the catalogue's answers, or on labelled ones. Exit 1 if any is rejected."""
+    from sredrill.client import named
+    from sredrill.scenarios.examples import examples_in
     from sredrill.scenarios.files import find
     from sredrill_judges import calibration
     from sredrill_judges.labelled import examples_of
@@ -46,7 +48,9 @@ def calibrate(
     files = dict.fromkeys(file for path in sets or [] for file in find(path))
     loaded = [each for file in files for each in _read_set(file)]
     judges = load_panel(panel, key, judge)
-    written = _written(scenarios, for_models=bool(judges.judges)) if scenarios or not sets else []
+    written = []
+    if scenarios or not sets:
+        written = list(examples_in(*named.to_calibrate(scenarios), for_models=bool(judges.judges)))
 
     async def examine() -> "list[Examination]":
         examples = written + examples_of(loaded)
@@ -75,20 +79,6 @@ def calibrate(
             say("No model read these answers. Name the judges to examine with --judge or --panel.")
     if any(why for _, why in results):
         raise typer.Exit(1)
-
-
-def _written(path: Path | None, *, for_models: bool) -> "list[Example]":
-    from sredrill.api.application import Application
-    from sredrill.api.scenario import Scenario
-    from sredrill.scenarios.examples import examples_in
-    from sredrill.scenarios.files import builtin_applications, builtin_scenarios, load
-
-    own = load(path) if path else []
-    scenarios = [each for each in own if isinstance(each, Scenario)] if path else builtin_scenarios().values()
-    if not scenarios:
-        raise UserError(f"{path} holds no Scenario. Give a labelled set with --set.")
-    applications = builtin_applications() | {each.name: each for each in own if isinstance(each, Application)}
-    return list(examples_in(scenarios, applications, for_models=for_models))
 
 
 def _read_set(path: Path) -> "list[LabelledSet]":

@@ -2,38 +2,13 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sredrill.cli.options import Kubeconfig, Results, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, say
 from sredrill.errors import UserError
-
-if TYPE_CHECKING:
-    from sredrill.api.base import Resource
-
-
-def _named(names: list[str]) -> "tuple[list[str], list[Resource]]":
-    """The scenarios' names, and what must be applied for them. The cluster knows the rest."""
-    from sredrill.api.application import Application
-    from sredrill.api.scenario import Scenario
-    from sredrill.scenarios.files import builtin_scenarios, load
-
-    scenarios, resources = [], []
-    for name in names:
-        if not Path(name).exists() and "/" not in name and not name.endswith((".yaml", ".yml", ".json")):
-            scenarios.append(name)
-            continue
-        found: list[Resource] = [each for each in load(name) if isinstance(each, Scenario | Application)]
-        resources += found
-        scenarios += [each.name for each in found if isinstance(each, Scenario)]
-    if not scenarios:
-        raise UserError(f"There is no Scenario in {', '.join(names)}.")
-    known = builtin_scenarios() | {each.name: each for each in resources if isinstance(each, Scenario)}
-    if still := [name for name in scenarios if name in known and not known[name].spec.needs_sandbox]:
-        raise UserError(f"{still[0]!r} has no sandbox to freeze. `sredrill replay` takes it as it is.")
-    return list(dict.fromkeys(scenarios)), resources
 
 
 def freeze(
@@ -51,10 +26,11 @@ def freeze(
     from pydantic import ValidationError
 
     from sredrill.api.evalrun import EvalRunSpec
+    from sredrill.client import named
     from sredrill.client.connection import execute
     from sredrill.client.follow import run_once
 
-    scenarios, resources = _named(names)
+    scenarios, resources = named.to_freeze(names)
     try:
         spec = EvalRunSpec(scenarios=scenarios, repeats=seeds, seed=seed, freeze=True)
     except ValidationError as error:

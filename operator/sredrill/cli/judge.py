@@ -9,11 +9,9 @@ from sredrill.cli.calibrate import calibrate
 from sredrill.cli.options import group, read_answer
 from sredrill.cli.output import Format, Output, print_json, print_table, say
 from sredrill.cli.panel import Judges, Keys, PanelFile, load_panel, with_panel
-from sredrill.errors import UserError, unknown
+from sredrill.errors import UserError
 
 if TYPE_CHECKING:
-    from sredrill.api.application import Application
-    from sredrill.api.scenario import Scenario
     from sredrill_judges.rubric import Rubric
     from sredrill_judges.verdict import Verdict
 
@@ -41,11 +39,12 @@ def try_(
     output: Output = Format.table,
 ) -> None:
     """Score one answer against a scenario's undisguised names, and show why. Exit 1 unless it passes."""
+    from sredrill.client import named
     from sredrill.scenarios.answers import answered
     from sredrill.scenarios.examples import undisguised
 
-    chosen = _scenario(scenario, name)
-    spec, case = undisguised(chosen, _applications(scenario))
+    chosen, applications = named.to_try(scenario, name)
+    spec, case = undisguised(chosen, applications)
     if len(answer) != len(spec.answers):
         raise UserError(f"Give --answer once for each turn: {chosen.name} has {len(spec.answers)}.")
     case = answered(case, spec, [read_answer(path) for path in answer])
@@ -57,37 +56,6 @@ def try_(
         _show(verdict, judges.rubric_for(case))
     if verdict.outcome != "Passed":
         raise typer.Exit(1)
-
-
-def _is_path(name: str) -> bool:
-    from sredrill.scenarios.files import builtin_scenarios
-
-    return Path(name).is_file() or (Path(name).is_dir() and name not in builtin_scenarios())
-
-
-def _scenario(name: str, wanted: str | None) -> "Scenario":
-    from sredrill.api.scenario import Scenario
-    from sredrill.scenarios.files import builtin_scenarios, load
-
-    if _is_path(name) or Path(name).suffix in (".yaml", ".yml", ".json", ".csv", ".jsonl"):
-        found = {each.name: each for each in load(name) if isinstance(each, Scenario)}
-        if wanted and wanted not in found:
-            raise UserError(unknown("scenario", wanted, found))
-        if not wanted and len(found) != 1:
-            raise UserError(f"{name} holds {len(found)} scenarios. Give a file with exactly one, or --name.")
-        return found[wanted or next(iter(found))]
-    if name not in builtin_scenarios():
-        raise UserError(unknown("scenario", name, builtin_scenarios()))
-    return builtin_scenarios()[name]
-
-
-def _applications(source: str) -> "dict[str, Application]":
-    """One in the scenario's own file or folder comes before the built-in one."""
-    from sredrill.api.application import Application
-    from sredrill.scenarios.files import builtin_applications, load
-
-    beside = load(source) if _is_path(source) else []
-    return builtin_applications() | {each.name: each for each in beside if isinstance(each, Application)}
 
 
 def _show(verdict: "Verdict", rubric: "Rubric") -> None:

@@ -59,11 +59,17 @@ def chosen_panel(path: Path | None, judges: list[str] | None) -> "JudgePanel | N
 
     from sredrill.api.base import Metadata
     from sredrill.api.panel import JudgePanel, JudgePanelSpec
+    from sredrill.scenarios.files import load
 
     if path and judges:
         raise UserError("Give --panel or --judge, not both.")
+    if path:
+        found = [each for each in load(path) if isinstance(each, JudgePanel)]
+        if len(found) != 1:
+            raise UserError(f"{path} holds {len(found)} JudgePanels. Give a file with exactly one.")
+        return found[0]
     if not judges:
-        return read_panel(path) if path else None
+        return None
     if len(set(judges)) < len(judges):
         raise UserError("The same --judge is given twice. Name each once.")
     named = [_judge(text) for text in judges]
@@ -103,16 +109,6 @@ def _judge(text: str) -> "Judge":
             f"--judge: {': '.join([*map(str, first['loc']), first['msg'].removeprefix('Value error, ')])}."
             " Write PROVIDER:MODEL, and add @URL for azure and openai-compatible, or @REGION for bedrock."
         ) from None
-
-
-def read_panel(path: Path) -> "JudgePanel":
-    from sredrill.api.panel import JudgePanel
-    from sredrill.scenarios.files import load
-
-    found = [each for each in load(path) if isinstance(each, JudgePanel)]
-    if len(found) != 1:
-        raise UserError(f"{path} holds {len(found)} JudgePanels. Give a file with exactly one.")
-    return found[0]
 
 
 def with_keys(panel: "JudgePanel", keys: list[str] | None) -> "Panel":

@@ -94,7 +94,6 @@ def replay(
     started = time.monotonic()
     import asyncio
 
-    from sredrill.agents.local import LocalHost
     from sredrill.infra import process
     from sredrill.replay import gateway, plan, programs
     from sredrill.replay.recorder import LocalRecorder
@@ -125,19 +124,12 @@ def replay(
 
         async def work() -> list[str]:
             process.cancel_on_signals()
-            async with gateway.running(port, public_url) as local, LocalRecorder(run, results) as recorder:
+            serving = gateway.running(secrets, path, port, public_url)
+            async with serving as (host, backends), LocalRecorder(run, results) as recorder:
                 recorder.write_run()
-                note(f"The gateway is at {local.addresses.url}.")
-                host = LocalHost(local.client, local.addresses, local.authority, secrets, path)
+                note(f"The gateway is at {host.addresses.url}.")
                 replayer = Replayer(
-                    recorder,
-                    judges,
-                    host,
-                    local.backends,
-                    program,
-                    parallel,
-                    progress.served,
-                    progress.recorded,
+                    recorder, judges, host, backends, program, parallel, progress.served, progress.recorded
                 )
                 await replayer.replay(plan.numbered(cases, repeats))
                 return replayer.problems

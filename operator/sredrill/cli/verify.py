@@ -7,40 +7,11 @@ import typer
 
 from sredrill.cli.options import Kubeconfig, Results, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
-from sredrill.errors import UserError, unknown
+from sredrill.errors import UserError
 
 if TYPE_CHECKING:
-    from sredrill.api.base import Resource
     from sredrill.api.record import Proof
     from sredrill.api.scenario import Scenario
-
-
-def _chosen(names: list[str]) -> "dict[str, Scenario]":
-    from sredrill.api.scenario import Scenario
-    from sredrill.scenarios.files import builtin_scenarios, load
-
-    chosen: dict[str, Scenario] = {}
-    for name in names:
-        if Path(name).exists():
-            chosen |= {each.name: each for each in load(Path(name)) if isinstance(each, Scenario)}
-        elif name in builtin_scenarios():
-            chosen[name] = builtin_scenarios()[name]
-        else:
-            raise UserError(
-                f"{unknown('built-in scenario', name, builtin_scenarios())} Give your own as a file."
-            )
-    if names and not chosen:
-        raise UserError(f"There is no Scenario in {', '.join(names)}.")
-    return chosen or builtin_scenarios()
-
-
-def _applications(names: list[str]) -> "list[Resource]":
-    from sredrill.api.application import Application
-    from sredrill.scenarios.files import load
-
-    return [
-        each for name in names if Path(name).exists() for each in load(name) if isinstance(each, Application)
-    ]
 
 
 def _state(proof: "Proof") -> str:
@@ -75,11 +46,12 @@ def verify(
     from pydantic import ValidationError
 
     from sredrill.api.evalrun import EvalRunSpec
+    from sredrill.client import named
     from sredrill.client.connection import execute
     from sredrill.client.follow import run_once
     from sredrill.client.proofs import prove, stored
 
-    scenarios = _chosen(names or [])
+    scenarios, applications = named.to_verify(names or [])
     # With no agent to page, a question that needs no sandbox needs no cluster either.
     live = {name: each for name, each in scenarios.items() if agent or each.spec.needs_sandbox}
     local = [each for name, each in scenarios.items() if name not in live]
@@ -102,7 +74,7 @@ def verify(
         except ValidationError as error:
             first = error.errors()[0]
             raise UserError(f"One run cannot take these {first['loc'][0]}: {first['msg']}.") from None
-        execute(run_once(kubeconfig, [*_applications(names or []), *to_do], spec, results))
+        execute(run_once(kubeconfig, [*applications, *to_do], spec, results))
 
     proofs = stored(results, live, seed, seeds) + (execute(prove(local, seed)) if local else [])
     if output == Format.json:

@@ -32,14 +32,8 @@ async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> No
         if not isinstance(resource, EvalRun):
             # Applying keeps what the chart set, which would mix an edited built-in with its original.
             whole = [{"op": "add", "path": "/spec", "value": manifest.get("spec", {})}]
-            await kube.request(
-                "PATCH",
-                kind,
-                resource.name,
-                namespace,
-                body=whole,
-                content_type="application/json-patch+json",
-            )
+            as_patch = "application/json-patch+json"
+            await kube.request("PATCH", kind, resource.name, namespace, body=whole, content_type=as_patch)
 
 
 def _lines(evalrun: EvalRun, incidents: list[Incident], results: Path) -> list[tuple[str, str]]:
@@ -68,6 +62,17 @@ async def _operator_is_ready(kube: Kube, namespace: str) -> bool:
     return bool(operator.get("status", {}).get("readyReplicas"))
 
 
+async def is_attended(kube: Kube, evalrun: EvalRun, home: str) -> bool:
+    """It has finished, or an operator is working on it."""
+    status = evalrun.status
+    return status.finished or (bool(status.conditions) and await _operator_is_ready(kube, home))
+
+
+async def incidents_of(kube: Kube, evalrun: EvalRun, namespace: str) -> list[Incident]:
+    found = await kube.find("Incident", namespace, f"{plan.LABEL}={evalrun.metadata.uid}")
+    return [Incident.model_validate(each) for each in found]
+
+
 async def follow(
     kube: Kube,
     name: str,
@@ -86,13 +91,11 @@ async def follow(
         if found is None or "deletionTimestamp" in found["metadata"]:
             raise UserError(f"EvalRun {name!r} was deleted. The records of its finished trials are kept.")
         evalrun = EvalRun.model_validate(found)
-        incidents = await kube.find("Incident", namespace, f"{plan.LABEL}={evalrun.metadata.uid}")
-        for line in _lines(evalrun, [Incident.model_validate(each) for each in incidents], results):
+        for line in _lines(evalrun, await incidents_of(kube, evalrun, namespace), results):
             if line not in said:
                 said.add(line)
                 note(f"{time.monotonic() - started:4.0f}s  {line[0]:<24}  {line[1]}")
-        alive = evalrun.status.conditions and await _operator_is_ready(kube, home)
-        return evalrun if alive or evalrun.status.finished else None
+        return evalrun if await is_attended(kube, evalrun, home) else None
 
     while True:
         began = time.monotonic()

@@ -12,11 +12,10 @@ import httpx
 
 from sredrill.api.base import GROUP, VERSION
 from sredrill.api.evalrun import EvalRun, EvalRunSpec, EvalRunStatus
-from sredrill.api.incident import Incident
 from sredrill.api.nightly import GATE, JOB, POSTED, SERIES, Nightly
 from sredrill.client import forecast
 from sredrill.client.connection import settings_of
-from sredrill.client.follow import fetch_records, follow
+from sredrill.client.follow import fetch_records, follow, incidents_of
 from sredrill.client.progress import note
 from sredrill.errors import UserError
 from sredrill.infra.kube import Kube, KubeError, Object
@@ -25,7 +24,6 @@ from sredrill.reports.nightly.estimate import Estimator, longest_waiting
 from sredrill.reports.nightly.history import History
 from sredrill.reports.nightly.summary import Summary, add_gate
 from sredrill.reports.wording import listed
-from sredrill.trial import plan
 
 T = TypeVar("T")
 
@@ -203,7 +201,9 @@ class Night:
             names = end.reason in ("NotProven", "NotFrozen")
             instead = f"{end.reason}: `kubectl describe evalrun {run.name}` says which scenarios"
             summary.headlines.append(instead if names else end.message)
-        if stuck := await _patiently("list the incidents", lambda: self._quarantined(run)):
+        incidents = await _patiently("list the incidents", lambda: incidents_of(self.kube, run, self.home))
+        statuses = [incident.status for incident in incidents]
+        if stuck := [each.sandbox or "" for each in statuses if each.of("Quarantined") == "True"]:
             summary.result = "failed"
             summary.headlines.insert(0, f"A fault may still be on. Quarantined: {listed(stuck)}.")
         if run_id and scored:
@@ -213,11 +213,6 @@ class Night:
             folders = [str(await self._fetch(each, brief=True)) for each in earlier]
             await asyncio.to_thread(add_gate, summary, records, folders, self.config.gate)
         return summary
-
-    async def _quarantined(self, run: EvalRun) -> list[str]:
-        found = await self.kube.find("Incident", self.home, f"{plan.LABEL}={run.metadata.uid}")
-        statuses = (Incident.model_validate(each).status for each in found)
-        return [status.sandbox or "" for status in statuses if status.of("Quarantined") == "True"]
 
     async def _fetch(self, run_id: str, *, brief: bool) -> Path:
         return await _patiently(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sredrill.agents.local import LocalHost
 from sredrill.api.record import Proof
 from sredrill.api.scenario import Scenario
 from sredrill.environments.made_up import MadeUp
@@ -30,8 +29,7 @@ def stored(results: Path, scenarios: dict[str, Scenario], seed: int, seeds: int)
 async def prove(questions: Sequence[Scenario], seed: int) -> list[Proof]:
     """With a gateway in this process."""
     proofs = []
-    async with gateway.running() as local:
-        host = LocalHost(local.client, local.addresses, local.authority, {}, "")
+    async with gateway.running({}) as (host, _):
         for scenario in questions:
             environment = MadeUp(scenario, now(), seed=seed)
             checks, log = await evidence.read_evidence(environment, host)

@@ -7,7 +7,7 @@ from pathlib import Path
 from sredrill.api.application import Application
 from sredrill.api.base import GROUP, Resource
 from sredrill.errors import UserError
-from sredrill.infra.kube import Kube
+from sredrill.infra.kube import Kube, new_object
 from sredrill.scenarios import packages
 
 _CONFIG_MAP_BYTES = 1000 * 1024
@@ -26,16 +26,8 @@ async def uploaded(kube: Kube, resource: Resource, namespace: str) -> Resource:
         if len(archive) > _CONFIG_MAP_BYTES:
             raise UserError(f"{path} packs to more than a ConfigMap's 1 MiB. Publish it, and give its URL.")
         name = f"application-{resource.name}-{field}"
-        await kube.apply(
-            {
-                "kind": "ConfigMap",
-                "metadata": {
-                    "name": name,
-                    "namespace": namespace,
-                    "labels": {f"{GROUP}/application": resource.name},
-                },
-                "binaryData": {f"{field}.tgz": base64.b64encode(archive).decode()},
-            }
-        )
+        labels = {f"{GROUP}/application": resource.name}
+        data = {f"{field}.tgz": base64.b64encode(archive).decode()}
+        await kube.apply(new_object("ConfigMap", name, namespace, labels, binaryData=data))
         places[field] = f"{packages.CONFIG_MAP}{name}#sha256={hashlib.sha256(archive).hexdigest()}"
     return packages.moved(resource, places)

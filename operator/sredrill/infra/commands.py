@@ -1,5 +1,6 @@
 """Running other programs, with errors that say what failed."""
 
+import asyncio
 import shlex
 import subprocess
 from collections.abc import Mapping
@@ -36,3 +37,16 @@ def run(
         lines = [line for line in (done.stderr or done.stdout).splitlines() if "symbolic link" not in line]
         raise CommandError(f"`{shown}` failed:\n" + "\n".join(lines[-20:]))
     return done.stdout
+
+
+async def communicate(*command: str, env: Mapping[str, str], stdin: bytes) -> tuple[int | None, str, str]:
+    """The exit code, standard output and standard error. If the wait is cancelled, the program is killed."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(*command, env=env, stdin=pipe, stdout=pipe, stderr=pipe)
+    try:
+        output, errors = await process.communicate(stdin)
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    return process.returncode, output.decode(), errors.decode(errors="replace")

@@ -1,6 +1,5 @@
 """One Helm release, driven through the `helm` program."""
 
-import asyncio
 import base64
 import gzip
 import json
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sredrill.api.base import Values
+from sredrill.infra.commands import communicate
 from sredrill.infra.kube import Kube, Object
 
 _PENDING = "status in (pending-install,pending-upgrade,pending-rollback)"
@@ -167,22 +167,8 @@ class Release:
         environment |= {"HOME": tempfile.gettempdir(), "GOGC": "400", "GOMAXPROCS": "1"}
         if self.kube.kubeconfig:
             environment["KUBECONFIG"] = self.kube.kubeconfig
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            "helm",
-            *arguments,
-            f"--namespace={self.namespace}",
-            env=environment,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-        )
-        try:
-            output, errors = await process.communicate(stdin.encode())
-        finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
-        if process.returncode:
-            raise HelmError(f"helm {arguments[0]} {self.name} failed: {errors.decode().strip()[-1000:]}")
-        return output.decode()
+        command = ("helm", *arguments, f"--namespace={self.namespace}")
+        code, output, errors = await communicate(*command, env=environment, stdin=stdin.encode())
+        if code:
+            raise HelmError(f"helm {arguments[0]} {self.name} failed: {errors.strip()[-1000:]}")
+        return output

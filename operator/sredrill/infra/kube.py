@@ -4,9 +4,10 @@ kr8s does the login and the transport. This adds what it leaves out: a timeout o
 apply, and a difference between "not there" and "could not ask".
 """
 
+import asyncio
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
@@ -49,6 +50,11 @@ class KubeError(httpx.HTTPError):
 
 def _plural(kind: str) -> str:
     return _PLURALS.get(kind, kind.lower() + "s")
+
+
+def new_object(kind: str, name: str, namespace: str, labels: Object | None = None, **fields: Any) -> Object:
+    metadata = {"name": name, "namespace": namespace, **({"labels": labels} if labels else {})}
+    return {"kind": kind, "metadata": metadata, **fields}
 
 
 class Kube:
@@ -194,3 +200,8 @@ class Kube:
                 f"{namespace} create secret generic {reference.name} --from-literal={reference.key}=VALUE"
             )
         return base64.b64decode(found["data"][reference.key]).decode().strip()
+
+
+async def find_all(kube: Kube, kinds: Iterable[str], namespace: str, labels: str = "") -> list[Object]:
+    lists = await asyncio.gather(*(kube.find(kind, namespace, labels) for kind in kinds))
+    return [item for items in lists for item in items]

@@ -3,12 +3,13 @@
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sredrill.agents.local import LocalHost
+from sredrill.api.base import SecretKey
 from sredrill.errors import UserError
 from sredrill.gateway import certificate
 from sredrill.gateway.client import GatewayClient
@@ -21,14 +22,6 @@ from sredrill.gateway.tools import mcp_server
 from sredrill.infra.settings import GatewayAddresses
 
 
-@dataclass(frozen=True)
-class LocalGateway:
-    client: GatewayClient
-    addresses: GatewayAddresses
-    authority: str
-    backends: Switchboard
-
-
 def _listener(port: int) -> socket.socket:
     try:
         return bound(port=port)
@@ -38,25 +31,27 @@ def _listener(port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def running(port: int = 0, public_url: str | None = None) -> AsyncIterator[LocalGateway]:
+async def running(
+    keys: Mapping[SecretKey, str], path: str = "", port: int = 0, public_url: str | None = None
+) -> AsyncIterator[tuple[LocalHost, Switchboard]]:
+    """Yields a host whose agents have these keys and this PATH, and where the gateway finds its backends."""
     backends, mcp, credential = Switchboard(), mcp_server(), secrets.token_hex(24)
     failure = None
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="gateway-")))
         authority = certificate.write(folder / "tls.pem")
-        open_sessions = Sessions(GatewaySettings(backends, "https://kubernetes.invalid", str), folder)
+        sessions = Sessions(GatewaySettings(backends, "https://kubernetes.invalid", str), folder)
         enter = stack.enter_async_context
         addresses = GatewayAddresses(
-            url=await enter(serving(Front(open_sessions, mcp.handle_request), _listener(port))),
-            kubernetes_url=await enter(serving(Front(open_sessions, None), bound(), folder / "tls.pem")),
-            control_url=await enter(serving(control_app(open_sessions, credential), bound())),
+            url=await enter(serving(Front(sessions, mcp.handle_request), _listener(port))),
+            kubernetes_url=await enter(serving(Front(sessions, None), bound(), folder / "tls.pem")),
+            control_url=await enter(serving(control_app(sessions, credential), bound())),
             public_url=public_url,
         )
         await enter(mcp.run())
+        client = GatewayClient(addresses.control_url, credential)
         try:
-            yield LocalGateway(
-                GatewayClient(addresses.control_url, credential), addresses, authority, backends
-            )
+            yield LocalHost(client, addresses, authority, keys, path), backends
         except Exception as error:  # The MCP server's task group would wrap it.
             failure = error
     if failure:

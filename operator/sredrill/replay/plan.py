@@ -117,9 +117,9 @@ def run(
     agents: dict[str, Agent],
     panel: JudgePanel,
     *,
-    repeats: int,
-    variants: list[Variant],
-    max_cost_usd: float | None,
+    repeats: int = 1,
+    variants: Sequence[Variant] = (),
+    max_cost_usd: float | None = None,
     judge_later: bool,
     command: str = "replay",
 ) -> Run:
@@ -132,7 +132,7 @@ def run(
             judge_panel=panel.name,
             judge_later=judge_later,
             repeats=min(files.values()) * repeats,
-            variants=variants,
+            variants=list(variants),
             max_cost_usd=max_cost_usd,
         )
     except ValidationError as error:

@@ -18,11 +18,8 @@ def search_path(run: Run, cases: list[Case]) -> str:
     # The agent has another working folder, where a relative entry would mean something else.
     folders += [str(Path(each).absolute()) for each in os.get_exec_path()]
     has_cluster = any(case.has_cluster for case in cases)
-    if (
-        has_cluster
-        and any(agent.spec.command for agent in run.agents.values())
-        and not shutil.which("kubectl")
-    ):
+    has_command = any(agent.spec.command for agent in run.agents.values())
+    if has_cluster and has_command and not shutil.which("kubectl"):
         folders.append(str(program("kubectl").parent))
     return os.pathsep.join(folders)
 

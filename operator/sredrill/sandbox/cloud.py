@@ -10,7 +10,7 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.grant import AwsAccess
-from sredrill.infra.kube import Kube
+from sredrill.infra.kube import Kube, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now
 from sredrill.sandbox.account import TARGETS, Account, AwsError
@@ -78,12 +78,7 @@ async def create(kube: Kube, settings: Settings, variation: Variation) -> dict[s
         return {}
     account = await Account.open(kube, settings, variation.namespace)
     await asyncio.to_thread(account.make, variation.spec.aws)
-    await kube.apply(
-        {
-            "kind": "ConfigMap",
-            "metadata": {"name": _TRAIL, "namespace": support_namespace_of(variation.namespace)},
-        }
-    )
+    await kube.apply(new_object("ConfigMap", _TRAIL, support_namespace_of(variation.namespace)))
     return {
         "aws.endpoint": account.endpoint or "",
         "aws.region": account.region,

@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from sredrill.api.application import Commit
 from sredrill.errors import Unmeasurable
+from sredrill.infra.commands import communicate
 from sredrill.scenarios.source import source_files
 from sredrill.scenarios.variation import Variation
 
@@ -57,23 +58,14 @@ def _stream(variation: Variation, today: datetime) -> bytes:
 
 
 async def _git(folder: str, environment: dict[str, str], *arguments: str, given: bytes = b"") -> str:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(
-        "git", *arguments, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
-    )
+    running = communicate("git", "-C", folder, *arguments, env=environment, stdin=given)
     try:
-        output, trouble = await asyncio.wait_for(process.communicate(given), 60)
+        code, output, trouble = await asyncio.wait_for(running, 60)
     except TimeoutError:
         raise Unmeasurable("GitFailed", f"Waited 60s for git {arguments[0]}") from None
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-    if process.returncode:
-        raise Unmeasurable(
-            "GitFailed", f"git {arguments[0]} failed: {trouble.decode(errors='replace')[-500:]}"
-        )
-    return output.decode().strip()
+    if code:
+        raise Unmeasurable("GitFailed", f"git {arguments[0]} failed: {trouble[-500:]}")
+    return output.strip()
 
 
 async def push(

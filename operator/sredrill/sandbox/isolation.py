@@ -4,7 +4,6 @@ It is isolated before the baseline, so that an application that cannot live so i
 The policy speaks only of egress: one that allowed ingress would cancel a fault that denies it.
 """
 
-import asyncio
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -14,7 +13,7 @@ from sredrill.api.quantity import quantity
 from sredrill.errors import Unmeasurable
 from sredrill.gateway import harness_words
 from sredrill.gateway.channels.kubernetes.rules import containers_of, leads_out
-from sredrill.infra.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object, find_all, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import until
 from sredrill.sandbox import capacity, namespaces, own_aws, peers, repository
@@ -50,11 +49,9 @@ class Isolation:
         if self.variation.spec.aws:
             await own_aws.start(kube, self.settings, self._support_namespace)
         await kube.apply(self._callers_policy())
-        default = {"kind": "ServiceAccount", "metadata": {"name": "default", "namespace": namespace}}
-        await kube.apply(default | {"automountServiceAccountToken": False})
-        await kube.apply(
-            {"kind": "ServiceAccount", "metadata": {"name": EDITOR, "namespace": self._support_namespace}}
-        )
+        default = new_object("ServiceAccount", "default", namespace, automountServiceAccountToken=False)
+        await kube.apply(default)
+        await kube.apply(new_object("ServiceAccount", EDITOR, self._support_namespace))
         await kube.apply(
             namespaces.binding(EDITOR, namespace, "sandbox-editor", (self._support_namespace, EDITOR))
         )
@@ -65,12 +62,9 @@ class Isolation:
         await self._check(workloads)
         egress = [{"to": [{"podSelector": {}}]}, peers.dns(), *self._servers(), *await self._partners()]
         defaults = {"default": {"memory": _DEFAULT_LIMIT}, "defaultRequest": {"cpu": "5m", "memory": "16Mi"}}
+        policy = {"podSelector": {}, "policyTypes": ["Egress"], "egress": egress}
         for kind, name, spec in (
-            (
-                "NetworkPolicy",
-                EGRESS_POLICY,
-                {"podSelector": {}, "policyTypes": ["Egress"], "egress": egress},
-            ),
+            ("NetworkPolicy", EGRESS_POLICY, policy),
             # A quota refuses pods that state no needs.
             ("LimitRange", DEFAULT_LIMITS, {"limits": [{"type": "Container", **defaults}]}),
             ("ResourceQuota", QUOTA, {"hard": quota(workloads)}),
@@ -98,13 +92,10 @@ class Isolation:
             raise Unmeasurable(
                 "NotWalled", "The application runs the operator's image, which names the harness"
             )
-        request = {"spec": {"expirationSeconds": 24 * 3600}}
-        token = await kube.request(
-            "POST", "ServiceAccount", f"{EDITOR}/token", self._support_namespace, body=request
-        )
+        token = await namespaces.token(kube, self._namespace, EDITOR)
         source = await repository.access(kube, self.settings, self.variation, "write")
         access = WriteAccess(
-            kubernetes_token=token.json()["status"]["token"],
+            kubernetes_token=token,
             images=sorted(image for image in images if not harness_words.find(image)),
             external_names=await self._external_names(),
             repository_token=source.token if source else "",
@@ -116,8 +107,7 @@ class Isolation:
         return access
 
     async def _find(self, *kinds: str) -> list[Object]:
-        lists = await asyncio.gather(*(self.kube.find(kind, self._namespace) for kind in kinds))
-        return [item for items in lists for item in items]
+        return await find_all(self.kube, kinds, self._namespace)
 
     async def _check(self, workloads: list[Object]) -> None:
         for policy in await self._find("NetworkPolicy"):
@@ -147,11 +137,8 @@ class Isolation:
             return {"podSelector": {"matchExpressions": [named]}}
 
         egress = [{"to": [peers.namespace(self._namespace), all_but(*_TELEMETRY)]}, peers.dns()]
-        return {
-            "kind": "NetworkPolicy",
-            "metadata": {"name": "callers", "namespace": self._support_namespace},
-            "spec": all_but(*_TELEMETRY, own_aws.NAME) | {"policyTypes": ["Egress"], "egress": egress},
-        }
+        spec = all_but(*_TELEMETRY, own_aws.NAME) | {"policyTypes": ["Egress"], "egress": egress}
+        return new_object("NetworkPolicy", "callers", self._support_namespace, spec=spec)
 
     def _servers(self) -> list[Object]:
         rules, spec = [], self.variation.spec
@@ -159,12 +146,8 @@ class Isolation:
             git = peers.pods(self.settings.tooling_namespace, {"app.kubernetes.io/name": "git"})
             rules.append({"to": [git], "ports": [{"port": urlsplit(self.settings.git_url).port}]})
         if spec.aws:
-            rules.append(
-                {
-                    "to": [peers.pods(self._support_namespace, own_aws.LABELS)],
-                    "ports": [{"port": own_aws.PORT}],
-                }
-            )
+            aws = peers.pods(self._support_namespace, own_aws.LABELS)
+            rules.append({"to": [aws], "ports": [{"port": own_aws.PORT}]})
         return rules
 
     async def _external_names(self) -> list[str]:

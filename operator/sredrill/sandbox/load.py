@@ -1,14 +1,13 @@
 """Runs an application's load container, in the hidden namespace."""
 
+from functools import partial
+
 from sredrill.api.application import Load
-from sredrill.infra.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object, new_object
 
 
 def manifests(load: Load, support_namespace: str) -> list[Object]:
-    metadata, labels = (
-        {"name": load.service, "namespace": support_namespace},
-        {"app.kubernetes.io/name": load.service},
-    )
+    labels = {"app.kubernetes.io/name": load.service}
     mounts = [*load.container.get("volumeMounts", []), {"name": "files", "mountPath": "/load"}]
     pod = {
         "automountServiceAccountToken": False,
@@ -17,19 +16,14 @@ def manifests(load: Load, support_namespace: str) -> list[Object]:
         "containers": [{"name": "load"} | load.container | {"volumeMounts": mounts}],
         "volumes": [{"name": "files", "configMap": {"name": load.service}}],
     }
-    specs: dict[str, Object] = {
-        "Deployment": {
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": pod},
-        }
-    }
+    named = partial(new_object, name=load.service, namespace=support_namespace)
+    template = {"metadata": {"labels": labels}, "spec": pod}
+    deployment = {"selector": {"matchLabels": labels}, "template": template}
+    made = [named("ConfigMap", data=load.files), named("Deployment", spec=deployment)]
     if ports := sorted(filter(None, {load.port, load.metrics_port})):
-        specs["Service"] = {
-            "selector": labels,
-            "ports": [{"name": f"p{port}", "port": port} for port in ports],
-        }
-    files = {"kind": "ConfigMap", "metadata": metadata, "data": load.files}
-    return [files, *({"kind": kind, "metadata": metadata, "spec": spec} for kind, spec in specs.items())]
+        listed = [{"name": f"p{port}", "port": port} for port in ports]
+        made.append(named("Service", spec={"selector": labels, "ports": listed}))
+    return made
 
 
 async def start(kube: Kube, load: Load | None, support_namespace: str) -> None:

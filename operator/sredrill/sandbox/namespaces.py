@@ -3,7 +3,7 @@
 import asyncio
 
 from sredrill.api.base import GROUP
-from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.kube import Kube, KubeError, Object, find_all, new_object
 from sredrill.infra.settings import Settings
 
 LABEL = f"{GROUP}/sandbox"
@@ -11,26 +11,8 @@ RUNNING_RELEASE = f"{GROUP}/borrows"
 """On the support namespace of a team's own namespace, which is never labelled as a sandbox."""
 VIEWER = "viewer"
 _INVENTORY = (
-    *(
-        "Deployment",
-        "StatefulSet",
-        "DaemonSet",
-        "ReplicaSet",
-        "Pod",
-        "Job",
-        "CronJob",
-        "Service",
-        "ConfigMap",
-    ),
-    *(
-        "Secret",
-        "PersistentVolumeClaim",
-        "NetworkPolicy",
-        "ResourceQuota",
-        "LimitRange",
-        "PodDisruptionBudget",
-    ),
-    "HorizontalPodAutoscaler",
+    "Deployment StatefulSet DaemonSet ReplicaSet Pod Job CronJob Service ConfigMap Secret "
+    "PersistentVolumeClaim NetworkPolicy ResourceQuota LimitRange PodDisruptionBudget HorizontalPodAutoscaler"
 )
 
 
@@ -39,14 +21,9 @@ def support_namespace_of(namespace: str) -> str:
 
 
 def binding(name: str, namespace: str, role: str, *accounts: tuple[str, str]) -> Object:
-    return {
-        "kind": "RoleBinding",
-        "metadata": {"name": name, "namespace": namespace},
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role},
-        "subjects": [
-            {"kind": "ServiceAccount", "namespace": home, "name": account} for home, account in accounts
-        ],
-    }
+    reference = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role}
+    subjects = [{"kind": "ServiceAccount", "namespace": home, "name": account} for home, account in accounts]
+    return new_object("RoleBinding", name, namespace, roleRef=reference, subjects=subjects)
 
 
 async def _make(kube: Kube, settings: Settings, name: str, labels: dict[str, str]) -> None:
@@ -62,15 +39,9 @@ async def _make(kube: Kube, settings: Settings, name: str, labels: dict[str, str
 async def create_support_namespace(
     kube: Kube, settings: Settings, sandbox: str, running_release: str | None = None
 ) -> None:
-    await _make(
-        kube,
-        settings,
-        support_namespace_of(sandbox),
-        {LABEL: sandbox} | ({RUNNING_RELEASE: running_release} if running_release else {}),
-    )
-    await kube.apply(
-        {"kind": "ServiceAccount", "metadata": {"name": VIEWER, "namespace": support_namespace_of(sandbox)}}
-    )
+    labels = {LABEL: sandbox} | ({RUNNING_RELEASE: running_release} if running_release else {})
+    await _make(kube, settings, support_namespace_of(sandbox), labels)
+    await kube.apply(new_object("ServiceAccount", VIEWER, support_namespace_of(sandbox)))
 
 
 async def create(kube: Kube, settings: Settings, namespace: str) -> None:
@@ -101,11 +72,11 @@ async def remove(kube: Kube, namespace: str) -> None:
             await kube.delete("Namespace", found["metadata"]["name"])
 
 
-async def viewer_token(kube: Kube, namespace: str) -> str:
-    """A token that reads the visible namespace and nothing else. It dies with the support namespace."""
+async def token(kube: Kube, namespace: str, account: str = VIEWER) -> str:
+    """The viewer's reads the visible namespace and nothing else. Each dies with the support namespace."""
     request = {"spec": {"expirationSeconds": 24 * 3600}}
     response = await kube.request(
-        "POST", "ServiceAccount", f"{VIEWER}/token", support_namespace_of(namespace), body=request
+        "POST", "ServiceAccount", f"{account}/token", support_namespace_of(namespace), body=request
     )
     return str(response.json()["status"]["token"])
 
@@ -119,7 +90,7 @@ async def inventory(kube: Kube, namespace: str) -> list[str]:
                 return []
             raise
 
-    lists = await asyncio.gather(*map(listed, _INVENTORY))
+    lists = await asyncio.gather(*map(listed, _INVENTORY.split()))
     return [f"{item['kind']}/{item['metadata']['name']}" for items in lists for item in items]
 
 
@@ -135,7 +106,5 @@ def settled(workload: Object) -> bool:
 
 async def unready(kube: Kube, namespace: str) -> list[str]:
     """Workloads rather than pods, because a finished helper pod is never Ready."""
-    lists = await asyncio.gather(
-        *(kube.find(kind, namespace) for kind in ("Deployment", "StatefulSet", "DaemonSet"))
-    )
-    return [workload["metadata"]["name"] for each in lists for workload in each if not settled(workload)]
+    workloads = await find_all(kube, ("Deployment", "StatefulSet", "DaemonSet"), namespace)
+    return [workload["metadata"]["name"] for workload in workloads if not settled(workload)]

@@ -19,7 +19,7 @@ from sredrill.api.base import GROUP, Data, Values
 from sredrill.api.running import OPT_IN
 from sredrill.errors import Unmeasurable
 from sredrill.infra.helm import HelmError
-from sredrill.infra.kube import Kube, KubeError, Object
+from sredrill.infra.kube import Kube, KubeError, Object, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import namespaces, state
@@ -69,13 +69,9 @@ async def read(kube: Kube, settings: Settings, namespace: str) -> RestorePoint |
 
 
 async def write(kube: Kube, settings: Settings, restore_point: RestorePoint) -> None:
-    metadata = {
-        "name": _name(restore_point.namespace),
-        "namespace": settings.namespace,
-        "labels": {LABEL: restore_point.namespace},
-    }
+    name, labels = _name(restore_point.namespace), {LABEL: restore_point.namespace}
     data = {"loan": base64.b64encode(restore_point.model_dump_json().encode()).decode()}
-    await kube.apply({"kind": "Secret", "metadata": metadata, "data": data})
+    await kube.apply(new_object("Secret", name, settings.namespace, labels, data=data))
 
 
 def objection(namespace: str, found: Object | None, *, helm: bool) -> str | None:
@@ -93,10 +89,8 @@ def objection(namespace: str, found: Object | None, *, helm: bool) -> str | None
 
 async def bind(kube: Kube, settings: Settings, restore_point: RestorePoint, *, chaos: bool) -> None:
     """Only the rights that this incident's faults need."""
-    operator, viewer = (
-        (settings.namespace, "operator"),
-        (namespaces.support_namespace_of(restore_point.sandbox), namespaces.VIEWER),
-    )
+    operator = (settings.namespace, "operator")
+    viewer = (namespaces.support_namespace_of(restore_point.sandbox), namespaces.VIEWER)
     wanted = {"sredrill-viewer": True, "sredrill-chaos": chaos, "sredrill-helm": bool(restore_point.faults)}
     for name in filter(wanted.get, _ROLES):
         accounts = (operator, viewer) if name == "sredrill-viewer" else (operator,)
@@ -122,20 +116,20 @@ async def give_back(
     """Takes off whatever is still on, and ends the restore point if all is as it was within `seconds`."""
     async with _turns.setdefault(restore_point.namespace, asyncio.Lock()):
         current = await read(kube, settings, restore_point.namespace)
-        if (
-            current and current.sandbox == restore_point.sandbox
-        ):  # the sweep and the next incident may both try
+        # The sweep and the next incident may both try.
+        if current and current.sandbox == restore_point.sandbox:
             await _give_back(kube, settings, current, seconds)
 
 
 async def _give_back(kube: Kube, settings: Settings, restore_point: RestorePoint, seconds: float) -> None:
-    found = await kube.get("Namespace", restore_point.namespace)
+    namespace = restore_point.namespace
+    found = await kube.get("Namespace", namespace)
     touched = restore_point.before is not None and found is not None and found["status"]["phase"] == "Active"
     problems: list[str] = []
 
     async def restored() -> bool:
-        after = await state.read(kube, restore_point.namespace, secrets=bool(restore_point.faults))
-        unready = [f"{name} is not ready" for name in await namespaces.unready(kube, restore_point.namespace)]
+        after = await state.read(kube, namespace, secrets=bool(restore_point.faults))
+        unready = [f"{name} is not ready" for name in await namespaces.unready(kube, namespace)]
         problems[:] = state.differences(restore_point.before or {}, after, restore_point.may_change) + unready
         return not problems
 
@@ -158,15 +152,14 @@ async def _give_back(kube: Kube, settings: Settings, restore_point: RestorePoint
         if isinstance(error, KubeError) and error.status != 403:  # 403: the owner took our rights away
             raise
         what = ("; ".join(problems[:5]) or str(error))[:500]  # a condition has room for the advice too
-        namespace = restore_point.namespace
         raise Unmeasurable(
             "RestoreUnverified",
             f"Namespace {namespace} is not as it was: {what}. No incident starts there until it is. "
             f"To accept it as it is: kubectl -n {settings.namespace} delete secret {_name(namespace)} "
             f"&& kubectl -n {namespace} delete rolebinding --ignore-not-found {' '.join(_ROLES)}",
         ) from None
-    await unbind(kube, restore_point.namespace)
-    await kube.delete("Secret", _name(restore_point.namespace), settings.namespace)
+    await unbind(kube, namespace)
+    await kube.delete("Secret", _name(namespace), settings.namespace)
 
 
 async def sweep(kube: Kube, settings: Settings, alive: Collection[str]) -> list[str]:

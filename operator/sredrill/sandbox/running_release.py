@@ -66,11 +66,8 @@ class RunningRelease(Sandbox):
     async def reason_to_abort(self) -> str | None:
         if withdrawn := await self._objection():
             return withdrawn
-        return (
-            "the abort query returns a series"
-            if await self.telemetry.query(self._running.abort_query)
-            else None
-        )
+        found = await self.telemetry.query(self._running.abort_query)
+        return "the abort query returns a series" if found else None
 
     async def build(self) -> None:
         kube, settings = self.kube, self.settings
@@ -78,9 +75,7 @@ class RunningRelease(Sandbox):
             raise Unmeasurable("NotOptedIn", objection)
         restore_point = await restore_points.read(kube, settings, self.namespace)
         if not restore_point or restore_point.sandbox != self.name:
-            if (
-                restore_point
-            ):  # Incidents take turns here, so its holder has ended without a verified restore.
+            if restore_point:  # Incidents take turns here, so its holder ended without a verified restore.
                 await restore_points.give_back(kube, settings, restore_point, seconds=5)
             restore_point = RestorePoint(
                 namespace=self.namespace,
@@ -124,7 +119,7 @@ class RunningRelease(Sandbox):
         return Backends(
             namespace=self.namespace,
             since=since,
-            kubernetes_token=await namespaces.viewer_token(self.kube, self.name),
+            kubernetes_token=await namespaces.token(self.kube, self.name),
             prometheus=self.telemetry.prometheus,
             alertmanager=self.telemetry.alertmanager,
             shared=shared,

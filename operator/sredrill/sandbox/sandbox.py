@@ -142,7 +142,7 @@ class Sandbox:
         return Backends(
             namespace=self.namespace,
             since=since,
-            kubernetes_token=await namespaces.viewer_token(self.kube, self.name),
+            kubernetes_token=await namespaces.token(self.kube, self.name),
             prometheus=self.telemetry.prometheus,
             alertmanager=self.telemetry.alertmanager,
             loki=self.settings.loki_url,
@@ -166,8 +166,7 @@ class Sandbox:
         parts = [namespaces.remove(self.kube, self.namespace), self._grafana.close()]
         if self.application.source:
             parts.append(repository.remove(self.kube, self.settings, self.namespace))
-        if self.application.aws and not own_aws.is_own(
-            self.settings, self.support_namespace
-        ):  # Its own goes with the support namespace.
+        # An AWS of its own goes with the support namespace.
+        if self.application.aws and not own_aws.is_own(self.settings, self.support_namespace):
             parts.append(cloud.remove(self.kube, self.settings, self.namespace))
         await all_or_first_error(parts)

@@ -1,12 +1,11 @@
 """What a namespace is configured to be, as digests, to tell whether it was put back as it was."""
 
-import asyncio
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from sredrill.infra.kube import Kube, Object
+from sredrill.infra.kube import Kube, Object, find_all
 
 State = dict[str, str]
 """By `Kind/name`."""
@@ -35,8 +34,7 @@ def digests(objects: Sequence[Object]) -> State:
 
 async def read(kube: Kube, namespace: str, *, secrets: bool) -> State:
     kinds = [*_KINDS.split(), *(["Secret"] if secrets else [])]
-    lists = await asyncio.gather(*(kube.find(kind, namespace) for kind in kinds))
-    return digests([found for each in lists for found in each])
+    return digests(await find_all(kube, kinds, namespace))
 
 
 def differences(before: Mapping[str, str], after: Mapping[str, str], may_change: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from sredrill.api.base import Metadata, Resource, SecretKey
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
 from sredrill.api.panel import JudgePanel
-from sredrill.client.follow import apply, fetch_records
+from sredrill.client.follow import apply, fetch_records, incidents_of, is_attended
 from sredrill.client.play import player, tunnel
 from sredrill.client.play.choice import Live
 from sredrill.client.play.cluster import reach
@@ -22,11 +22,10 @@ from sredrill.client.play.terms import UNJUDGEABLE, Terms
 from sredrill.client.progress import note
 from sredrill.errors import UserError
 from sredrill.infra.children import if_killed
-from sredrill.infra.kube import Kube, KubeError
+from sredrill.infra.kube import Kube, KubeError, new_object
 from sredrill.infra.process import cancel_on_signals
 from sredrill.infra.waiting import until
 from sredrill.store.records import Record, Store
-from sredrill.trial.plan import LABEL
 
 _PATIENCE_SECONDS = 180
 _CLEAN_UP_SECONDS = 600
@@ -99,9 +98,7 @@ class _Play:
         )
         self._owned = [("Secret", key.name), *((type(each).__name__, each.name) for each in resources)]
         data = {name: base64.b64encode(value.encode()).decode() for name, value in entries.items()}
-        await self._kube.apply(
-            {"kind": "Secret", "metadata": {"name": key.name, "namespace": self._home}, "data": data}
-        )
+        await self._kube.apply(new_object("Secret", key.name, self._home, data=data))
         await apply(
             self._kube, [*resources, EvalRun(metadata=Metadata(name=self.name), spec=spec)], self._home
         )
@@ -122,8 +119,7 @@ class _Play:
         return EvalRun.model_validate(found)
 
     async def _incident(self, evalrun: EvalRun) -> Incident | None:
-        found = await self._kube.find("Incident", self._home, f"{LABEL}={evalrun.metadata.uid}")
-        return Incident.model_validate(found[0]) if found else None
+        return next(iter(await incidents_of(self._kube, evalrun, self._home)), None)
 
     async def namespace(self) -> str:
         async def look() -> str | None:
@@ -144,9 +140,7 @@ class _Play:
                 self._run_id = evalrun.status.run_id
             if incident and (line := _progress(incident)) != said:
                 note(said := line)
-            operator = await self._kube.get("Deployment", "operator", self._home) or {}
-            is_alive = evalrun.status.conditions and operator.get("status", {}).get("readyReplicas")
-            return evalrun if is_alive or evalrun.status.finished else None
+            return evalrun if await is_attended(self._kube, evalrun, self._home) else None
 
         while not (
             evalrun := await until("the operator", look, seconds=_PATIENCE_SECONDS, every=1)
@@ -154,11 +148,8 @@ class _Play:
             await asyncio.sleep(1)
         if (accepted := evalrun.status.condition("Accepted")) and accepted.status == "False":
             other = f"The operator refused this incident ({accepted.reason}). `sredrill run` shows why."
-            raise UserError(
-                accepted.message
-                if accepted.reason in _TELL_NOTHING
-                else _REFUSALS.get(accepted.reason, other)
-            )
+            is_harmless = accepted.reason in _TELL_NOTHING
+            raise UserError(accepted.message if is_harmless else _REFUSALS.get(accepted.reason, other))
 
     async def remove(self) -> None:
         """Returns once the faults are off and the sandbox is being deleted."""

@@ -3,7 +3,6 @@
 import secrets
 from pathlib import Path
 
-from sredrill.agents.local import LocalHost
 from sredrill.api.scenario import Scenario
 from sredrill.client.play import player
 from sredrill.client.play.folder import Access
@@ -31,37 +30,28 @@ def _case(choice: Path | Scenario) -> Case:
 async def play(choice: Path | Scenario, terms: Terms, judges: Panel, prometheus: Path | None) -> Record:
     cancel_on_signals()
     case, agent = _case(choice), terms.player
+    panel = terms.panel or plan.NO_JUDGES
     try:
-        run = plan.run(
-            [case],
-            {agent.name: agent},
-            terms.panel or plan.NO_JUDGES,
-            repeats=1,
-            variants=[],
-            max_cost_usd=None,
-            judge_later=terms.judge_later,
-            command="play",
-        )
+        run = plan.run([case], {agent.name: agent}, panel, judge_later=terms.judge_later, command="play")
     except UserError:
         raise UserError(UNJUDGEABLE) from None
     program = programs.prometheus([case], prometheus, note)
     kubectl, token = player.kubectl() if case.has_cluster else None, secrets.token_hex(24)
     records: list[Record] = []
     async with (
-        gateway.running() as local,
+        gateway.running(dict.fromkeys(agent.spec.secrets(), token)) as (host, backends),
         LocalRecorder(run, terms.results, terms.close_folder) as recorder,
     ):
-        where = local.addresses
+        where = host.addresses
 
         async def access() -> Access:
             return Access(
-                where.url, token, where.kubernetes_url, local.authority, case.facts.namespace, kubectl
+                where.url, token, where.kubernetes_url, host.authority, case.facts.namespace, kubectl
             )
 
-        host = LocalHost(local.client, where, local.authority, dict.fromkeys(agent.spec.secrets(), token), "")
         # One attempt: in a second, the player would remember the first.
         replayer = Replayer(
-            recorder, judges, host, local.backends, program, 1, lambda _: None, records.append, attempts=1
+            recorder, judges, host, backends, program, 1, lambda _: None, records.append, attempts=1
         )
         async with player.handing_over(terms.folder, where.url, token, access):
             await replayer.replay([(case, range(1, 2))])

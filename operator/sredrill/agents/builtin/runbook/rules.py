@@ -83,13 +83,8 @@ def _down(tools: Tools, survey: Survey, workload: Workload, now: datetime) -> Fi
     evidence = [f"Event: `{line.split(' ', 2)[2]}`" for line in warnings[:1]]
     if not workload.pods:
         if workload.manifest["spec"].get("replicas") == 0:
-            return Finding(
-                name,
-                "too-few-replicas",
-                f"{name} is scaled to 0 replicas.",
-                ["`replicas: 0`"],
-                f"Scale {name} back up.",
-            )
+            cause = f"{name} is scaled to 0 replicas."
+            return Finding(name, "too-few-replicas", cause, ["`replicas: 0`"], f"Scale {name} back up.")
         kind = kind_of("\n".join(warnings))
         return Finding(name, kind, f"The pods of {name} cannot be created.", evidence, f"Roll back {name}.")
 
