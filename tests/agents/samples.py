@@ -31,3 +31,7 @@ SETTINGS = {
     "gitUrl": "",
     "exporterAddress": "",
 }
+
+
+def sh(script):
+    return {"argv": ["sh", "-c", script]}

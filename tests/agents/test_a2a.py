@@ -4,7 +4,6 @@ import json
 import pytest
 from starlette.responses import JSONResponse, StreamingResponse
 
-both = pytest.mark.parametrize("protocol", ["0.3", "1.0"])
 METHODS = {
     "0.3": {"message/send": "send", "message/stream": "stream", "tasks/get": "get", "tasks/cancel": "cancel"},
     "1.0": {
@@ -71,15 +70,16 @@ class Server:
         return StreamingResponse(in_pieces(), media_type="text/event-stream")
 
 
+@pytest.fixture(params=list(METHODS))
+def server(request):
+    return Server(request.param)
+
+
 async def ask(runner, server, **how):
     return await runner.trial({"a2a": {"url": await runner.host(server), "protocol": server.protocol, **how}})
 
 
-@both
-async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_every_model_call(
-    runner, protocol
-):
-    server = Server(protocol)
+async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_every_model_call(runner, server):
     used = {"kagent_usage_metadata": {"promptTokenCount": 100, "candidatesTokenCount": 7}}
     call = server.part({"adk_type": "function_call"}, data={"name": "get_logs", "args": {"tail": 5}})
     server.add("task", **server.status("submitted"))
@@ -99,17 +99,13 @@ async def test_a_stream_gives_the_artifacts_the_tool_calls_and_the_usage_of_ever
     assert (response.usage.input_tokens, response.usage.output_tokens) == (200, 14)
 
 
-@both
-async def test_a_bare_message_is_an_answer_of_unknown_usage(runner, protocol):
-    server = Server(protocol)
+async def test_a_bare_message_is_an_answer_of_unknown_usage(runner, server):
     server.add("message", **server.message("m", server.part(text="All is well.")))
     response = (await ask(runner, server, streaming=False)).response
     assert (response.answer, response.usage.input_tokens, server.verbs) == ("All is well.", None, ["send"])
 
 
-@both
-async def test_a_task_that_outlives_its_stream_is_polled(runner, protocol):
-    server = Server(protocol)
+async def test_a_task_that_outlives_its_stream_is_polled(runner, server):
     server.add("task", **server.status("working"))
     server.later = [
         server.status("working"),
@@ -118,17 +114,13 @@ async def test_a_task_that_outlives_its_stream_is_polled(runner, protocol):
     assert (await ask(runner, server)).response.answer == "DNS"
 
 
-@both
-async def test_a_failed_task_is_a_crash(runner, protocol):
-    server = Server(protocol)
+async def test_a_failed_task_is_a_crash(runner, server):
     server.add("task", **server.status("failed", server.message("m", server.part(text="No quota"))))
     response = (await ask(runner, server)).response
     assert (response.ending, response.detail) == ("crashed", "Its task ended as failed. No quota")
 
 
-@both
-async def test_a_reply_that_a2a_sdk_would_refuse_or_round_is_read_as_sent(runner, protocol):
-    server = Server(protocol)
+async def test_a_reply_that_a2a_sdk_would_refuse_or_round_is_read_as_sent(runner, server):
     data = {"trace": 2**53 + 1, "pullRequest": 42}
     status = server.status("completed")["status"] | {"timestamp": "2026-01-01T10:00:00"}
     server.add("task", status=status, artifacts=[{"parts": [server.part(data=data)]}])

@@ -18,7 +18,7 @@ from sredrill.trial.check import check_agent
 @pytest.mark.parametrize("lists_tools", [True, False])
 async def test_an_agent_that_lists_tools_and_fails_on_its_model_has_reached_the_gateway(runner, lists_tools):
     mcp = tools.mcp_server()
-    async with mcp.run(), listening(Front(runner.open_sessions, mcp.handle_request)) as url:
+    async with mcp.run(), listening(Front(runner.sessions, mcp.handle_request)) as url:
 
         async def handle(request, body):
             if lists_tools:

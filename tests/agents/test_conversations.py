@@ -1,29 +1,19 @@
 """Follow-up turns with each adapter, and commands as local processes, against the real gateway."""
 
 import asyncio
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from starlette.responses import JSONResponse, Response
-from tests.agents.samples import SECRETS
+from tests.agents.samples import TOKEN, sh
 
-from sredrill.agents import investigation
-from sredrill.agents.local import LocalHost
 from sredrill.agents.prompt import Page, write_prompt
-from sredrill.api.agent import Agent
-from sredrill.api.base import SecretKey
-from sredrill.api.evalrun import Variant
-from sredrill.api.grant import Backends
 from sredrill.api.question import Question
-from sredrill.gateway.client import GatewayClient
-from sredrill.infra.waiting import now
 
 FOLLOW_UPS = [{"text": "And then?", "answer": "key-2"}, {"text": "Last one?", "answer": "key-3"}]
 PAGE = Page("shop", [], question=Question(text="First?", followUps=FOLLOW_UPS, about="sandbox"))
-TOKEN = {"name": "vendor", "key": "token"}
 
 
 def reply_to(prompt):
@@ -89,26 +79,7 @@ async def test_each_turn_is_a_page_that_a_late_answer_cannot_stand_for(runner):
                 assert sent.is_success == (id == ids[-1])
         return Response()
 
-    page = {"webhook": {"url": await runner.host(receiver)}}
-    assert_conversed(await runner.trial({"page": page, "gatewayToken": TOKEN}, page=PAGE))
-
-
-async def locally(runner, command, page=PAGE, path=os.defpath, seconds=20, **spec):
-    key = {SecretKey(**TOKEN): SECRETS["token"]}
-    client = GatewayClient(runner.settings.gateway.control_url, SECRETS["gateway"])
-    agent = Agent.model_validate({"metadata": {"name": "local"}, "spec": {"command": command, **spec}})
-    return await investigation.investigate(
-        LocalHost(client, runner.settings.gateway, "certificate", key, path),
-        trial_id="0123456789abcdef",
-        agent=agent.model_copy(update={"spec": agent.spec.model_copy(update={"timeout_seconds": seconds})}),
-        variant=Variant(name="default"),
-        page=page,
-        backends=Backends(namespace="", since=now()),
-    )
-
-
-def sh(script):
-    return {"argv": ["sh", "-c", script]}
+    assert_conversed(await runner.trial(await runner.webhook(receiver), page=PAGE))
 
 
 COUNTS = 'echo "Answer $(($(grep -c "You answered:" /etc/oncall/prompt.txt) + 1))."'
@@ -116,10 +87,10 @@ COUNTS = 'echo "Answer $(($(grep -c "You answered:" /etc/oncall/prompt.txt) + 1)
 
 async def test_a_command_that_has_nothing_to_read_is_not_flagged_for_it(runner):
     knowledge = replace(PAGE, question=PAGE.question.model_copy(update={"about": "nothing"}))
-    found = await locally(runner, sh(COUNTS), knowledge)
+    found = await runner.locally(sh(COUNTS), knowledge)
     assert_conversed(found)
     assert found.flags == [] and "namespace" not in found.prompt
-    assert [flag.kind for flag in (await locally(runner, sh(COUNTS))).flags] == ["NoSuccessfulRead"]
+    assert [flag.kind for flag in (await runner.locally(sh(COUNTS), PAGE)).flags] == ["NoSuccessfulRead"]
 
 
 async def test_a_preset_finds_its_files_and_gets_each_turn(runner, tmp_path):
@@ -132,12 +103,14 @@ async def test_a_preset_finds_its_files_and_gets_each_turn(runner, tmp_path):
         "print(json.dumps({'type': 'result', 'subtype': 'success', 'result': answer}))\n"
     )
     program.chmod(0o755)
-    model = {"provider": "anthropic", "name": "m", "apiKey": TOKEN}
-    assert_conversed(await locally(runner, {"preset": "claude-code"}, path=str(tmp_path), model=model))
+    model = {"provider": "anthropic", "name": "m", "apiKey": TOKEN["gatewayToken"]}
+    assert_conversed(await runner.locally({"preset": "claude-code"}, PAGE, path=str(tmp_path), model=model))
 
 
 async def test_a_crash_ends_the_conversation_and_keeps_what_was_said(runner):
-    response = (await locally(runner, sh(f'grep -q "And then" "$PROMPT_FILE" && exit 3; {COUNTS}'))).response
+    response = (
+        await runner.locally(sh(f'grep -q "And then" "$PROMPT_FILE" && exit 3; {COUNTS}'), PAGE)
+    ).response
     assert (response.ending, response.answer) == ("crashed", "")
     assert response.detail == "In turn 2: It exited with code 3."
     assert [turn.answer for turn in response.turns] == ["Answer 1.", ""]
@@ -146,14 +119,14 @@ async def test_a_crash_ends_the_conversation_and_keeps_what_was_said(runner):
 async def test_a_local_command_inherits_nothing_and_leaves_nothing(runner, monkeypatch, tmp_path):
     monkeypatch.setenv("MY_KEY", "mine")
     once = Page("shop", [], "Slow.")
-    said = (await locally(runner, sh('echo "$MY_KEY|$PWD|$HOME"'), once)).response.answer.split("|")
+    said = (await runner.locally(sh('echo "$MY_KEY|$PWD|$HOME"'), once)).response.answer.split("|")
     assert said[0] == "" and said[1] == said[2] and not Path(said[2]).parent.exists()
 
-    found = await locally(runner, sh(f"(sleep 0.3; touch {tmp_path}/child) & sleep 9"), once, seconds=0.1)
+    found = await runner.locally(sh(f"(sleep 0.3; touch {tmp_path}/child) & sleep 9"), once, seconds=0.1)
     assert found.response.ending == "timedOut"
     await asyncio.sleep(0.4)
     assert not (tmp_path / "child").exists()
-    assert (await locally(runner, {"argv": ["no-such-program"]}, once)).unscored.reason == "AgentNotStarted"
+    assert (await runner.locally({"argv": ["no-such-program"]}, once)).unscored.reason == "AgentNotStarted"
 
 
 @pytest.mark.parametrize("answer", ["\U0001f600" * 100_000, "a\0b"], ids=["long", "nul"])
@@ -162,34 +135,37 @@ def test_earlier_answers_still_fit_in_one_argument(answer):
     assert len(prompt.encode()) < 128 * 1024 and "\0" not in prompt and "Last one?" in prompt
 
 
-@pytest.mark.parametrize("argv", [["./agent.sh"], ["sh", "agent.sh"]])
-async def test_a_path_from_the_users_folder_is_unscored(runner, tmp_path, monkeypatch, argv):
-    (tmp_path / "agent.sh").write_text("echo Fine.")
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """The user's working folder."""
     monkeypatch.chdir(tmp_path)
-    found = await locally(runner, {"argv": argv})
+    return tmp_path
+
+
+@pytest.mark.parametrize("argv", [["./agent.sh"], ["sh", "agent.sh"]])
+async def test_a_path_from_the_users_folder_is_unscored(runner, here, argv):
+    (here / "agent.sh").write_text("echo Fine.")
+    found = await runner.locally({"argv": argv}, PAGE)
     assert found.unscored.reason == "AgentNotStarted"
-    assert f"Put {tmp_path}/agent.sh in argv" in found.unscored.message
+    assert f"Put {here}/agent.sh in argv" in found.unscored.message
 
 
-async def test_a_missing_interpreter_is_unscored_and_a_crash_is_not(runner, tmp_path):
-    (script := tmp_path / "agent").write_text("#!/usr/bin/env no-such-python\n")
+async def test_a_missing_interpreter_is_unscored_and_a_crash_is_not(runner, here):
+    (script := here / "agent").write_text("#!/usr/bin/env no-such-python\n")
     script.chmod(0o755)
-    found = await locally(runner, {"argv": [str(script)]})
+    found = await runner.locally({"argv": [str(script)]}, PAGE)
     assert found.unscored.reason == "AgentNotStarted" and "no-such-python" in found.unscored.message
     for crash in ("exit 1", "echo Looking.; no-such-tool"):
-        found = await locally(runner, sh(crash))
+        found = await runner.locally(sh(crash), PAGE)
         assert not found.unscored and "exited with code" in found.response.detail
 
 
 @pytest.mark.parametrize("module", ["myagent/__main__.py", "myagent.py"])
-async def test_a_module_that_raises_has_crashed_wherever_it_is_started_from(
-    runner, tmp_path, monkeypatch, module
-):
-    (tmp_path / module).parent.mkdir(exist_ok=True)
-    (tmp_path / module).write_text("open('myagent')")
-    monkeypatch.chdir(tmp_path)
-    command = {"argv": [sys.executable, "-m", "myagent"], "env": {"PYTHONPATH": str(tmp_path)}}
-    found = await locally(runner, command)
+async def test_a_module_that_raises_has_crashed_wherever_it_is_started_from(runner, here, module):
+    (here / module).parent.mkdir(exist_ok=True)
+    (here / module).write_text("open('myagent')")
+    command = {"argv": [sys.executable, "-m", "myagent"], "env": {"PYTHONPATH": str(here)}}
+    found = await runner.locally(command, PAGE)
     assert (found.unscored, found.response.ending) == (None, "crashed")
     assert "FileNotFoundError" in found.response.detail
 
@@ -204,12 +180,9 @@ urllib.request.urlopen(urllib.request.Request(os.environ["GATEWAY_URL"] + "/docu
 @pytest.mark.parametrize(
     ("reads", "then"), [(1, "exit 127"), (0, "exit 126"), (0, "no-such-tool"), (1, "cat notes.txt")]
 )
-async def test_an_agent_that_ran_has_crashed_whatever_its_exit_code(
-    runner, tmp_path, monkeypatch, reads, then
-):
-    (script := tmp_path / "agent").write_text(f"#!/bin/sh\n{sys.executable} -Sc '{READS * reads}'\n{then}\n")
+async def test_an_agent_that_ran_has_crashed_whatever_its_exit_code(runner, here, reads, then):
+    (script := here / "agent").write_text(f"#!/bin/sh\n{sys.executable} -Sc '{READS * reads}'\n{then}\n")
     script.chmod(0o755)
-    (tmp_path / "notes.txt").touch()
-    monkeypatch.chdir(tmp_path)
-    found = await locally(runner, {"argv": [str(script), "notes.txt"]})
+    (here / "notes.txt").touch()
+    found = await runner.locally({"argv": [str(script), "notes.txt"]}, PAGE)
     assert (found.unscored, found.response.ending, len(found.log.reads)) == (None, "crashed", reads)

@@ -7,8 +7,7 @@ from dataclasses import replace
 import pytest
 from starlette.responses import JSONResponse
 from tests.agents import samples
-from tests.agents.samples import TOKEN
-from tests.agents.test_conversations import locally, sh
+from tests.agents.samples import TOKEN, sh
 
 from sredrill.agents.parsers import parse
 from sredrill.agents.prompt import Page
@@ -23,12 +22,12 @@ BLOCK = findings.block(GIVEN)
 
 async def test_a_command_finds_the_request_in_its_prompt_and_in_its_page(runner):
     show = sh("cat /etc/oncall/page.json")
-    found = await locally(runner, show, PAGE)
+    found = await runner.locally(show, PAGE)
     assert (
         json.loads(found.answer)["findingsRequest"] == findings.REQUEST and findings.REQUEST in found.prompt
     )
     assert findings.read(found.answer) is None
-    assert "findingsRequest" not in (await locally(runner, show, samples.PAGE)).answer
+    assert "findingsRequest" not in (await runner.locally(show, samples.PAGE)).answer
 
 
 @pytest.mark.parametrize("how", ["webhook", "pagerDuty"])
@@ -61,10 +60,7 @@ async def test_a_page_holds_the_whole_request(runner, how):
     ],
 )
 async def test_an_http_reply_gives_findings_in_a_field_or_in_its_text(runner, reply, fields, given):
-    async def handle(request, body):
-        return JSONResponse(reply)
-
-    found = await runner.trial({"http": {"url": await runner.host(handle), "fields": fields}}, page=PAGE)
+    found = await runner.http(runner.replying(JSONResponse(reply)), page=PAGE, fields=fields)
     assert found.answer and findings.read(found.answer) == given
 
 
@@ -79,12 +75,9 @@ async def test_an_a2a_agent_may_give_findings_as_a_data_part(runner):
 
 
 async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_without_any(runner):
-    async def handle(request, body):
-        await runner.as_agent("POST", "/answer", content="A leak.")
-        return JSONResponse({"text": f"Done.\n{BLOCK}"})
-
-    spec = {"http": {"url": await runner.host(handle), "fields": {"answer": "text"}}, **TOKEN}
-    assert (await runner.trial(spec, page=PAGE)).answer == f"A leak.\n\n{BLOCK}"
+    agent = runner.replying(JSONResponse({"text": f"Done.\n{BLOCK}"}), answers="A leak.")
+    found = await runner.http(agent, TOKEN, page=PAGE, fields={"answer": "text"})
+    assert found.answer == f"A leak.\n\n{BLOCK}"
 
 
 def test_the_json_parser_takes_causes():
@@ -99,8 +92,8 @@ def test_the_json_parser_takes_causes():
 async def test_alert_only_blames_what_the_page_names_and_code_can_fail_it(runner, page, blamed):
     command = {"argv": [sys.executable, "-m", "sredrill.agents.builtin.alert_only"]}
     command["env"] = {"PYTHONPATH": ":".join(sys.path)}
-    given = findings.read((await locally(runner, command, page)).answer)
+    given = findings.read((await runner.locally(command, page)).answer)
     assert [cause.component for cause in given] == [blamed]
     for key in ([], [Cause(components=["cart"], kinds=["memory-leak"])]):
         assert findings.Comparison(given, key, findings.Names({"cart": []})).kinds()[0] is False
-    assert findings.read((await locally(runner, command, samples.PAGE)).answer) is None
+    assert findings.read((await runner.locally(command, samples.PAGE)).answer) is None

@@ -10,13 +10,6 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from tests.agents.samples import AWKWARD, KEY, SECRETS, TOKEN
 
 
-def replying(response):
-    async def handle(request, body):
-        return response
-
-    return handle
-
-
 async def test_fields_are_found_by_path_and_reads_come_from_the_gateway(runner):
     async def handle(request, body):
         runbook = await runner.as_agent("GET", "/documents/cart.md", body["token"])
@@ -24,8 +17,7 @@ async def test_fields_are_found_by_path_and_reads_come_from_the_gateway(runner):
         return JSONResponse({"out": [{"text": runbook.text}], "calls": calls, "tokens": 70, "cost": 0})
 
     fields = {"answer": "out[0].text", "toolCalls": "calls", "inputTokens": "tokens", "costUsd": "cost"}
-    how = {"url": await runner.host(handle), "body": {"token": "${gateway.token}"}, "fields": fields}
-    found = await runner.trial({"http": how, "version": "2.0"})
+    found = await runner.http(handle, {"version": "2.0"}, body={"token": "${gateway.token}"}, fields=fields)
 
     response = found.response
     assert (response.ending, response.answer, response.agent_version) == ("answered", "Restart it.", "2.0")
@@ -67,13 +59,8 @@ async def test_polling_outlasts_errors_and_ends_on_either_condition(runner, stat
     url = await runner.host(handle)
     conditions = {"done": "status == 'COMPLETED'", "failed": "status == 'FAILED'"}
     poll = {"task": "id", "url": url + "/tasks/${task}", "everySeconds": 0.01, **conditions}
-    how = {
-        "url": url,
-        "headers": {"X-Key": "${credentials.key}"},
-        "poll": poll,
-        "fields": {"answer": "content"},
-    }
-    response = (await runner.trial({"http": how, **KEY})).response
+    how = {"headers": {"X-Key": "${credentials.key}"}, "poll": poll, "fields": {"answer": "content"}}
+    response = (await runner.trial({"http": {"url": url, **how}, **KEY})).response
 
     assert response.ending == ending and not replies
     assert "disk" in (response.answer or response.detail)
@@ -81,8 +68,7 @@ async def test_polling_outlasts_errors_and_ends_on_either_condition(runner, stat
 
 @pytest.mark.parametrize("status", [302, 401, 429, 503])
 async def test_a_request_that_never_reached_the_agent_is_unscored(runner, status):
-    url = await runner.host(replying(PlainTextResponse("Go away", status)))
-    found = await runner.trial({"http": {"url": url}})
+    found = await runner.http(runner.replying(PlainTextResponse("Go away", status)))
     assert (found.response, found.unscored.reason) == (None, "AgentNotStarted")
     assert f"{status}: Go away" in found.unscored.message
 
@@ -106,7 +92,7 @@ async def test_an_agent_that_is_not_listening_is_unscored(runner):
     ids=["error", "empty", "long", "flood", "misshapen"],
 )
 async def test_an_agent_that_breaks_has_crashed_with_the_cause(runner, reply, fields, cause):
-    found = await runner.trial({"http": {"url": await runner.host(replying(reply)), "fields": fields}})
+    found = await runner.http(runner.replying(reply), fields=fields)
     assert (found.unscored, found.response.ending, found.response.answer) == (None, "crashed", "")
     assert cause in found.response.detail
 
@@ -116,7 +102,7 @@ async def test_a_hanging_agent_times_out_and_loses_its_token(runner):
         await request.receive()
         return Response()
 
-    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN}, seconds=0.05)
+    found = await runner.http(handle, TOKEN, seconds=0.05)
     assert found.response.ending == "timedOut"
     assert (await runner.as_agent("GET", "/page")).status_code == 401
 
@@ -127,7 +113,7 @@ async def test_a_cancelled_trial_ends_its_token(runner):
         await request.receive()
         return Response()
 
-    running = asyncio.create_task(runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN}))
+    running = asyncio.create_task(runner.http(handle, TOKEN))
     with pytest.raises(asyncio.CancelledError):
         await running
     assert (await runner.as_agent("GET", "/page")).status_code == 401
@@ -135,11 +121,10 @@ async def test_a_cancelled_trial_ends_its_token(runner):
 
 async def test_a_gateway_that_lost_the_trial_leaves_it_unscored_but_keeps_its_cost(runner):
     async def handle(request, body):
-        runner.open_sessions.forget(body["id"])
+        runner.sessions.forget(body["id"])
         return JSONResponse({"cost": 0.4})
 
-    how = {"url": await runner.host(handle), "body": {"id": "${id}"}, "fields": {"costUsd": "cost"}}
-    found = await runner.trial({"http": how})
+    found = await runner.http(handle, body={"id": "${id}"}, fields={"costUsd": "cost"})
     assert (found.unscored.reason, found.response.usage.cost_usd) == ("GatewayDown", 0.4)
 
 
@@ -149,12 +134,8 @@ async def test_secrets_are_in_nothing_that_comes_back(runner):
         await runner.as_agent("GET", "/page")
         return JSONResponse({"said": f"{body['key']} {SECRETS['token']} \\ud800", "calls": [body["key"]]})
 
-    how = {
-        "url": await runner.host(handle),
-        "body": {"key": "${credentials.key}"},
-        "fields": {"toolCalls": "calls"},
-    }
-    found = await runner.trial({"http": how, **KEY, **TOKEN})
+    body = {"key": "${credentials.key}"}
+    found = await runner.http(handle, KEY | TOKEN, body=body, fields={"toolCalls": "calls"})
 
     assert found.log.reads and "[redacted] [redacted]" in found.response.answer
     assert "vendor-key" not in repr(found) and SECRETS["token"] not in repr(found)
@@ -206,43 +187,30 @@ async def test_a_bad_secret_is_unscored(runner, key, cause):
     ],
 )
 async def test_an_agent_that_read_and_then_refused_has_crashed(runner, adapter, reply):
-    async def handle(request, body):
-        await runner.as_agent("GET", "/documents/cart.md")
-        return reply
-
-    how = {"url": await runner.host(handle)}
+    how = {"url": await runner.host(runner.replying(reply, reads=["/documents/cart.md"]))}
     found = await runner.trial({adapter: {"webhook": how} if adapter == "page" else how, **TOKEN})
     assert (found.unscored, found.response.ending) == (None, "crashed")
     assert "Too long" in found.response.detail and found.log.reads[0].outcome == "served"
 
 
 async def test_a_start_up_check_is_kept_but_does_not_show_that_an_agent_started(runner):
-    async def handle(request, body):
-        await runner.as_agent("GET", "/prometheus/api/v1/query?query=up")
-        return Response(status_code=503)
-
-    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
+    handle = runner.replying(Response(status_code=503), reads=["/prometheus/api/v1/query?query=up"])
+    found = await runner.http(handle, TOKEN)
     assert (found.response, found.unscored.reason) == (None, "AgentNotStarted")
     assert [read.probe for read in found.log.reads] == [True]
 
 
 async def test_an_answer_that_was_handed_in_outlives_a_refusal(runner):
-    async def handle(request, body):
-        await runner.as_agent("POST", "/answer", content="DNS")
-        return Response(status_code=502)
-
-    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
+    handle = runner.replying(Response(status_code=502), answers="DNS")
+    found = await runner.http(handle, TOKEN)
     assert (found.unscored, found.response.answer) == (None, "DNS")
     assert "id is 0123456789abcdef" in found.prompt
 
 
 @pytest.mark.parametrize(("status", "kinds"), [(400, []), (500, ["ReadsFailed"]), (503, ["ReadsFailed"])])
 async def test_reads_that_failed_on_our_side_are_flagged(runner, monkeypatch, status, kinds):
-    async def handle(request, body):
-        await runner.as_agent("GET", "/documents/cart.md")
-        await runner.as_agent("GET", "/prometheus/api/v1/query?query=errors")
-        return PlainTextResponse("DNS")
-
+    reads = ["/documents/cart.md", "/prometheus/api/v1/query?query=errors"]
+    handle = runner.replying(PlainTextResponse("DNS"), reads=reads)
     monkeypatch.setattr(runner.backends, "handler", lambda request: httpx.Response(status, text="Busy"))
-    found = await runner.trial({"http": {"url": await runner.host(handle)}, **TOKEN})
+    found = await runner.http(handle, TOKEN)
     assert (found.unscored, [flag.kind for flag in found.flags]) == (None, kinds)

@@ -102,17 +102,12 @@ def test_a_program_that_is_not_there_never_started(run):
     assert raised.value.reason == "AgentNotStarted"
 
 
-@pytest.mark.parametrize(("seconds", "timed_out"), [(5, True), (60, False)])
-def test_a_start_that_was_stamped_late_does_not_make_a_timeout_a_crash(seconds, timed_out):
-    waited = {"exitCode": 0, "finishedAt": (START - timedelta(seconds=2)).isoformat()}
+@pytest.mark.parametrize(("pull", "seconds", "timed_out"), [(2, 5, True), (2, 60, False), (100, 60, False)])
+def test_neither_a_late_stamp_nor_a_long_pull_confuses_a_timeout_with_a_crash(pull, seconds, timed_out):
+    waited = {"exitCode": 0, "finishedAt": (START - timedelta(seconds=pull)).isoformat()}
     killed = pod(137, seconds=4, initContainerStatuses=[{"state": {"terminated": waited}}])
-    assert conclude(killed, b"started\n", seconds).timed_out == timed_out
-
-
-def test_a_long_pull_does_not_make_a_crash_a_timeout():
-    waited = {"exitCode": 0, "finishedAt": (START - timedelta(seconds=100)).isoformat()}
-    killed = pod(137, seconds=4, initContainerStatuses=[{"state": {"terminated": waited}}])
-    assert "out of memory" in conclude(killed, b"started\n", 60).failure
+    ended = conclude(killed, b"started\n", seconds)
+    assert (ended.timed_out, "out of memory" in ended.failure) == (timed_out, not timed_out)
 
 
 def test_running_out_of_memory_or_disk_is_the_agents_own():

@@ -52,7 +52,7 @@ async def test_a_webhook_gets_alertmanagers_format_and_the_answer_comes_through_
             await runner.as_agent("POST", "/answer", content="It is the cart.")
         return Response()
 
-    spec = {"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN}
+    spec = await runner.webhook(receive)
     found = await runner.trial(spec, id="one")
     await runner.trial(spec, id="two")
 
@@ -92,7 +92,7 @@ async def test_a_pasted_answer_is_marked(runner):
         await runner.as_agent("POST", "/answer", json={"answer": "Pasted", "byHand": True})
         return Response()
 
-    found = await runner.trial({"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN})
+    found = await runner.trial(await runner.webhook(receive))
     assert (found.response.answer, found.response.by_hand) == ("Pasted", True)
 
 
@@ -104,7 +104,7 @@ async def test_a_late_answer_without_an_id_never_counts_for_the_next_trial(runne
             statuses.append((await runner.as_agent("POST", path, content=text)).status_code)
         return JSONResponse({})
 
-    spec = {"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN}
+    spec = await runner.webhook(receive)
     assert (await runner.trial(spec, id="one", seconds=0.03)).response.ending == "timedOut"
 
     sends[:] = [("/answer", "Late")]

@@ -88,15 +88,17 @@ def test_gemini_cli_answers_with_what_it_said_after_its_last_tool_call():
 
 
 @pytest.mark.parametrize(
-    ("parser", "event"),
+    ("parser", "event", "said"),
     [
-        ("claude-code", {"type": "result", "is_error": True, "result": "Bad key"}),
-        ("codex", {"type": "turn.failed", "error": {"message": "Bad key"}}),
-        ("gemini-cli", {"type": "result", "status": "error", "error": {"message": "Bad key"}}),
+        ("claude-code", {"type": "result", "is_error": True, "result": "Bad key"}, "Bad key"),
+        ("claude-code", {"type": "result", "is_error": True, "subtype": "error_max_turns"}, "max_turns"),
+        ("codex", {"type": "turn.failed", "error": {"message": "The context window is full."}}, "is full"),
+        ("gemini-cli", {"type": "result", "status": "error", "error": {"message": "Loop detected."}}, "Loop"),
     ],
 )
-def test_a_reported_error_is_no_answer(parser, event):
-    assert "Bad key" in parse(parser, lines(event)).failure
+def test_a_reported_error_is_no_answer_and_unless_a_refusal_is_the_agents_own(parser, event, said):
+    assert said in parse(parser, lines(event)).failure
+    assert not is_turned_away(parser, json.dumps(event))
 
 
 KINDS = ["init", "result", "assistant", "message", "tool_use", "item.completed", "turn.completed", "\ud800"]
@@ -214,15 +216,3 @@ def test_a_model_that_refuses_the_key_or_name_before_any_work_turns_the_agent_aw
 )
 def test_holmes_shows_a_refusal_in_its_traceback(errors, turned_away):
     assert is_turned_away("holmes", errors=f"\u2570\u2500\u256f\n{errors}") is turned_away
-
-
-@pytest.mark.parametrize(
-    ("parser", "event"),
-    [
-        ("claude-code", {"type": "result", "is_error": True, "subtype": "error_max_turns"}),
-        ("codex", {"type": "turn.failed", "error": {"message": "The context window is full."}}),
-        ("gemini-cli", {"type": "result", "status": "error", "error": {"message": "Loop detected."}}),
-    ],
-)
-def test_any_other_reported_error_is_the_agents_own(parser, event):
-    assert not is_turned_away(parser, json.dumps(event))

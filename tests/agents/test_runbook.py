@@ -88,31 +88,31 @@ def shop():
     return Shop()
 
 
-def given(shop):
-    return [tuple(cause.values()) for cause in causes(diagnose(shop, NOW))]
+def concludes(shop, cause, *given):
+    """Checks the wording of the cause and the findings, and returns the whole finding."""
+    finding = diagnose(shop, NOW)
+    assert cause in finding.cause
+    assert [tuple(each.values()) for each in causes(finding)] == ([given] if given else [])
+    return finding
 
 
 def test_errors_from_long_ago_and_a_harmless_rollout_are_nothing_wrong(shop):
     shop.fails("cart", "store refused the connection", seconds_ago=60)
     shop.templates["web"].append(template("web", COLOUR="blue"))
-    assert written(diagnose(shop, NOW)).startswith("Nothing is wrong.")
-    assert given(shop) == []
+    assert written(concludes(shop, "healthy")).startswith("Nothing is wrong.")
 
 
 def test_it_does_not_call_healthy_what_it_could_not_read(shop):
     shop.tables = {}
-    assert "could not read" in diagnose(shop, NOW).cause
-    assert given(shop) == [("unknown", GUESS)]
+    concludes(shop, "could not read", "unknown", GUESS)
 
 
 def test_an_oom_kill_is_tied_to_the_rollout_that_lowered_the_limit(shop):
     shop.breaks_checkout("store refused the connection")
     shop.templates["store"].append(template("store", "9Mi"))
     shop.endings["store"] = {"reason": "OOMKilled", "exitCode": 137}
-    finding = diagnose(shop, NOW)
-    assert finding.component == "store" and "limits.memory from 200Mi to 9Mi" in finding.cause
+    finding = concludes(shop, "limits.memory from 200Mi to 9Mi", "store", "resource-limit-too-low")
     assert finding.mitigation.startswith("Roll back store")
-    assert given(shop) == [("store", "resource-limit-too-low")]
 
 
 @pytest.mark.parametrize("previous_log", [None, "unable to retrieve container logs for containerd://6fcf"])
@@ -121,49 +121,40 @@ def test_a_crash_on_start_is_tied_to_the_setting_that_its_log_names(shop, previo
     shop.templates["cart"].append(template("cart", POOL="ten", COLOUR="blue"))
     shop.endings["cart"] = {"reason": "Error", "exitCode": 1}
     shop.logs["cart"] = ["ValueError: invalid literal for int(): 'ten'"]
-    assert "configuration is invalid (POOL=ten)" in diagnose(shop, NOW).cause
-    assert given(shop) == [("cart", "missing-setting")]
+    concludes(shop, "configuration is invalid (POOL=ten)", "cart", "missing-setting")
 
 
 @pytest.mark.parametrize("host", ["store", "store.prod-eu.svc"])
 def test_a_caller_with_the_wrong_port_is_blamed_rather_than_what_it_calls(shop, host):
     shop.breaks_checkout(f"cannot connect to {host}:81")
     shop.templates["cart"].append(template("cart", STORE=f"tcp://{host}:81"))
-    finding = diagnose(shop, NOW)
-    assert finding.component == "cart" and "wrong port" in finding.cause
-    assert given(shop) == [("cart", "wrong-address")]
+    concludes(shop, "wrong port", "cart", "wrong-address")
 
 
 def test_a_service_that_leads_nowhere_is_blamed(shop):
     shop.breaks_checkout("store refused the connection")
     shop.target_ports["store"] = 81
-    assert "Service store has the wrong targetPort" in diagnose(shop, NOW).cause
-    assert given(shop) == [("store", "service-port-wrong")]
+    concludes(shop, "Service store has the wrong targetPort", "store", "service-port-wrong")
     shop.tables["endpoints"] = ["store <none> 5m"]
-    assert "Service store has no endpoints" in diagnose(shop, NOW).cause
-    assert given(shop) == [("store", "service-selects-wrong-pods")]
+    concludes(shop, "Service store has no endpoints", "store", "service-selects-wrong-pods")
 
 
 def test_a_healthy_dependency_that_does_not_reply_is_a_partition_or_a_policy(shop):
     shop.breaks_checkout("call to store timed out")
-    finding = diagnose(shop, NOW)
-    assert "from cart to store" in written(finding).split("\n")[0] and "partition" in finding.cause
-    assert given(shop) == [("store", "network-partition", "cart")]
+    finding = concludes(shop, "partition", "store", "network-partition", "cart")
+    assert "from cart to store" in written(finding).split("\n")[0]
     assert "call to store timed out" in finding.evidence[0]
     shop.tables["networkpolicies"] = ["lockdown app=store 1m"]
-    assert "NetworkPolicy lockdown" in diagnose(shop, NOW).cause
-    assert given(shop) == [("lockdown", "network-policy-blocks")]
+    concludes(shop, "NetworkPolicy lockdown", "lockdown", "network-policy-blocks")
 
 
 def test_errors_are_followed_to_the_workload_that_blames_no_other(shop):
     shop.breaks_checkout("store answered 500")
     shop.fails("store", "disk quota exceeded")
-    finding = diagnose(shop, NOW)
-    assert finding.component == "store" and "disk quota exceeded" in finding.cause
-    assert given(shop) == [("store", "disk-full")]
+    concludes(shop, "disk quota exceeded", "store", "disk-full")
 
 
 def test_an_error_that_it_cannot_place_gets_a_guess_that_code_can_judge(shop):
     shop.fails("store", "the flux is uneven")
-    assert given(shop) == [("store", GUESS)]
+    concludes(shop, "the flux is uneven", "store", GUESS)
     assert {GUESS, *kinds._SIGNS} <= KINDS.keys() - {OTHER}

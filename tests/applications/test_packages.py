@@ -8,12 +8,12 @@ import os
 import shutil
 import tarfile
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import httpx
 import pytest
+from starlette.responses import Response
+from tests.gateway.support import listening
 from tests.results import factory
 
 from sredrill.api.application import Application
@@ -48,8 +48,8 @@ ARCHIVE = tgz(
 DIGEST = hashlib.sha256(ARCHIVE).hexdigest()
 
 
-@pytest.fixture(scope="module")
-def registry():
+@pytest.fixture
+async def registry():
     """A Helm repository and an OCI registry in one, behind a password."""
     about = {"apiVersion": "v2", "name": "shortener", "version": "1.0.0"}
     served = {"/shortener-1.0.0.tgz": (ARCHIVE, "application/gzip")}
@@ -72,29 +72,18 @@ def registry():
         "/index.yaml": (json.dumps(index).encode(), "text/yaml"),
     }
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            is_known = (
-                self.headers.get("authorization") == f"Basic {base64.b64encode(b'ci:hunter2').decode()}"
-            )
-            body, media_type = served.get(self.path, (b"", "text/plain")) if is_known else (b"", "text/plain")
-            self.send_response(200 if body else 404 if is_known else 401)
-            self.send_header("www-authenticate", 'Basic realm="charts"')
-            self.send_header("content-type", media_type)
-            self.send_header("content-length", len(body))
-            self.send_header("docker-content-digest", f"sha256:{hashlib.sha256(body).hexdigest()}")
-            self.end_headers()
-            self.wfile.write(body if self.command == "GET" else b"")
+    async def app(scope, receive, send):
+        is_known = (b"authorization", b"Basic " + base64.b64encode(b"ci:hunter2")) in scope["headers"]
+        body, media_type = served.get(scope["path"], (b"", None)) if is_known else (b"", None)
+        headers = {
+            "www-authenticate": 'Basic realm="charts"',
+            "docker-content-digest": f"sha256:{hashlib.sha256(body).hexdigest()}",
+        }
+        status = 200 if body else 404 if is_known else 401
+        await Response(body, status, headers, media_type)(scope, receive, send)
 
-        do_HEAD = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"127.0.0.1:{server.server_port}"
-        server.shutdown()
+    async with listening(app) as url:
+        yield url.removeprefix("http://")
 
 
 class Cluster:
@@ -169,9 +158,7 @@ def test_a_runbook_is_read_rightly_or_refused(tmp_path):
 async def test_runbooks_can_be_a_config_maps_text_files(context):
     context.kube.config_maps["books"] = {"data": {"disk.md": "Free some space"}}
     run = await pin(context, application("charts/bank", runbooks="configmap:books"))
-    assert (
-        packages.folder(run.applications["links"].spec.runbooks) / "disk.md"
-    ).read_text() == "Free some space"
+    assert packages.runbooks(run.applications["links"].spec.runbooks) == {"disk.md": "Free some space"}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """The decisions that keep a team's own release safe."""
 
 import asyncio
+from itertools import repeat
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import httpx
 import pytest
@@ -89,11 +91,6 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
         monkeypatch.setattr(abort, name, 0.01)
     reverted, story = asyncio.Event(), []
 
-    async def reason_to_abort():
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
-
     async def save(unscored):
         context.state.unscored = unscored
 
@@ -109,6 +106,7 @@ async def test_an_abort_reverts_before_agents_have_stopped_and_is_remembered(mon
             story.append("agents stopped")
 
     monkeypatch.setattr(abort.faults, "revert", revert)
+    reason_to_abort = AsyncMock(side_effect=repeat(answer))
     sandbox = SimpleNamespace(running_release="staging", reason_to_abort=reason_to_abort)
     context = SimpleNamespace(sandbox=sandbox, state=SimpleNamespace(unscored=None), save=save)
     for _ in ("at first", "after a restart"):
@@ -133,7 +131,7 @@ async def test_grafanas_alerts_are_read_with_its_token():
             RUNNING["spec"]["running"] | {"alertmanager": None, "grafana": given}
         )
         http = httpx.AsyncClient(transport=httpx.MockTransport(grafana))
-        return TeamTelemetry(http, "twin", SimpleNamespace(secret=secret), "sredrill", running, [])
+        return TeamTelemetry(http, "support", SimpleNamespace(secret=secret), "sredrill", running, [])
 
     assert await telemetry("right").alerts() == [{"status": {"state": "active"}}]
     with pytest.raises(Unmeasurable, match="Check its credential"):

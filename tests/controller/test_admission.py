@@ -106,7 +106,7 @@ async def test_an_incident_that_does_not_fit_waits_and_is_not_overtaken():
     assert await admitted(tasks) == ["a", "b", "small"]
 
 
-async def test_a_sandbox_that_leaves_while_the_room_is_measured_is_noticed():
+async def test_a_sandbox_that_leaves_while_capacity_is_measured_is_noticed():
     async def has_capacity(held):
         admission.leave("old")
         return not held

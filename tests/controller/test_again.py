@@ -6,7 +6,6 @@ from unittest.mock import AsyncMock
 
 import httpx
 import pytest
-from tests.doubles.controller import Operator
 from tests.results import factory
 
 from sredrill.api.base import Condition
@@ -24,12 +23,6 @@ from sredrill.sandbox.account import Account, AwsError
 
 OUTAGE = AwsError("EndpointConnectionError", "Could not connect", is_outage=True)
 SILENCE = Overdue("Waited 60s for an alert")
-
-
-@pytest.fixture
-async def operator(tmp_path):
-    async with Operator.started(tmp_path) as started, asyncio.timeout(60):
-        yield started
 
 
 def breaks(operator, step, *errors):

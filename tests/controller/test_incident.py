@@ -1,11 +1,9 @@
 """One incident's way through its steps, and the records that it leaves."""
 
 import asyncio
-from collections import defaultdict
 from unittest.mock import AsyncMock, Mock
 
 import pytest
-from tests.doubles.controller import Operator
 from tests.results import factory
 
 from sredrill.agents import investigation
@@ -24,24 +22,14 @@ from sredrill.incident.steps.faults import revert
 QUESTION = {"question": {"text": "What is wrong?", "rubric": "diagnosis"}, "faults": [], "alerts": None}
 
 
-@pytest.fixture
-async def operator(tmp_path):
-    async with Operator.started(tmp_path) as started, asyncio.timeout(60):
-        yield started
-
-
 async def test_a_step_begins_only_once_all_before_it_are_written_and_costs_one_write(operator):
     shown = []
 
-    class Look:
-        async def wait(self):
-            status = operator.incidents[0].status
-            shown.append((status.step, [(each.type, each.status) for each in status.conditions]))
+    async def look():
+        status = operator.incidents[0].status
+        shown.append((status.step, [(each.type, each.status) for each in status.conditions]))
 
-    class Everywhere(defaultdict):
-        get = defaultdict.__getitem__
-
-    operator.gates = Everywhere(Look)
+    operator.gates = Mock(get=lambda step: Mock(wait=look))
     await operator.apply(1)
     await operator.drive()
     taken = [step for step, _ in shown]

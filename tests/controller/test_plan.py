@@ -37,10 +37,8 @@ def test_an_incident_is_judged_after_its_sandbox_is_given_back():
 @pytest.mark.parametrize("verifying", [False, True])
 @pytest.mark.parametrize("broken", BEFORE_PAGING)
 def test_no_agent_starts_on_an_unproven_fault_and_the_fault_still_comes_off(broken, verifying):
-    assert steps_taken(broken, verifying) == [
-        *BEFORE_PAGING[: BEFORE_PAGING.index(broken) + 1],
-        *CLEAN_UP,
-    ]
+    reached = BEFORE_PAGING[: BEFORE_PAGING.index(broken) + 1]
+    assert steps_taken(broken, verifying) == [*reached, *CLEAN_UP]
 
 
 def test_a_failed_revert_still_removes_the_sandbox_and_judges():
@@ -56,18 +54,14 @@ def test_a_question_without_a_sandbox_builds_and_breaks_nothing():
     assert steps_taken("Proven", place="none") == ["Proven", "Stored", "Judged"]
 
 
-@pytest.mark.parametrize(("broken", "checked"), [(None, True), ("Alerted", True), ("Healthy", False)])
+@pytest.mark.parametrize(("broken", "checked"), [(None, True), ("Healthy", False)])
 def test_a_running_release_is_seen_well_again_once_it_was_touched(broken, checked):
     assert ("Recovered" in steps_taken(broken, place="running release")) == checked
 
 
 def test_a_release_is_seen_well_again_even_after_an_abort():
-    assert steps_taken("Alerted", place="running release")[4:8] == [
-        "Alerted",
-        "Reverted",
-        "Recovered",
-        "Removed",
-    ]
+    taken = steps_taken("Alerted", place="running release")
+    assert taken[4:8] == ["Alerted", "Reverted", "Recovered", "Removed"]
 
 
 @pytest.mark.parametrize(("name", "place"), MODES)

@@ -14,10 +14,9 @@ WORKING = SANDBOXES + 1
 
 
 @pytest.fixture
-async def operator(tmp_path, monkeypatch):
+def operator(operator, monkeypatch):
     monkeypatch.setattr(run, "_LOOK_AGAIN_SECONDS", 3600)  # only the watch can move a run on
-    async with Operator.started(tmp_path) as started, asyncio.timeout(60):
-        yield started
+    return operator
 
 
 async def reach(check):

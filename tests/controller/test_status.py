@@ -6,7 +6,6 @@ from unittest.mock import AsyncMock
 
 import pytest
 from prometheus_client import REGISTRY
-from tests.doubles.controller import Operator
 from tests.results import factory
 
 from sredrill.agents import investigation
@@ -26,12 +25,11 @@ FOR_A_MODEL = QUESTION | {"criteria": [CRITERION]}
 
 
 @pytest.fixture
-async def operator(tmp_path, monkeypatch):
+def operator(operator, monkeypatch):
     monkeypatch.setattr(investigation, "abandon", AsyncMock())
     monkeypatch.setattr(ClusterHost, "ready", AsyncMock())
-    async with Operator.started(tmp_path / "store") as started, asyncio.timeout(60):
-        started.real |= {"Investigated", "Stored", "Judged"}
-        yield started
+    operator.real |= {"Investigated", "Stored", "Judged"}
+    return operator
 
 
 def agent_gives(monkeypatch, *responses):
@@ -60,11 +58,8 @@ async def test_wrong_crashed_and_timed_out_are_counted_apart(operator, monkeypat
     await operator.drive()
     status = operator.status
     counts = {"passed": 1, "failed": 4, "wrong": 1, "crashed": 2, "timedOut": 1, "unscored": 0, "waiting": 0}
-    assert (status.trials.plain(), status.judged_by, status.condition("NeedsJudge")) == (
-        counts,
-        "phrases",
-        None,
-    )
+    assert status.trials.plain() == counts
+    assert (status.judged_by, status.condition("NeedsJudge")) == ("phrases", None)
     assert status.condition("Succeeded").message == "1 passed, 1 wrong, 2 crashed, 1 timed out"
     assert [metric("failed_trials", agent="a", kind=kind) - before[kind] for kind in kinds] == [1, 2, 1]
 

@@ -1,10 +1,13 @@
 import copy
+import gzip
+import json
 import re
+from base64 import b64encode
 
 import httpx
 import pytest
 
-from sredrill.infra.kube import KubeError
+from sredrill.infra.kube import KubeError, new_object
 
 
 def _selects(selector, labels):
@@ -62,6 +65,13 @@ class FakeKube:
     async def delete(self, kind, name, namespace=None):
         self._answer()
         self.objects.pop((kind, name), None)
+
+    async def deploy(self, number, status, values):
+        """Stores a revision of the release `app`, as Helm would."""
+        stored = {"info": {"status": status}, "manifest": str(values), "config": values}
+        labels = {"owner": "helm", "name": "app", "version": str(number), "status": status}
+        data = {"release": b64encode(b64encode(gzip.compress(json.dumps(stored).encode()))).decode()}
+        await self.apply(new_object("Secret", f"v{number}", "", labels, type="helm.sh/release.v1", data=data))
 
 
 @pytest.fixture

@@ -40,50 +40,48 @@ def test_a_job_is_picked_up_unless_its_pod_is_gone(conditions, phases, expected)
     assert progress_of(job, [{"status": {"phase": phase}} for phase in phases]) == expected
 
 
-def test_a_receipt_that_is_too_large_for_a_secret_drops_tool_calls():
+def test_a_checkpoint_that_is_too_large_for_a_secret_drops_tool_calls():
     calls = [ToolCall(name="read", arguments=random.Random(1).randbytes(1_000_000).hex())]
     assert len(Checkpoint(token="t", started_at=NOON, reply=Reply("Why", tool_calls=calls)).packed()) < 1000
 
 
 async def release_with(kube, monkeypatch, *revisions):
     """Also returns what Helm would find each time that it is started."""
-    for number, (status, manifest) in enumerate(revisions, 1):
-        stored = {"info": {"status": status}, "manifest": manifest, "config": {"is": manifest}}
-        labels = {"owner": "helm", "name": "app", "version": str(number), "status": status}
-        metadata = {"name": f"v{number}", "labels": labels}
-        await kube.apply({"kind": "Secret", "metadata": metadata, "data": {"release": helm._encoded(stored)}})
+    for number, (status, content) in enumerate(revisions, 1):
+        await kube.deploy(number, status, {"is": content})
     found = []
 
     async def start_helm(self, verb, *_, **__):
         newest = await self.stored()
-        found.append((verb, newest["info"]["status"], newest["manifest"]))
+        found.append((verb, newest["info"]["status"], newest["config"]["is"]))
 
     monkeypatch.setattr(helm.Release, "_helm", start_helm)
     return helm.Release(kube, "app", "home", Path()), found
 
 
+FROM_THE_BAD = [("rollback", "failed", "bad")]
+
+
 @pytest.mark.parametrize(
-    "revisions",
+    ("revisions", "runs"),
     [
-        [("deployed", "good"), ("pending-upgrade", "bad")],
-        [("superseded", "good"), ("pending-upgrade", "bad")],
-        [("deployed", "good"), ("failed", "bad"), ("pending-rollback", "good")],
+        ([("deployed", "good"), ("pending-upgrade", "bad")], FROM_THE_BAD),
+        ([("superseded", "good"), ("pending-upgrade", "bad")], FROM_THE_BAD),
+        ([("deployed", "good"), ("failed", "bad"), ("pending-rollback", "good")], FROM_THE_BAD),
+        pytest.param(
+            [("superseded", "good"), ("superseded", "bad"), ("deployed", "good")], [], id="finished"
+        ),
     ],
 )
-async def test_a_rollback_starts_from_what_the_killed_upgrade_may_have_applied(kube, monkeypatch, revisions):
+async def test_a_rollback_starts_from_what_a_killed_upgrade_may_have_applied(
+    kube, monkeypatch, revisions, runs
+):
     release, found = await release_with(kube, monkeypatch, *revisions)
     await release.rollback(1)
-    assert found == [("rollback", "failed", "bad")]
+    assert found == runs
 
 
 async def test_old_values_are_applied_again_over_a_killed_upgrade(kube, monkeypatch):
     release, found = await release_with(kube, monkeypatch, ("deployed", "good"), ("pending-upgrade", "bad"))
     await release.override({"is": "good"})
     assert found == [("upgrade", "failed", "bad")]
-
-
-async def test_a_rollback_that_finished_is_not_repeated(kube, monkeypatch):
-    history = ("superseded", "good"), ("superseded", "bad"), ("deployed", "good")
-    release, found = await release_with(kube, monkeypatch, *history)
-    await release.rollback(1)
-    assert found == []

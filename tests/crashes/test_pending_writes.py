@@ -15,11 +15,11 @@ FILES = {f"{TRIAL}/served/big": random.Random(1).randbytes(1_500_000), f"{TRIAL}
 
 class Volume:
     def __init__(self, folder):
-        self._files, self.room, self.written = open_files(folder), 0, []
+        self._files, self.space, self.written = open_files(folder), 0, []
         self.read, self.names = self._files.read, self._files.names
 
     def create(self, path, content):
-        if len(content) > self.room:
+        if len(content) > self.space:
             raise UserError("No space left on device")
         self._files.create(path, content)
         self.written.append(path)
@@ -36,7 +36,7 @@ async def write(files):
 
 
 async def test_a_record_outlives_a_full_volume_and_the_operator(kube, volume):
-    volume.room = 100  # for trial.json, which must not get there before its bodies
+    volume.space = 100  # for trial.json, which must not get there before its bodies
     await write(PendingWrites(volume, kube, "home"))
     successor = PendingWrites(volume, kube, "home")
     await successor.load()
@@ -46,7 +46,7 @@ async def test_a_record_outlives_a_full_volume_and_the_operator(kube, volume):
     assert successor.names("runs/r/trials") == ["t"]
     assert {path: successor.read(path) for path in FILES} == FILES
 
-    volume.room = 10**9
+    volume.space = 10**9
     await successor.flush()
     assert volume.written == list(FILES)
     assert {path: volume.read(path) for path in FILES} == FILES

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -17,22 +18,15 @@ SETTINGS = SimpleNamespace(namespace="home", agent_namespace="agents", max_sandb
 GOOD, FAULTY = {"port": 1}, {"port": 5}
 
 
-async def deploy(kube, number, status, values):
-    stored = {"info": {"status": status}, "manifest": str(values), "config": values}
-    labels = {"owner": "helm", "name": "app", "version": str(number), "status": status}
-    secret = {"type": "helm.sh/release.v1", "data": {"release": helm._encoded(stored)}}
-    await kube.apply({"kind": "Secret", "metadata": {"name": f"v{number}", "labels": labels}} | secret)
-
-
 @pytest.fixture
 async def restore_point(kube, monkeypatch):
     async def roll_back(self, verb, name, revision, *_):
-        await deploy(kube, await self.revision() + 1, "deployed", await self.values(int(revision)))
+        await kube.deploy(await self.revision() + 1, "deployed", await self.values(int(revision)))
 
     monkeypatch.setattr(helm.Release, "_helm", roll_back)
     await kube.apply({"kind": "Namespace", "metadata": {"name": "team"}, "status": {"phase": "Active"}})
-    await deploy(kube, 1, "superseded", GOOD)
-    await deploy(kube, 2, "deployed", FAULTY)
+    await kube.deploy(1, "superseded", GOOD)
+    await kube.deploy(2, "deployed", FAULTY)
     restore_point = restore_points.RestorePoint(
         namespace="team",
         sandbox="team-x",
@@ -54,10 +48,10 @@ async def values(kube):
 async def test_a_fault_comes_off_once_the_deployment_that_would_have_replaced_it_has_failed(
     kube, restore_point
 ):
-    await deploy(kube, 3, "pending-upgrade", {"port": 2})
+    await kube.deploy(3, "pending-upgrade", {"port": 2})
     (complaint,) = await restore_points.sweep(kube, SETTINGS, alive=())
     assert "has not finished" in complaint
-    await deploy(kube, 3, "failed", {"port": 2})
+    await kube.deploy(3, "failed", {"port": 2})
     assert await restore_points.sweep(kube, SETTINGS, alive=()) == []
     assert await values(kube) == GOOD
 
@@ -66,10 +60,7 @@ async def test_a_fault_comes_off_once_the_deployment_that_would_have_replaced_it
 async def test_lost_rights_quarantine_and_a_busy_server_does_not(
     kube, restore_point, monkeypatch, status, raised
 ):
-    async def refuse(*_):
-        raise KubeError(status, "refused")
-
-    monkeypatch.setattr(helm.Release, "_revisions", refuse)
+    monkeypatch.setattr(helm.Release, "stored", AsyncMock(side_effect=KubeError(status, "refused")))
     with pytest.raises(raised, match="delete rolebinding" if status == 403 else "refused"):
         await restore_points.give_back(kube, SETTINGS, restore_point)
     assert await restore_points.read(kube, SETTINGS, "team") == restore_point
@@ -79,14 +70,8 @@ async def test_lost_rights_quarantine_and_a_busy_server_does_not(
 async def test_the_sweep_restores_a_release_whose_run_cannot_be_read(
     kube, restore_point, monkeypatch, store_is_away, expected
 ):
-    async def run(_):
-        if store_is_away:
-            raise StoreAway("refused")
-
-    async def no_gateway(*_):
-        pass
-
-    monkeypatch.setattr(Sweeper, "_clear_grants", no_gateway)
+    run = AsyncMock(return_value=None, side_effect=StoreAway("refused") if store_is_away else None)
+    monkeypatch.setattr(Sweeper, "_clear_grants", AsyncMock())
     admitted = {"type": "Admitted", "status": "True", "reason": "x", "lastTransitionTime": now().isoformat()}
     await kube.apply(
         {

@@ -22,13 +22,16 @@ KILLED = {
 }
 
 
-def test_a_killed_container_shows_under_the_names_that_agents_know():
-    families = text_string_to_metric_families(exposition([KILLED], []).decode())
-    samples = {
+def scraped(pod):
+    return {
         (sample.name, sample.labels.get("reason") or sample.labels.get("resource")): sample.value
-        for family in families
+        for family in text_string_to_metric_families(exposition([pod], []).decode())
         for sample in family.samples
     }
+
+
+def test_a_killed_container_shows_under_the_names_that_agents_know():
+    samples = scraped(KILLED)
     assert samples["kube_pod_container_status_restarts_total", None] == 3
     assert samples["kube_pod_container_status_last_terminated_reason", "OOMKilled"] == 1
     assert samples["kube_pod_container_status_waiting_reason", "CrashLoopBackOff"] == 1
@@ -45,8 +48,5 @@ def test_container_metrics_are_of_one_namespace_only():
 @pytest.mark.parametrize(("amount", "value"), [("1Pi", 2**50), ("2E", 2e18), ("500u", 5e-4), ("1e3", 1000)])
 def test_no_amount_that_kubernetes_takes_fails_the_scrape(amount, value):
     container = {"name": "web", "resources": {"requests": {"memory": amount}}}
-    families = text_string_to_metric_families(
-        exposition([KILLED | {"spec": {"containers": [container]}}], []).decode()
-    )
-    [requests] = [each for each in families if each.name == "kube_pod_container_resource_requests"]
-    assert requests.samples[0].value == pytest.approx(value)
+    samples = scraped(KILLED | {"spec": {"containers": [container]}})
+    assert samples["kube_pod_container_resource_requests", "memory"] == pytest.approx(value)

@@ -65,7 +65,7 @@ def test_a_chart_needs_every_replica_and_one_more_pod_for_a_rollout():
     assert of_manifests(manifests) == Capacity(701, 6 * MI, 6)
 
 
-def test_room_is_what_usable_nodes_have_left_less_what_was_promised():
+def test_free_capacity_is_what_usable_nodes_have_left_less_what_was_promised():
     tainted = node("b", taints=[{"effect": "NoSchedule"}])
     survey = Survey([node("a"), tainted, node("c", unschedulable=True)])
     for each in (
@@ -78,6 +78,6 @@ def test_room_is_what_usable_nodes_have_left_less_what_was_promised():
     assert survey.capacity.millicores == 6000
     assert survey.free([]) == Capacity(1200, 4096 * MI, 8)
     # Of 1000m, 300m is counted already.
-    assert survey.free([(Capacity(1000, 96 * MI, 3), ["mine", "twin"])]) == Capacity(500, 4000 * MI, 6)
+    assert survey.free([(Capacity(1000, 96 * MI, 3), ["mine", "support"])]) == Capacity(500, 4000 * MI, 6)
     assert not Capacity(501).fits(Capacity(500, MI, 1))
     assert Capacity(500).fits(Capacity(500, MI, 1))
