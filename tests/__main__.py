@@ -1,6 +1,6 @@
 """`make test`. Live tests mostly wait for incidents, so their files run side by side and share the queue.
 
-The tests that need no cluster run all the while. The cluster outweighs them, so they get the time it leaves.
+The tests that need no cluster run all the while. They yield to the cluster and to the live tests.
 """
 
 import compileall
@@ -22,8 +22,8 @@ QUICK = ["-m", "not cluster and not long", "--numprocesses=2", "--dist=loadfile"
 # Each row is one pytest. The longest incidents join the queue first, and a file in no row gets a last one.
 SIDE_BY_SIDE = [
     ["verify"],
-    ["repairs", "controls"],
     ["play"],
+    ["repairs", "controls"],
     ["gateway"],
     ["evalrun"],
     ["applications"],
@@ -35,8 +35,18 @@ LAST = ["teardown"]
 BEGAN = time.monotonic()
 
 
-def passes(title, *arguments, **env):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+def passes(title, *arguments, niceness=0, **env):
+    command = [
+        "nice",
+        f"-n{niceness}",
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        *arguments,
+    ]
     done = subprocess.run(
         command, env=os.environ | env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
@@ -47,6 +57,13 @@ def passes(title, *arguments, **env):
 def live(names, **env):
     files = [LIVE / f"test_{name}.py" for name in names]
     return passes(f"Live: {', '.join(names)}", *files, SREDRILL_SHARED_CLUSTER="1", **env)
+
+
+def staggered(rows):
+    """The queue serves runs in the order that they were made."""
+    for row in rows:
+        yield row
+        time.sleep(3)
 
 
 def other_files():
@@ -76,10 +93,10 @@ def main():
         return passed and os.environ.get("SREDRILL_REQUIRE_CLUSTER") != "1"
     rows = [*SIDE_BY_SIDE, other_files()]
     with ThreadPoolExecutor(len(rows) + 1) as pool:
-        quick = pool.submit(passes, "Without a cluster", *QUICK)
+        quick = pool.submit(passes, "Without a cluster", *QUICK, niceness=5)
         try:
             clusters.up("embedded")  # on one that runs already, this rolls out the code under test
-            results = list(pool.map(live, rows))
+            results = list(pool.map(live, staggered(rows)))
             results += pool.map(live, AFTERWARDS)
             results.append(live(LAST, **{} if running else {"SREDRILL_END_CLUSTER": "1"}))
         finally:
