@@ -116,8 +116,8 @@ async def _execute(
     began, timed_out = now(), False
     # Files, because a pipe would stay open for as long as any child of the agent lived.
     with out.open("wb") as stdout, err.open("wb") as stderr:
-        try:
-            process = await asyncio.create_subprocess_exec(
+        starting = asyncio.ensure_future(
+            asyncio.create_subprocess_exec(
                 *_BOUNDED,
                 *argv,
                 stdin=asyncio.subprocess.DEVNULL,
@@ -127,6 +127,13 @@ async def _execute(
                 env=env,
                 start_new_session=True,
             )
+        )
+        try:
+            process = await asyncio.shield(starting)
+        except asyncio.CancelledError:  # asyncio would kill the agent alone, and leave its children running
+            with suppress(OSError, ValueError):
+                os.killpg((await starting).pid, signal.SIGKILL)
+            raise
         except (OSError, ValueError) as error:
             raise not_started(f"It could not be started: {error}") from None
     try:
