@@ -178,8 +178,8 @@ def test_alerts_are_filtered(params, names):
 
 
 async def test_a_port_that_is_taken_is_named():
-    async with running() as first:
+    async with running({}) as (first, _):
         port = httpx.URL(first.addresses.url).port
         with pytest.raises(UserError, match=f"port {port}: Address already in use. Choose"):
-            async with running(port):
+            async with running({}, port=port):
                 pass
