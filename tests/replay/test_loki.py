@@ -1,5 +1,6 @@
 """Loki's logs, captured from a double, packed, opened again and read through the gateway."""
 
+import base64
 import json
 from contextlib import AsyncExitStack
 from datetime import timedelta
@@ -35,11 +36,11 @@ def ago(seconds):
     return (T - seconds) * 10**9
 
 
-async def captured(folder, loki):
+async def captured(folder, loki, secret=PASSWORD):
     live = Gateway(folder, loki, loki="http://loki.test")
     live.now += timedelta(minutes=1)
     async with httpx.AsyncClient(transport=httpx.MockTransport(loki)) as http:
-        return await Logs.capture(Capture(live.session, http, AT, Hider([PASSWORD])))
+        return await Logs.capture(Capture(live.session, http, AT, Hider([secret])))
 
 
 @pytest.fixture
@@ -81,6 +82,16 @@ def test_the_file_has_no_secret_and_nothing_foreign_and_only_with_loki_a_new_ver
         json.loads(members(each)["manifest.json"])["version"] for each in (packed, file.pack(frozen()))
     ]
     assert versions == [2, 1]
+
+
+async def test_a_private_key_is_hidden_though_each_of_its_lines_is_an_entry(tmp_path):
+    body = [
+        base64.b64encode(bytes(range(at, at + size))).decode() for at, size in ((0, 48), (48, 48), (96, 13))
+    ]
+    lines = ["-----BEGIN PRIVATE KEY-----", *body, "-----END PRIVATE KEY-----"]
+    loki = Loki({NAMESPACE: [(ago(9) + number, line, DB) for number, line in enumerate(lines)]})
+    [stream] = (await captured(tmp_path, loki, "\n".join(lines))).streams
+    assert [line for _, line, _ in stream.entries] == [lines[0], *["[redacted]"] * 3, lines[-1]]
 
 
 async def test_pages_lose_and_repeat_no_line_where_they_end_among_lines_of_one_time(tmp_path):
@@ -183,6 +194,9 @@ async def test_labels_and_series(gateway):
             ("query_range", ALL + stages)
             for stages in (
                 " | logfmt",
+                ' | logfmt != "info"',
+                ' | decolorize !~ "info"',
+                ' | json | json != "info"',
                 ' | json level="level"',
                 " | json level",
                 ' | line_format "{{.pod}}"',

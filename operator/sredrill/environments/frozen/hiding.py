@@ -13,6 +13,7 @@ from sredrill.api.base import Data
 _Model = TypeVar("_Model", bound=Data)
 _CREDENTIAL = re.compile(r"(?i)pass|pw|secret|token|key|pin|auth|cred|code|salt")
 _SETTING = re.compile(r"[a-zA-Z_-]+|[\d.]+[a-zA-Z]{0,2}")
+_KEY_LINE = re.compile(rf"(?m)^[ \t]*([a-zA-Z0-9+/=]{{{LONG},}})\s*?$")
 
 
 def private_values(value: object, name: str | None = None) -> Iterator[str]:
@@ -37,6 +38,8 @@ class Hider:
         """A value that is part of one of the objects' `names`, as a Service's host is, is no secret."""
         self._public = "\n".join(names)
         values = {each for secret in secrets for each in private_values([secret, decode(secret)])}
+        # A log keeps each line apart, with its time, so a printed key is never found whole.
+        values |= {line for each in values if "PRIVATE KEY" in each for line in _KEY_LINE.findall(each)}
         self._values = [each for each in values if len(each) < LONG or each not in self._public]
         self._redactor = Redactor(self._values, self._public)
         # A short word may also be the name of one of our fields.

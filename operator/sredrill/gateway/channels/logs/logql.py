@@ -21,6 +21,8 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"|`[^`]*`'
 _NAME = r"[a-zA-Z_]\w*"
 _NUMBER = r"-?\d{1,15}(?:\.\d+)?"
 _RANGE = r"\[((?:[1-9]\d{0,8}(?:ms|[smhdw]))+)\]"
+# Before a line filter, as in `| logfmt != "x"`, such a stage looks like a label.
+_BARE_STAGES = ("json", "logfmt", "unpack", "decolorize")
 _COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -175,6 +177,8 @@ class _Parser:
 
     def _comparison(self) -> _Test:
         name, sign = self._need(_NAME), self._need("|".join(["=~", "!~", *_COMPARISONS]))
+        if name.lower() in _BARE_STAGES:
+            raise Unsupported
         if (
             sign in _COMPARISONS
             and not name.startswith("__")
