@@ -129,6 +129,33 @@ async def test_a_local_command_inherits_nothing_and_leaves_nothing(runner, monke
     assert (await runner.locally({"argv": ["no-such-program"]}, once)).unscored.reason == "AgentNotStarted"
 
 
+async def test_a_local_command_that_is_interrupted_as_it_starts_leaves_no_child(
+    runner, monkeypatch, tmp_path
+):
+    start, forked = asyncio.create_subprocess_exec, asyncio.Event()
+
+    async def interrupted(*argv, **options):
+        process = await start(*argv, **options)
+        while not (tmp_path / "forked").exists():
+            await asyncio.sleep(0.01)
+        forked.set()
+        await asyncio.sleep(0.05)  # The interrupt comes before the caller has the process.
+        return process
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", interrupted)
+    child = (
+        f"touch {tmp_path}/forked; until [ -e {tmp_path}/go ]; do sleep 0.01; done; touch {tmp_path}/child"
+    )
+    trial = asyncio.create_task(runner.locally(sh(f"({child}) & wait"), PAGE))
+    await asyncio.wait_for(forked.wait(), 20)
+    trial.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await trial
+    (tmp_path / "go").touch()
+    await asyncio.sleep(0.3)
+    assert not (tmp_path / "child").exists()
+
+
 @pytest.mark.parametrize("answer", ["\U0001f600" * 100_000, "a\0b"], ids=["long", "nul"])
 def test_earlier_answers_still_fit_in_one_argument(answer):
     prompt = write_prompt(PAGE, {}, earlier=[answer, answer])

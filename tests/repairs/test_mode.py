@@ -47,6 +47,15 @@ def test_a_selector_passes_over_what_cannot_be_repaired_and_naming_it_is_refused
             plan.narrow(run)
 
 
+def test_a_question_without_a_sandbox_is_refused_even_with_a_repair_section():
+    name = "cluster-previous-log"
+    run, repair = run_of([name]), builtin_scenarios()["memory-limit"].spec.repair
+    spec = run.scenarios[name].spec.model_copy(update={"repair": repair})
+    run.scenarios[name] = run.scenarios[name].model_copy(update={"spec": spec})
+    with pytest.raises(Unmeasurable, match=f"'{name}' cannot run in repair mode. It has no sandbox"):
+        plan.narrow(run)
+
+
 async def test_no_repair_starts_where_network_policy_is_not_enforced():
     context = SimpleNamespace(run=SimpleNamespace(capabilities=[]))
     with pytest.raises(Unmeasurable, match="does not enforce NetworkPolicy"):

@@ -59,7 +59,9 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
 
 def _objection(scenario: Scenario, application: Application | None) -> str | None:
     plan = scenario.spec.repair
-    if plan is None or application is None or not scenario.spec.needs_sandbox:
+    if not scenario.spec.needs_sandbox:
+        return "It has no sandbox to repair."
+    if plan is None or application is None:
         return "It has no `repair` section."
     if plan.excluded:
         # The reason tells of the fault, and a status must not.
