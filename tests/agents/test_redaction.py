@@ -100,3 +100,15 @@ def test_a_secrets_short_settings_are_not_blanked_from_a_frozen_incident():
     assert list(private_values(data)) == ["report", "hunter2"]
     hidden = Hider([json.dumps(data)]).model(Scene(since=AT, report="We require report and hunter2."))
     assert hidden.report == "We require [redacted] and [redacted]."
+
+
+def test_the_credentials_of_a_file_that_is_logged_line_by_line_are_hidden():
+    lines = [
+        "timeout: 30s",
+        "auth: true",
+        'password = "tr0ub4dor"',
+        "url: amqp://app:h0rse-b4ttery@mq/",
+        "aGVsbG8gd29ybGQ=",
+    ]
+    hidden = [Hider(["\n".join(lines)]).content(line.encode()).decode() for line in lines]
+    assert hidden == [*lines[:2], 'password = "[redacted]"', "url: amqp://app:[redacted]@mq/", "[redacted]"]

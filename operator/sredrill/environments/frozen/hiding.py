@@ -13,7 +13,10 @@ from sredrill.api.base import Data
 _Model = TypeVar("_Model", bound=Data)
 _CREDENTIAL = re.compile(r"(?i)pass|pw|secret|token|key|pin|auth|cred|code|salt")
 _SETTING = re.compile(r"[a-zA-Z_-]+|[\d.]+[a-zA-Z]{0,2}")
-_KEY_LINE = re.compile(rf"(?m)^[ \t]*([a-zA-Z0-9+/=]{{{LONG},}})\s*?$")
+_BARE_LINE = re.compile(rf"(?m)^[ \t]*([\w+/-]{{{LONG},}}=*)\s*?$")
+_ASSIGNMENT = re.compile(r"""(?m)([\w.-]{1,100})["']?[ \t]*[:=][ \t]*["']?(.+?)["']?[,;]?\s*?$""")
+_SWITCHES = ("true", "false", "yes", "no", "on", "off", "enabled", "disabled", "none", "null")
+_IN_URL = re.compile(r"://[^\s:/@]*:([^\s/@]+)@")
 
 
 def private_values(value: object, name: str | None = None) -> Iterator[str]:
@@ -33,13 +36,21 @@ def private_values(value: object, name: str | None = None) -> Iterator[str]:
             yield text
 
 
+def _private_lines(text: str) -> list[str]:
+    """The credentials in a value of several lines, such as a private key or a configuration file."""
+    assigned = [value for name, value in _ASSIGNMENT.findall(text) if _CREDENTIAL.search(name)]
+    # `auth: enabled` is a setting, whatever its name.
+    assigned = [value for value in assigned if value.lower() not in _SWITCHES and value.strip("{[|>= ")]
+    return [*_BARE_LINE.findall(text), *assigned, *_IN_URL.findall(text)]
+
+
 class Hider:
     def __init__(self, secrets: Iterable[str], names: Iterable[str] = ()) -> None:
         """A value that is part of one of the objects' `names`, as a Service's host is, is no secret."""
         self._public = "\n".join(names)
         values = {each for secret in secrets for each in private_values([secret, decode(secret)])}
-        # A log keeps each line apart, with its time, so a printed key is never found whole.
-        values |= {line for each in values if "PRIVATE KEY" in each for line in _KEY_LINE.findall(each)}
+        # A log keeps each line apart, with its time, so a value of several is never found whole.
+        values |= {line for each in values if "\n" in each for line in _private_lines(each)}
         self._values = [each for each in values if len(each) < LONG or each not in self._public]
         self._redactor = Redactor(self._values, self._public)
         # A short word may also be the name of one of our fields.
