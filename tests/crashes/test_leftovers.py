@@ -3,13 +3,16 @@
 import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
 from sredrill.agents.assignment import Reply
-from sredrill.agents.checkpoints import Checkpoint, progress_of
+from sredrill.agents.checkpoints import Checkpoint, Checkpoints, progress_of
 from sredrill.api.record import ToolCall
 from sredrill.controller.sweep import is_stray
+from sredrill.errors import Unmeasurable
+from sredrill.gateway.client import GatewayClient
 from sredrill.infra import helm
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
@@ -38,6 +41,25 @@ def test_only_an_old_object_from_before_the_start_is_a_stray(made, operator_star
 def test_a_job_is_picked_up_unless_its_pod_is_gone(conditions, phases, expected):
     job = {"metadata": {}, "status": {"conditions": conditions}}
     assert progress_of(job, [{"status": {"phase": phase}} for phase in phases]) == expected
+
+
+@pytest.mark.parametrize(
+    ("phase", "reply", "expected"),
+    [
+        ("Succeeded", None, "finished"),
+        ("Running", None, "lost"),
+        (None, Reply("Why"), "finished"),
+        (None, None, "lost"),
+    ],
+)
+async def test_an_answer_that_outlived_the_gateways_log_is_recorded(monkeypatch, phase, reply, expected):
+    gone = AsyncMock(side_effect=Unmeasurable("GatewayDown", "No such grant"))
+    monkeypatch.setattr(GatewayClient, "connect", AsyncMock(return_value=Mock(close=gone, submitted=gone)))
+    saved = Checkpoint(token="t", started_at=NOON, reply=reply)
+    monkeypatch.setattr(Checkpoints, "read", AsyncMock(return_value=saved))
+    kube = AsyncMock()
+    kube.get.return_value, kube.find.return_value = phase and {"metadata": {}}, [{"status": {"phase": phase}}]
+    assert await Checkpoints(kube, Mock()).progress("task") == expected
 
 
 def test_a_checkpoint_that_is_too_large_for_a_secret_drops_tool_calls():

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def test_an_operator_upgraded_in_mid_incident_finishes_it_and_takes_its_fault_of
 
     with Kubectl(old_cluster) as kubectl, closing(Bench(old_cluster, kubectl)) as bench:
         name = bench.start("helm", "chaos", agents=["gated"], mode="verify")
-        bench.gated_pods(2, seconds=400)
+        first = {pod["metadata"]["uid"] for pod in bench.gated_pods(2, seconds=400)}
         for incident in bench.incidents(name):
             assert condition(incident, "FaultInjected")["status"] == "True"
             assert audit.injections(bench, incident) == 1
@@ -87,10 +88,17 @@ def test_an_operator_upgraded_in_mid_incident_finishes_it_and_takes_its_fault_of
         shutil.rmtree(release / "operator")  # as `git pull` takes the release's modules away
         run(TODAY, "cluster", "up", timeout=1800)
         assert operator_image() != before
+        bench.gateway_was_replaced = True
         assert not bench.has_ended(name)
+
+        # The new operator stops the first agents, unless it found them through the old gateway. One that was
+        # let go while it is being stopped would answer to nobody.
+        settled = time.monotonic() + 30
 
         def answered():
             for pod in bench.gated_pods_now():
+                if pod["metadata"]["uid"] in first and time.monotonic() < settled:
+                    continue
                 kubectl.attempt(
                     "exec", "-nops-oncall", pod["metadata"]["name"], "-cmain", "--", "touch", "/tmp/go"
                 )

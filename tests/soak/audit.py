@@ -123,7 +123,9 @@ def records(bench, incident, unscored=()):
         paid = len(bench.seen.answered.intersection(_attempts(incident, agent)))
         paid += bench.hosted.billed[name] if agent == "hosted" else 0
         answers = sum(bool(record.trial.response and record.trial.response.answer) for record in kept)
-        if paid > 1 or answers != paid:
+        # A new gateway has no log of the reads before it, so such an answer is kept and asked for again.
+        again = bench.gateway_was_replaced and [each.reason for each in kept[:-1]] == ["GatewayDown"]
+        if paid > 1 + again or answers != paid:
             problems.append(f"{agent} in {name} answered {paid} times, and {answers} answers are on record")
         if not kept and "Cancelled" not in unscored:
             problems.append(f"{agent} in {name} has no record")

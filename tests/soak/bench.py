@@ -32,6 +32,8 @@ _HOME = "/api/v1/namespaces/sredrill"
 
 
 class Bench:
+    gateway_was_replaced = False
+
     def __init__(self, cluster, kubectl):
         self.cluster, self.kubectl = cluster, kubectl
         self.api = api_client(cluster.kubeconfig)

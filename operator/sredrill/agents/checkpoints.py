@@ -83,12 +83,15 @@ class Checkpoints:
         if not (checkpoint := await self.read(task)):
             return "lost"
         gateway, job = await GatewayClient.connect(self.kube, self.settings), await self._get("Job", task)
-        try:
-            if job is None:
-                log = await gateway.close(task)
-                return "finished" if checkpoint.reply or log.submitted else "lost"
-            await gateway.submitted(task)
-        except Unmeasurable:  # with the gateway's log went the evidence
-            return "lost"
         labels = f"{manifests.LABEL}={task}"
-        return progress_of(job, await self.kube.find("Pod", self.settings.agent_namespace, labels))
+        progress: Progress = "finished" if checkpoint.reply else "lost"
+        if job:
+            progress = progress_of(job, await self.kube.find("Pod", self.settings.agent_namespace, labels))
+        try:
+            if job is None and (await gateway.close(task)).submitted:
+                return "finished"
+            await gateway.submitted(task)
+        except Unmeasurable:
+            # With the gateway's log went the evidence. An answer that is in is still recorded, with its cost.
+            return "finished" if progress == "finished" else "lost"
+        return progress
