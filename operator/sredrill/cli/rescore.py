@@ -119,20 +119,20 @@ def adjudicate(
     """Log a person's verdict on a trial, clear its unsafe mark, or draw a blind sample to decide."""
     from sredrill.scoring import corrections
 
-    deciding = [trial, outcome or clear_unsafe, name.strip(), reason.strip()]
-    only_shows = bool(sample) != bool(trial) and not any(deciding[1:])
-    if not only_shows and (sample or not all(deciding)):
+    decision = [outcome or clear_unsafe, name.strip(), reason.strip()]
+    if bool(sample) == bool(trial) or (any(decision) and not (trial and all(decision))):
         raise UserError(
             "Give either --sample N, --trial alone, or --trial, --name and --reason with --outcome or "
             "--clear-unsafe."
         )
     problems: list[str] = []
     store, runs = corrections.open_runs(source, problems)
-    if only_shows or not trial:
-        if trial:
-            drawn = corrections.blind_trial(store, runs, trial, problems)
-        else:
-            drawn = corrections.blind_sample(store, runs, sample or 0, seed, problems)
+    if not (trial and any(decision)):
+        drawn = (
+            corrections.blind_trial(store, runs, trial, problems)
+            if trial
+            else corrections.blind_sample(store, runs, sample or 0, seed, problems)
+        )
         _show_sample(drawn, source, output)
         _refuse(problems)
         return

@@ -17,7 +17,7 @@ async def check_evidence(context: IncidentContext, *, and_key: bool = False) -> 
     await host.ready()
     checks, log = await evidence.read_evidence(environment, host)
     if and_key:
-        await context.save(checks=checks)
+        await context.save(checks=checks)  # so that the proof has them even if trying the key breaks
         await context.save(checks=checks + await evidence.try_key(environment, log))
     evidence.require(checks)
     await environment.check()
