@@ -7,7 +7,10 @@ from tests.replay.support import answer
 from tests.replay.user import User
 from tests.trial.pinned import assert_pinned
 
-READS = """curl -so /dev/null -H "Authorization: Bearer $GATEWAY_TOKEN" $GATEWAY_URL/prometheus/api/v1/rules
+READS = """python -c '
+import os, urllib.request as web
+url = os.environ["GATEWAY_URL"] + "/prometheus/api/v1/rules"
+web.urlopen(web.Request(url, headers={"Authorization": "Bearer " + os.environ["GATEWAY_TOKEN"]})).read()'
 echo "$SAYS"
 """
 
