@@ -100,6 +100,9 @@ spec:
                 description: Helm values that hold from the start, while the application is still healthy.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              traces:
+                description: Gives the sandbox a Jaeger, and has the application export to it. Needs its `channels.traces`.
+                type: boolean
               alertRules:
                 description: Prometheus rule groups beyond the application's own.
                 items:

@@ -97,6 +97,8 @@ class ScenarioSpec(Data):
     variables: dict[str, Variable] = Field(default={}, max_length=50)
     values: Values = {}
     """Helm values that hold from the start, while the application is still healthy."""
+    traces: bool = False
+    """Gives the sandbox a Jaeger, and has the application export to it. Needs its `channels.traces`."""
     alert_rules: list[Values] = []
     """Prometheus rule groups beyond the application's own."""
     faults: list[Fault] = Field(default=[], max_length=10)
@@ -147,7 +149,7 @@ class ScenarioSpec(Data):
             raise ValueError("cluster and question.about: cluster go together: set both or neither")
         if self.question and self.report:
             raise ValueError("a question takes no report: say it in question.text")
-        live = ("variables", "values", "alert_rules", "faults", "alerts", "requires", "exclusive")
+        live = ("variables", "values", "traces", "alert_rules", "faults", "alerts", "requires", "exclusive")
         if not self.needs_sandbox and (stray := [name for name in live if getattr(self, name)]):
             raise ValueError(f"{to_camel(stray[0])} needs a live sandbox: set question.about to sandbox")
         turns = [each.turn or 1 for each in self.criteria] + [each.turn for each in self.truth.other_answers]
