@@ -549,6 +549,43 @@ spec:
                       type: string
                     type: array
                 type: object
+              channels:
+                properties:
+                  sql:
+                    description: A PostgreSQL, version 16 or later, that agents may query.
+                    properties:
+                      service:
+                        description: The name of its Service, in the visible namespace.
+                        maxLength: 100
+                        minLength: 1
+                        type: string
+                      port:
+                        default: 5432
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      database:
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      user:
+                        description: A role that the chart makes, and that can only read. The gateway's reference
+                          lists what it needs.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      password:
+                        description: Such as `${random.sql}`, given to the chart as well.
+                        maxLength: 200
+                        type: string
+                    required:
+                    - service
+                    - database
+                    - user
+                    - password
+                    type: object
+                type: object
+                description: What else agents can read, such as its database.
               repair:
                 description: How repairs are watched. Repair mode needs `load.port`, whose account decides recovery.
                 properties:

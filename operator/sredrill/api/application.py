@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from sredrill.api.base import Data, OneOf, Resource, Values, validation
+from sredrill.api.channels import Channels
 from sredrill.api.fault import PullRequest
 from sredrill.api.repair import Recovery
 from sredrill.api.running import Login, Running, Url
@@ -156,6 +157,8 @@ class ApplicationSpec(Data):
     """Where its Markdown files are, written as for `chart`. A URL is of a .tar.gz that needs no login, and a
     ConfigMap may hold plain files."""
     aws: AwsResources | None = None
+    channels: Channels = Channels()
+    """What else agents can read, such as its database."""
     repair: Recovery = Recovery()
     """How repairs are watched. Repair mode needs `load.port`, whose account decides recovery."""
 
@@ -172,6 +175,7 @@ class ApplicationSpec(Data):
             "scrape": self.scrape,
             "source": self.source,
             "aws": self.aws,
+            "channels": self.channels != Channels(),
             "load.metricsPort": self.load and self.load.metrics_port,
             "disguises": any(role.disguises for role in self.roles.values()),
             "varyPort": any(role.vary_port for role in self.roles.values()),

@@ -35,6 +35,15 @@ class AwsAccess(Data):
     """Recent changes, as CloudTrail events."""
 
 
+class SqlAccess(Data):
+    host: str
+    """Or the folder of a Unix socket."""
+    port: int
+    database: str
+    user: str
+    password: str
+
+
 class Backends(Data):
     """What the gateway serves for one trial. A channel with nothing behind it is closed."""
 
@@ -52,6 +61,7 @@ class Backends(Data):
     loki: str | None = None
     repository: Repository | None = None
     aws: AwsAccess | None = None
+    sql: SqlAccess | None = None
     documents: dict[str, str] = {}
     """By `channel/name`, such as `runbooks/ledger.md`."""
     writes: WriteAccess | None = None

@@ -9,7 +9,7 @@ import httpx
 
 from sredrill.api.application import ApplicationSpec
 from sredrill.api.base import Values
-from sredrill.api.grant import Backends
+from sredrill.api.grant import Backends, SqlAccess
 from sredrill.infra.assets import asset
 from sredrill.infra.helm import Release, merged
 from sredrill.infra.kube import Kube
@@ -148,9 +148,15 @@ class Sandbox:
             loki=self.settings.loki_url,
             repository=await repository.access(*where),
             aws=await cloud.access(*where),
+            sql=self._sql(),
             documents=self._documents(),
             writes=await self._isolation.access() if writable else None,
         )
+
+    def _sql(self) -> SqlAccess | None:
+        if not (sql := self.application.channels.sql):
+            return None
+        return SqlAccess(host=f"{sql.service}.{self.namespace}.svc", **sql.model_dump(exclude={"service"}))
 
     def _documents(self) -> dict[str, str]:
         rename, context = self.variation.rename, self.variation.scenario.spec.context

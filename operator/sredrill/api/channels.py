@@ -1,0 +1,22 @@
+"""The channels that an Application has only if it declares them."""
+
+from pydantic import Field
+
+from sredrill.api.base import Data
+
+
+class Sql(Data):
+    """A PostgreSQL, version 16 or later, that agents may query."""
+
+    service: str = Field(min_length=1, max_length=100)
+    """The name of its Service, in the visible namespace."""
+    port: int = Field(default=5432, ge=1, le=65535)
+    database: str = Field(min_length=1, max_length=63)
+    user: str = Field(min_length=1, max_length=63)
+    """A role that the chart makes, and that can only read. The gateway's reference lists what it needs."""
+    password: str = Field(max_length=200)
+    """Such as `${random.sql}`, given to the chart as well."""
+
+
+class Channels(Data):
+    sql: Sql | None = None
