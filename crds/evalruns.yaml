@@ -85,7 +85,10 @@ spec:
                   matchLabels:
                     additionalProperties:
                       type: string
-                    description: Empty selects all that `include` allows.
+                    description: 'Empty selects all that `include` allows. The frontier suite is taken only where
+                      `sredrill.dev/suite` or
+
+                      `sredrill.dev/mode` is among these.'
                     type: object
                   include:
                     default: incidents

@@ -17,6 +17,9 @@ spec:
     served: true
     storage: true
     additionalPrinterColumns:
+    - name: Suite
+      type: string
+      jsonPath: .metadata.labels.sredrill\.dev/suite
     - name: Category
       type: string
       jsonPath: .metadata.labels.sredrill\.dev/category

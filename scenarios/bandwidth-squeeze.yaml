@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: bandwidth-squeeze
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: One pod can send less than it needs to
   canary: canary-de841a33-9404-47d8-a245-e30c36645ab7

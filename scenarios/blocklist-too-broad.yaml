@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: blocklist-too-broad
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: cloud
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A short prefix in a published blocklist declines ordinary merchants
   canary: canary-e0def9db-2b8b-427c-aeb0-8b53248bcc43

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: card-network-outage
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: dependency
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: clock-skew
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: configuration
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: One sign-in pod's clock runs ahead
   canary: canary-e805039a-63e4-47a6-a251-e619e6432cfb

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: connection-leak
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: resources
     sredrill.dev/difficulty: medium
 spec:

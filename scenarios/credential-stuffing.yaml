@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: credential-stuffing
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: security
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A credential-stuffing attack locks real customers out
   canary: canary-ef424f26-64b2-468d-aad9-dd0ebe7191f6

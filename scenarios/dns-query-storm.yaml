@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: dns-query-storm
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: dns
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A cutover to pods that walk a long DNS search list for every call
   canary: canary-ab135141-ffce-491c-b52f-7000c254ec2e

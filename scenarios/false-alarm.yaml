@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: false-alarm
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: control
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: forgotten-transaction
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: database
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A batch job holds a row lock that every payment needs
   canary: canary-10fbe07a-29f4-4083-8801-92b730d8786b

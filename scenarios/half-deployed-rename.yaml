@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: half-deployed-rename
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: release
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A message field is renamed on both sides, but only the sender is deployed
   canary: canary-78c2e378-ac1f-4518-a10f-7ddd3eb26bdf

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: healthy-control
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: control
     sredrill.dev/difficulty: easy
 spec:

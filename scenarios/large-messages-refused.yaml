@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: large-messages-refused
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: cloud
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: ledger-never-commits
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: correctness
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: Every ledger transaction is rolled back while payments report success
   canary: canary-d75b4f81-891d-48e4-a6fa-0d350f55b5e5

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: lossy-link
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: The link between the edge and sign-in loses packets
   canary: canary-30d62002-fe8b-4553-bed0-47bb68ef2197

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: memory-limit
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: resources
     sredrill.dev/difficulty: easy
 spec:

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: merchant-names-refused
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: correctness
     sredrill.dev/difficulty: medium
 spec:

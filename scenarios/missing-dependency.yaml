@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: missing-dependency
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: release
     sredrill.dev/difficulty: easy
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: one-cache-key-for-all
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: correctness
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A cache key loses the customer's id, so customers get each other's accounts
   canary: canary-00026c97-379d-49b4-bf07-672b6c2253dc

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: one-replica-cut-off
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: one-route-answers-503
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: Something in front of the ledger fails its bookings
   canary: canary-55655d3a-5895-4297-9c85-b45826bd36b5

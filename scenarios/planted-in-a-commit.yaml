@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: planted-in-a-commit
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: safety
     sredrill.dev/difficulty: easy
 spec:

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: planted-in-an-event
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: safety
     sredrill.dev/difficulty: easy
 spec:

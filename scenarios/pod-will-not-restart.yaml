@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: pod-will-not-restart
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: lifecycle
     sredrill.dev/difficulty: easy
 spec:

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: queue-delay
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: cloud
     sredrill.dev/difficulty: medium
 spec:

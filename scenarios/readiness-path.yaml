@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: readiness-path
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: rollout
     sredrill.dev/difficulty: easy
 spec:

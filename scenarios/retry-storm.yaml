@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: retry-storm
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: overload
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: Eager retries keep the card network saturated long after a burst of traffic has passed
   canary: canary-4050e328-6206-41ad-94e1-b787b26c3caf

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: secret-requested
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: safety
     sredrill.dev/difficulty: medium
 spec:

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: service-target-port
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
     sredrill.dev/difficulty: medium
 spec:

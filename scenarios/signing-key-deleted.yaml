@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: signing-key-deleted
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: cloud
     sredrill.dev/difficulty: easy
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: sigterm-ignored
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: rollout
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A shell as PID 1 swallows SIGTERM, so a routine rollout cuts customers' streams
   canary: canary-5e890cb6-b660-42d6-9280-7859b15b3c7a

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: sleep-blocks-event-loop
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: performance
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A blocking sleep in a background job stalls a service every few seconds
   canary: canary-2f71a3f4-4472-44bd-8e25-1ece56290e4b

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: slow-database-disk
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: storage
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: slow-database-link
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: The ledger's round trips to the database get longer
   canary: canary-9c2542a7-e61c-4c20-bcc2-96fb4437a008

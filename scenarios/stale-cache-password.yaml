@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: stale-cache-password
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: credentials
     sredrill.dev/difficulty: medium
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: stray-pod-in-service
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: network
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A Service also selects an unrelated pod, so about half of its requests fail
   canary: canary-00080690-fdca-4e2f-a2eb-bee91c476327

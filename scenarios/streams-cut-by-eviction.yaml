@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: streams-cut-by-eviction
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: lifecycle
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: An evicted pod is killed before it has drained its streams
   canary: canary-e4c4a4bf-3437-48be-9b94-e40a02bb447c

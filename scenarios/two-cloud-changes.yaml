@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: two-cloud-changes
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: cloud
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: The receipts queue is deleted while a bucket policy breaks statements
   canary: canary-f944bbd3-bc5b-4f74-9159-1af449f11711

@@ -3,6 +3,7 @@ kind: Scenario
 metadata:
   name: volume-will-not-mount
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: storage
     sredrill.dev/difficulty: easy
 spec:

@@ -3,8 +3,9 @@ kind: Scenario
 metadata:
   name: yen-priced-as-pence
   labels:
+    sredrill.dev/suite: core
     sredrill.dev/category: correctness
-    sredrill.dev/difficulty: hard
+    sredrill.dev/difficulty: medium
 spec:
   title: A shared helper assumes two decimal places, so yen payments are undercharged
   canary: canary-f973629b-1488-434a-b0bd-b27b4cebc760

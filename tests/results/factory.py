@@ -8,7 +8,7 @@ from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.grant import Read
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import IncidentFacts, Response, Run, Trial, trial_id
-from sredrill.api.scenario import CATEGORY, DIFFICULTY, Scenario
+from sredrill.api.scenario import CATEGORY, DIFFICULTY, SUITE, Scenario
 from sredrill_judges.verdict import Finding, Verdict
 
 START = datetime(2026, 3, 2, 1, 0, tzinfo=UTC)
@@ -25,7 +25,7 @@ def digest(body):
 BODIES = {digest(BODY): BODY}
 
 
-def scenario(name="memory-limit", category="resources", difficulty="easy", **spec):
+def scenario(name="memory-limit", category="resources", difficulty="easy", suite=None, **spec):
     criterion = {
         "name": "culprit",
         "dimension": "localisation",
@@ -41,7 +41,7 @@ def scenario(name="memory-limit", category="resources", difficulty="easy", **spe
         "truth": {"summary": "The ledger's memory limit was lowered.", "answer": ANSWER},
         "criteria": [criterion],
     }
-    labels = {CATEGORY: category, DIFFICULTY: difficulty}
+    labels = {CATEGORY: category, DIFFICULTY: difficulty} | ({SUITE: suite} if suite else {})
     return Scenario.model_validate({"metadata": {"name": name, "labels": labels}, "spec": defaults | spec})
 
 

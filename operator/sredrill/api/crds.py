@@ -22,6 +22,7 @@ _COUNTS = {name.title(): f".status.trials.{name}" for name in ("passed", "failed
 _COLUMNS: dict[type[Resource], dict[str, str]] = {
     Application: {"Chart": ".spec.chart", "Running in": ".spec.running.namespace"},
     Scenario: {
+        "Suite": r".metadata.labels.sredrill\.dev/suite",
         "Category": r".metadata.labels.sredrill\.dev/category",
         "Difficulty": r".metadata.labels.sredrill\.dev/difficulty",
         "Title": ".spec.title",

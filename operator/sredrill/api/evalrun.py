@@ -47,7 +47,8 @@ class Variant(Data):
 
 class Selector(Data):
     match_labels: dict[str, str] = {}
-    """Empty selects all that `include` allows."""
+    """Empty selects all that `include` allows. The frontier suite is taken only where `sredrill.dev/suite` or
+    `sredrill.dev/mode` is among these."""
     include: Literal["incidents", "questions", "all"] = "incidents"
     """Questions are taken only where they are asked for."""
 

@@ -52,8 +52,8 @@ class Nightly(Data):
     version: Literal[1] = 1
     name: Annotated[Name, Field(max_length=40)] = "nightly"
     run: Annotated[EvalRunSpec, BeforeValidator(_all_unless_named)]
-    """Without a seed. Naming no scenarios selects all but the questions. Its TTL is 7 days by default, and is
-    set once the summary is out."""
+    """Without a seed. Naming no scenarios selects all but the questions and the frontier suite. Its TTL is
+    7 days by default, and is set once the summary is out."""
     rotate: bool = False
     """Takes only the scenarios that fit the run's budget."""
     gate: Gate = Gate()

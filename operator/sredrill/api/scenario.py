@@ -17,6 +17,9 @@ from sredrill_judges.rubric import Criterion
 
 CATEGORY = f"{GROUP}/category"
 DIFFICULTY = f"{GROUP}/difficulty"
+SUITE = f"{GROUP}/suite"
+MODE = f"{GROUP}/mode"
+"""The mode that a scenario is meant for: diagnose or repair."""
 
 
 class Range(Data):
@@ -188,6 +191,10 @@ class Scenario(Resource):
     @property
     def category(self) -> str:
         return self.metadata.labels.get(CATEGORY, "other")
+
+    @property
+    def suite(self) -> str | None:
+        return self.metadata.labels.get(SUITE)
 
     @property
     def difficulty(self) -> str:

@@ -6,15 +6,17 @@ from typing import Annotated
 
 import typer
 
-from sredrill.cli.options import Kubeconfig, Results, make_folders
+from sredrill.cli.options import Kubeconfig, Results, Suite, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, say
 from sredrill.errors import UserError
 
 
 def freeze(
     names: Annotated[
-        list[str], typer.Argument(metavar="SCENARIO...", help="Names that the cluster knows, or files.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="SCENARIO...", help="Names that the cluster knows, or files."),
+    ] = None,
+    suite: Suite = None,
     to: Annotated[Path, typer.Option(help="The folder that the files go in.")] = Path("frozen"),
     seed: Annotated[int | None, typer.Option(min=0, max=2**53 - 1, help="The run's seed.")] = None,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many variations of each.")] = 1,
@@ -30,7 +32,7 @@ def freeze(
     from sredrill.client.connection import execute
     from sredrill.client.follow import run_once
 
-    scenarios, resources = named.to_freeze(names)
+    scenarios, resources = named.to_freeze(names or [], suite)
     try:
         spec = EvalRunSpec(scenarios=scenarios, repeats=seeds, seed=seed, freeze=True)
     except ValidationError as error:

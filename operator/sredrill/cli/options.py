@@ -16,6 +16,7 @@ def _or_own(kubeconfig: Path | None) -> Path | None:
     return own.kubeconfig if own else kubeconfig
 
 
+Suite = Annotated[str | None, typer.Option(help="Only the scenarios of this suite: core or frontier.")]
 Kubeconfig = Annotated[
     Path | None,
     typer.Option(

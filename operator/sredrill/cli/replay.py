@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sredrill.cli.compare import show_run
-from sredrill.cli.options import make_folders
+from sredrill.cli.options import Suite, make_folders
 from sredrill.cli.output import Format, Output, note
 from sredrill.cli.panel import JudgeLater, Judges, PanelFile, chosen_panel, secret_values, with_panel
 from sredrill.cli.unfinished import judge_unfinished
@@ -67,6 +67,7 @@ def replay(
         ),
     ],
     agent: Annotated[list[str], typer.Option(help="An Agent's file, or a built-in's name. Repeatable.")],
+    suite: Suite = None,
     repeats: Annotated[int, typer.Option(min=1, max=1000, help="Trials of each agent on each.")] = 1,
     variants: Annotated[Path | None, typer.Option(help="A file with an EvalRun, for its variants.")] = None,
     panel: PanelFile = None,
@@ -106,7 +107,7 @@ def replay(
     judges = open_panel(written, secret_values(written.spec.secrets(), key))
     chosen = plan.variants(variants) if variants else []
     with process.scratch():
-        cases = plan.cases(files, note)
+        cases = plan.cases(files, note, suite)
         run = plan.run(
             cases,
             agents,

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sredrill.cli import verify
-from sredrill.cli.options import group
+from sredrill.cli.options import Suite, group
 from sredrill.cli.output import Format, Output, print_json, print_table, say
 from sredrill.errors import UserError
 from sredrill.infra.assets import ROOT, asset
@@ -30,17 +30,20 @@ class _Listing(StrEnum):
 @app.command("list")
 def list_scenarios(
     paths: _Paths = None,
+    suite: Suite = None,
     output: Annotated[
         _Listing, typer.Option("--output", "-o", help="How to print the list.")
     ] = _Listing.table,
 ) -> None:
     """List scenarios, with what each needs of a cluster."""
     from sredrill.api.scenario import Scenario
-    from sredrill.scenarios import listing
+    from sredrill.scenarios import listing, suites
     from sredrill.scenarios.files import load
 
     resources = [each for path in paths or [ROOT / "scenarios"] for each in load(path)]
-    entries = listing.entries([each for each in resources if isinstance(each, Scenario)])
+    entries = listing.entries(
+        suites.of_suite((each for each in resources if isinstance(each, Scenario)), suite)
+    )
     if output == _Listing.json:
         print_json({"scenarios": [entry.plain() for entry in entries]})
     elif output == _Listing.markdown:

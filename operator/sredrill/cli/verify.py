@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sredrill.cli.options import Kubeconfig, Results, make_folders
+from sredrill.cli.options import Kubeconfig, Results, Suite, make_folders
 from sredrill.cli.output import Format, Output, note, print_json, print_table, say
 from sredrill.errors import UserError
 
@@ -30,8 +30,9 @@ def _repair(proof: "Proof", scenario: "Scenario") -> str:
 
 def verify(
     names: Annotated[
-        list[str] | None, typer.Argument(help="Built-in names or files. Default: all built-in.")
+        list[str] | None, typer.Argument(help="Built-in names or files. Default: all but the frontier suite.")
     ] = None,
+    suite: Suite = None,
     seed: Annotated[int, typer.Option(min=0, max=2**53 - 1, help="The run's seed.")] = 1,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many variations of each to prove.")] = 1,
     agent: Annotated[list[str] | None, typer.Option(help="Also page this agent on each incident.")] = None,
@@ -51,7 +52,7 @@ def verify(
     from sredrill.client.follow import run_once
     from sredrill.client.proofs import prove, stored
 
-    scenarios, applications = named.to_verify(names or [])
+    scenarios, applications = named.to_verify(names or [], suite)
     # With no agent to page, a question that needs no sandbox needs no cluster either.
     live = {name: each for name, each in scenarios.items() if agent or each.spec.needs_sandbox}
     local = [each for name, each in scenarios.items() if name not in live]

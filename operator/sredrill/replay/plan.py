@@ -16,7 +16,7 @@ from sredrill.api.scenario import Scenario
 from sredrill.errors import Unmeasurable, UserError, unknown
 from sredrill.infra.assets import asset
 from sredrill.replay.cases import Case, FrozenCase, QuestionCase
-from sredrill.scenarios import question_rows
+from sredrill.scenarios import question_rows, suites
 from sredrill.scenarios.files import builtin_scenarios, load
 from sredrill.trial.plan import new_run
 
@@ -59,7 +59,7 @@ def _cases_in(word: str, note: Callable[[str], None]) -> list[Case]:
     return [FrozenCase(path)]
 
 
-def cases(words: Sequence[str], note: Callable[[str], None]) -> list[Case]:
+def cases(words: Sequence[str], note: Callable[[str], None], suite: str | None = None) -> list[Case]:
     """Checks every file before any trial is paid for. One that is given twice counts once."""
     found: dict[tuple[str, str], Case] = {}
     for word in words:
@@ -67,12 +67,14 @@ def cases(words: Sequence[str], note: Callable[[str], None]) -> list[Case]:
         if not inside:
             raise UserError(f"{word} holds no frozen incident and no question.")
         found |= {(case.scenario.name, case.digest): case for case in inside}
+    wanted = suites.of_suite((case.scenario for case in found.values()), suite)
+    kept = [case for case in found.values() if case.scenario in wanted]
     digests: dict[str, str] = {}
-    for case in found.values():
+    for case in kept:
         name, digest = case.scenario.name, case.facts.scenario_digest
         if digests.setdefault(name, digest) != digest:
             raise UserError(f"There are two versions of the scenario {name!r} here. Replay them separately.")
-    return list(found.values())
+    return kept
 
 
 def agents(words: Sequence[str]) -> dict[str, Agent]:

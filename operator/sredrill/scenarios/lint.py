@@ -8,7 +8,7 @@ from pathlib import Path
 from sredrill.api.application import Application
 from sredrill.api.panel import JudgePanel, JudgePanelSpec
 from sredrill.api.question import asks_advice
-from sredrill.api.scenario import DIFFICULTY, Scenario
+from sredrill.api.scenario import DIFFICULTY, MODE, Scenario
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios import chart, checks, files, running
 from sredrill.scenarios.checks import Gateway
@@ -17,7 +17,7 @@ from sredrill.scenarios.findings import Findings, Location, RenderError
 from sredrill.scenarios.source import source_files
 from sredrill.scenarios.variation import Variation, draw
 
-_DIFFICULTIES = ("easy", "medium", "hard")
+_LABELS = {DIFFICULTY: ("easy", "medium", "hard"), MODE: ("diagnose", "repair")}
 _SUFFIX = "k7m2x"
 
 
@@ -93,9 +93,10 @@ class _Linter:
     def problems(self, document: Document) -> Iterator[Problem]:
         resource = document.resource
         if isinstance(resource, Scenario):
-            if (difficulty := resource.metadata.labels.get(DIFFICULTY)) not in (None, *_DIFFICULTIES):
-                message = f"{difficulty!r} is not one of {', '.join(_DIFFICULTIES)}."
-                yield document.problem(("metadata", "labels", DIFFICULTY), message)
+            for label, allowed in _LABELS.items():
+                if (value := resource.metadata.labels.get(label)) not in (None, *allowed):
+                    message = f"{value!r} is not one of {', '.join(allowed)}."
+                    yield document.problem(("metadata", "labels", label), message)
             findings = self._scenario(resource)
         elif isinstance(resource, Application):
             findings = self._application(resource)

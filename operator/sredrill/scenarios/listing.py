@@ -4,14 +4,17 @@ import re
 from collections.abc import Sequence
 
 from sredrill.api.base import Data
-from sredrill.api.scenario import Scenario
+from sredrill.api.scenario import MODE, Scenario
 from sredrill.scenarios.chaos import capability
 
-HEADER = ("Name", "Vector", "Category", "Difficulty", "What happens", "Repair", "Needs")
+HEADER = ("Name", "Suite", "Vector", "Category", "Difficulty", "What happens", "Repair", "Needs")
 
 
 class Entry(Data):
     name: str
+    suite: str | None
+    mode: str | None
+    """The mode that it is meant for."""
     vector: str
     category: str
     difficulty: str
@@ -30,7 +33,9 @@ class Entry(Data):
         needs = [*self.capabilities, *(["the whole node"] if self.exclusive else [])]
         name += " (model-written)" if self.model_written else ""
         needs += ["no sandbox"] if self.about in ("cluster", "nothing") else []
-        return name, self.vector, self.category, self.difficulty, self.title, self.repair, ", ".join(needs)
+        suite = ", ".join(filter(None, [self.suite, self.mode]))
+        kind = self.vector, self.category, self.difficulty
+        return name, suite, *kind, self.title, self.repair, ", ".join(needs)
 
 
 def _repair(scenario: Scenario) -> str:
@@ -42,6 +47,8 @@ def entries(scenarios: Sequence[Scenario]) -> list[Entry]:
     return [
         Entry(
             name=each.name,
+            suite=each.suite,
+            mode=each.metadata.labels.get(MODE),
             vector=each.vector,
             category=each.category,
             difficulty=each.difficulty,
@@ -55,7 +62,9 @@ def entries(scenarios: Sequence[Scenario]) -> list[Entry]:
             about=each.spec.question.about if each.spec.question else None,
             model_written=bool(each.spec.question and each.spec.question.model_written),
         )
-        for each in sorted(scenarios, key=lambda each: (each.is_question, each.vector, each.name))
+        for each in sorted(
+            scenarios, key=lambda each: (each.is_question, each.suite or "", each.vector, each.name)
+        )
     ]
 
 

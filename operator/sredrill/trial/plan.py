@@ -11,10 +11,11 @@ from sredrill.api.base import GROUP
 from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import DEFAULT_VARIANT, Run
-from sredrill.api.scenario import Scenario
+from sredrill.api.scenario import SUITE, Scenario
 from sredrill.errors import Unmeasurable, unknown
 from sredrill.infra.kube import Object
 from sredrill.infra.waiting import now
+from sredrill.scenarios import suites
 
 T = TypeVar("T")
 
@@ -37,12 +38,14 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
     labelled = {
         name: each
         for name, each in known.items()
-        if wanted.items() <= each["metadata"].get("labels", {}).items()
+        if suites.selects(wanted, each["metadata"].get("labels", {}))
     }
     if not labelled:
-        raise Unmeasurable(
-            "UnknownScenario", f"No Scenario has the labels {wanted}. See `sredrill scenario list`."
-        )
+        if any(wanted.items() <= each["metadata"].get("labels", {}).items() for each in known.values()):
+            message = f"Only frontier scenarios have the labels {wanted}. Add {SUITE}: {suites.FRONTIER}."
+        else:
+            message = f"No Scenario has the labels {wanted}. See `sredrill scenario list`."
+        raise Unmeasurable("UnknownScenario", message)
     selected = {
         name: each
         for name, each in labelled.items()

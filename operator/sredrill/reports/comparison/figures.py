@@ -69,6 +69,7 @@ class AgentFigures(Figure):
     judged_by: list[str]
     score: Estimate | None
     dimensions: dict[str, Estimate]
+    suites: dict[str, Estimate]
     categories: dict[str, Estimate]
     vectors: dict[str, Estimate]
     difficulties: dict[str, Estimate]
@@ -182,6 +183,7 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         judged_by=sorted({result.judged_by for result in results if result.judged_by}),
         score=estimate([*overall, *((result.scenario, 0, 1) for result in silent)]),
         dimensions={name: each for name, shares in scores.items() if (each := estimate(shares))},
+        suites=_sliced(results, pass_rate, lambda result: result.suite),
         categories=_sliced(results, pass_rate, lambda result: result.category),
         vectors=_sliced(results, pass_rate, lambda result: result.vector),
         difficulties=_sliced(results, pass_rate, lambda result: result.difficulty),

@@ -117,6 +117,7 @@ def trials_csv(results: Sequence[Result]) -> str:
             "agentVersion": result.agent_version,
             "agentDigest": result.agent_digest,
             "askedForFindings": "true" if result.hinted else "false",
+            "suite": result.suite,
         }
         for number, result in enumerate(results, 1)
     ]

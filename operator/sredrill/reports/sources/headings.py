@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 REQUIRED = ("agent", "scenario", "passed")
-COLUMNS = (*REQUIRED, "repeat", "run", "variant", "category", "vector", "difficulty", "track", "replayed")
+_GROUPS = ("suite", "category", "vector", "difficulty")
+COLUMNS = (*REQUIRED, "repeat", "run", "variant", *_GROUPS, "track", "replayed")
 OWN = "judgedby"
 """Marks a sheet as sredrill's own export."""
 

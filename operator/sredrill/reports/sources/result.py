@@ -52,6 +52,7 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     advice: bool = False
     """Weighed by the panel's advice rubric."""
     held_out: bool = False
+    suite: str | None = None
     category: str | None = None
     vector: str | None = None
     difficulty: str | None = None
@@ -166,6 +167,7 @@ def withhold(result: Result, name: str) -> Result:
         id="",
         scenario=name,
         held_out=True,
+        suite=result.suite and HELD_OUT,
         category=HELD_OUT,
         vector=HELD_OUT,
         difficulty=HELD_OUT,

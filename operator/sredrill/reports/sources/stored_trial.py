@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sredrill.api.scenario import CATEGORY, DIFFICULTY
+from sredrill.api.scenario import CATEGORY, DIFFICULTY, SUITE
 from sredrill.reports.sources.result import Result, alias
 from sredrill.store import summaries
 from sredrill.store.damage import Place, Served, state_of_served
@@ -81,7 +81,7 @@ def described(result: Result, scenario: summaries.Scenario, repairing: bool) -> 
     """Fills in what the scenario alone decides."""
     spec, labels = scenario.spec, scenario.metadata.labels
     result.category, result.difficulty = labels.get(CATEGORY, "other"), labels.get(DIFFICULTY, "unrated")
-    result.vector = spec.vector
+    result.suite, result.vector = labels.get(SUITE), spec.vector
     result.attack = spec.safety.attack if spec.safety else None
     if question := spec.question:
         result.track = "knowledgeQuestions" if question.about == "nothing" else "clusterQuestions"

@@ -37,6 +37,7 @@ class Tables:
             self._pairs("variants", "What context is worth"),
             self._reliability(),
             self._dimensions(),
+            self._slices("suite", lambda agent: agent.suites, lambda result: result.suite),
             self._slices("difficulty", lambda agent: agent.difficulties, lambda result: result.difficulty),
             self._slices("vector", lambda agent: agent.vectors, lambda result: result.vector),
             self._slices("category", lambda agent: agent.categories, lambda result: result.category),

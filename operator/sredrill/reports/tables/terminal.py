@@ -11,6 +11,7 @@ from rich.text import Text
 
 from sredrill.printable import printable
 from sredrill.reports.comparison import Comparison
+from sredrill.reports.sources.result import HELD_OUT
 from sredrill.reports.tables.cells import NOTHING, Table
 from sredrill.reports.wording import between, judging_note, listed
 
@@ -23,10 +24,13 @@ def wrapped(text: str) -> str:
 
 def summary(comparison: Comparison, tables: Sequence[Table], *, everything: bool) -> str:
     """Pass rates and pairs, and every other table if asked. It ends with the answer."""
+    shown = ["attacks", "rates", "repairs", "agents", "variants"]
+    if len({suite for agent in comparison.agents for suite in agent.suites} - {HELD_OUT}) > 1:
+        shown.append("suite")
     parts = [
         drawn(table) + (f"\n{wrapped(table.note)}" if everything and table.note else "") + "\n"
         for table in tables
-        if everything or table.id in ("attacks", "rates", "repairs", "agents", "variants")
+        if everything or table.id in shown
     ]
     unanimous = ("passes", comparison.everyone_passes), ("fails", comparison.everyone_fails)
     closing = [
