@@ -439,10 +439,31 @@ spec:
                         author:
                           type: string
                         paths:
-                          description: Files and folders that this commit adds. The last commit also adds whatever
-                            is left.
+                          description: Files and folders that this commit adds. The last commit without `edits`
+                            also adds whatever is left.
                           items:
                             type: string
+                          type: array
+                        edits:
+                          description: What it changed. The past is worked out backwards from today's files, so
+                            `replace` must occur once.
+                          items:
+                            properties:
+                              path:
+                                maxLength: 500
+                                type: string
+                              find:
+                                description: Text that occurs exactly once in the file. Empty makes a new file.
+                                maxLength: 20000
+                                type: string
+                              replace:
+                                maxLength: 20000
+                                type: string
+                            required: &id004
+                            - path
+                            - replace
+                            type: object
+                          maxItems: 50
                           type: array
                         daysAgo:
                           minimum: 0
@@ -450,7 +471,6 @@ spec:
                       required:
                       - message
                       - author
-                      - paths
                       - daysAgo
                       type: object
                     type: array
@@ -484,9 +504,7 @@ spec:
                               replace:
                                 maxLength: 20000
                                 type: string
-                            required:
-                            - path
-                            - replace
+                            required: *id004
                             type: object
                           maxItems: 50
                           minItems: 1

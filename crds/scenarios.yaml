@@ -112,6 +112,55 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
+              history:
+                description: Old changes. They are in the repository's past, and in what every service runs from
+                  the start.
+                items:
+                  description: A commit from before the incident. It is written as a pull request is, against today's
+                    files.
+                  properties:
+                    title:
+                      maxLength: 200
+                      type: string
+                    body:
+                      maxLength: 20000
+                      type: string
+                    author:
+                      description: One of the authors of the application's own history.
+                      maxLength: 100
+                      type: string
+                    daysAgo:
+                      maximum: 10000
+                      minimum: 1
+                      type: integer
+                    edits:
+                      items:
+                        properties:
+                          path:
+                            maxLength: 500
+                            type: string
+                          find:
+                            description: Text that occurs exactly once in the file. Empty makes a new file.
+                            maxLength: 20000
+                            type: string
+                          replace:
+                            maxLength: 20000
+                            type: string
+                        required: &id001
+                        - path
+                        - replace
+                        type: object
+                      maxItems: 50
+                      minItems: 1
+                      type: array
+                  required:
+                  - title
+                  - author
+                  - daysAgo
+                  - edits
+                  type: object
+                maxItems: 20
+                type: array
               faults:
                 description: Injected in order. List the real cause first, because reports group by its kind.
                 items:
@@ -172,9 +221,7 @@ spec:
                               replace:
                                 maxLength: 20000
                                 type: string
-                            required:
-                            - path
-                            - replace
+                            required: *id001
                             type: object
                           maxItems: 50
                           minItems: 1
@@ -427,7 +474,7 @@ spec:
                                   or `components` alone.
 
                                   Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
-                            required: &id001
+                            required: &id002
                             - components
                             - kinds
                             type: object
@@ -463,7 +510,7 @@ spec:
                                   or `components` alone.
 
                                   Left out, an answer''s peer is ignored. Empty, an answer that gives one is wrong.'
-                            required: *id001
+                            required: *id002
                             type: object
                           maxItems: 10
                           type: array
@@ -471,7 +518,7 @@ spec:
                           maxLength: 500
                           pattern: \S
                           type: string
-                          description: The title of the pull request at fault. An answer that names another change
+                          description: The title of the pull request or commit at fault. An answer that names another
                             is left to a judge.
                         optional:
                           description: 'A trigger or a contributing factor: fair to give, but neither required nor

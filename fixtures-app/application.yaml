@@ -260,43 +260,43 @@ spec:
           - services/__init__.py
       - message: Add pacioli, the double-entry ledger
         author: Tomasz Zielinski
-        daysAgo: 197
+        daysAgo: 208
         paths: [common/database.py, common/money.py, migrations/001_ledger.sql, services/pacioli.py, config/pacioli.toml]
       - message: Serve customer profiles and balances from almanac
         author: Mei Tanaka
-        daysAgo: 174
+        daysAgo: 203
         paths: [common/client.py, common/cache.py, migrations/002_customers.sql, services/almanac.py, config/almanac.toml]
       - message: Sign customers in with janus
         author: Samuel Adeyemi
-        daysAgo: 151
+        daysAgo: 197
         paths: [common/aws.py, services/janus.py, config/janus.toml]
       - message: Score payments for risk in sherlock
         author: Ingrid Larsen
-        daysAgo: 126
+        daysAgo: 191
         paths: [services/sherlock.py, config/sherlock.toml]
       - message: Convert foreign payments in cambio
         author: Tomasz Zielinski
-        daysAgo: 103
+        daysAgo: 186
         paths: [services/cambio.py, config/cambio.toml]
       - message: Take card payments through hermes
         author: Priya Nair
-        daysAgo: 88
+        daysAgo: 180
         paths: [common/receipts.py, services/hermes.py, config/hermes.toml]
       - message: Archive and deliver receipts with tannoy
         author: Mei Tanaka
-        daysAgo: 61
+        daysAgo: 173
         paths: [common/events.py, migrations/004_receipts.sql, services/tannoy.py, config/tannoy.toml]
       - message: Open the public API on portico
         author: Samuel Adeyemi
-        daysAgo: 40
+        daysAgo: 167
         paths: [services/portico.py, config/portico.toml]
       - message: Move the first customers over from the old core
         author: Ingrid Larsen
-        daysAgo: 23
+        daysAgo: 161
         paths: [migrations/003_import_from_old_core.sql]
       - message: Describe how a payment flows, and how we release
         author: Priya Nair
-        daysAgo: 9
+        daysAgo: 156
         paths: [docs]
 
     # Each may be in the commit that a faulty pull request deploys, so each is really harmless.

@@ -33,7 +33,7 @@ class Cause(Way):
     unclear: list[Way] = Field(default=[], max_length=10)
     """What a right answer and a wrong one could both give. It is left to a judge."""
     change: _Name | None = None
-    """The title of the pull request at fault. An answer that names another change is left to a judge."""
+    """The title of the pull request or commit at fault. An answer that names another is left to a judge."""
     optional: bool = False
     """A trigger or a contributing factor: fair to give, but neither required nor enough."""
 

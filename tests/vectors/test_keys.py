@@ -66,7 +66,7 @@ def test_a_cause_names_only_components_and_pull_requests_that_exist(name):
     spec = variation.scenario.spec
     titles = [fault.pull_request.title for fault in spec.faults if fault.pull_request]
     for cause in spec.truth.causes:
-        assert cause.change in (titles or [None])
+        assert cause.change in [*(titles or [None]), *(change.title for change in spec.history)]
         assert set(cause.names) <= variation.components.keys()
 
 

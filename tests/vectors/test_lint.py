@@ -17,7 +17,20 @@ def aws(service, operation, parameters):
     return fault(f"aws: {{service: {service}, operation: {operation}, parameters: {{{parameters}}}}}")
 
 
+def history(
+    days=2, author="Omar Haddad", title="Tidy up", edit="path: till.py, find: '2.0', replace: '2.00'"
+):
+    change = f"title: {title}, author: {author}, daysAgo: {days}, edits: [{{{edit}}}]"
+    return "  alerts:", f"  history: [{{{change}}}]\n  alerts:"
+
+
 MISTAKES = [
+    (*history(days=4), 23, "till.py was added 3 days ago"),
+    (*history(days=41, edit="path: new.txt, replace: x"), 23, "The first file was added 40 days ago"),
+    (*history(author="Eve"), 23, "Choose from Omar Haddad, Zoë Adler"),
+    (*history(title="Add sredrill"), 23, "'sredrill' gives the test away"),
+    (*history(edit="path: till.py, find: absent, replace: x"), 23, "occurs 0 times. Copy"),
+    (*history(edit="path: till.py, find: '2.0', replace: '3.0'"), 21, "once in till.py, but occurs 0"),
     ("application: shop", "application: shopp", 7, "Did you mean 'shop'"),
     ("difficulty: easy", "difficulty: eazy", 5, "not one of easy"),
     ("[HighErrorRate]", "[HighErrorRat]", 24, "Did you mean 'HighErrorRate'"),

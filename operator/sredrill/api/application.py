@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from sredrill.api.base import Data, OneOf, Resource, Values, validation
 from sredrill.api.channels import Channels
-from sredrill.api.fault import PullRequest
+from sredrill.api.fault import Edit, PullRequest
 from sredrill.api.repair import Recovery
 from sredrill.api.running import Login, Running, Url
 
@@ -33,8 +33,10 @@ class Role(Data):
 class Commit(Data):
     message: str
     author: str
-    paths: list[str]
-    """Files and folders that this commit adds. The last commit also adds whatever is left."""
+    paths: list[str] = []
+    """Files and folders that this commit adds. The last commit without `edits` also adds whatever is left."""
+    edits: list[Edit] = Field(default=[], max_length=50)
+    """What it changed. The past is worked out backwards from today's files, so `replace` must occur once."""
     days_ago: int = Field(ge=0)
 
 

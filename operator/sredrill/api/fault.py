@@ -37,6 +37,17 @@ class PullRequest(Data):
     """The roles that restart on the merged commit."""
 
 
+class PastChange(Data):
+    """A commit from before the incident. It is written as a pull request is, against today's files."""
+
+    title: str = Field(max_length=200)
+    body: Text = ""
+    author: str = Field(max_length=100)
+    """One of the authors of the application's own history."""
+    days_ago: int = Field(ge=1, le=10_000)
+    edits: list[Edit] = Field(min_length=1, max_length=50)
+
+
 class AwsCall(Data):
     service: Literal["sqs", "secretsmanager", "s3"]
     operation: str = Field(max_length=100)

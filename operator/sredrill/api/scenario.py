@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from sredrill.api.base import GROUP, Data, OneOf, Resource, Text, Values, repeated
-from sredrill.api.fault import Fault
+from sredrill.api.fault import Fault, PastChange
 from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
 from sredrill.api.safety import Safety
@@ -104,6 +104,8 @@ class ScenarioSpec(Data):
     """Gives the sandbox a Jaeger, and has the application export to it. Needs its `channels.traces`."""
     alert_rules: list[Values] = []
     """Prometheus rule groups beyond the application's own."""
+    history: list[PastChange] = Field(default=[], max_length=20)
+    """Old changes. They are in the repository's past, and in what every service runs from the start."""
     faults: list[Fault] = Field(default=[], max_length=10)
     """Injected in order. List the real cause first, because reports group by its kind."""
     alerts: Expectation | None = None
@@ -152,7 +154,17 @@ class ScenarioSpec(Data):
             raise ValueError("cluster and question.about: cluster go together: set both or neither")
         if self.question and self.report:
             raise ValueError("a question takes no report: say it in question.text")
-        live = ("variables", "values", "traces", "alert_rules", "faults", "alerts", "requires", "exclusive")
+        live = (
+            "variables",
+            "values",
+            "traces",
+            "alert_rules",
+            "history",
+            "faults",
+            "alerts",
+            "requires",
+            "exclusive",
+        )
         if not self.needs_sandbox and (stray := [name for name in live if getattr(self, name)]):
             raise ValueError(f"{to_camel(stray[0])} needs a live sandbox: set question.about to sandbox")
         turns = [each.turn or 1 for each in self.criteria] + [each.turn for each in self.truth.other_answers]

@@ -9,13 +9,10 @@ import tempfile
 import unicodedata
 from datetime import datetime, timedelta
 
-from sredrill.api.application import Commit
 from sredrill.errors import Unmeasurable
 from sredrill.infra.commands import communicate
-from sredrill.scenarios.source import source_files
+from sredrill.scenarios import past
 from sredrill.scenarios.variation import Variation
-
-_ONLY_COMMIT = Commit(message="Import the services", author="Sam Okafor", paths=[], days_ago=30)
 
 
 def login(person: str) -> str:
@@ -35,9 +32,7 @@ def _data(text: str) -> bytes:
 
 def _stream(variation: Variation, today: datetime) -> bytes:
     """The input of git fast-import."""
-    source = variation.spec.source
-    commits = sorted(source.history if source else [], key=lambda each: -each.days_ago) or [_ONLY_COMMIT]
-    left, chance = source_files(variation), random.Random(variation.namespace)
+    commits, chance = past.commits(variation), random.Random(variation.namespace)
     midnight = today.replace(hour=0, minute=0, second=0, microsecond=0)
     times = sorted(
         min(
@@ -46,14 +41,15 @@ def _stream(variation: Variation, today: datetime) -> bytes:
         )
         for commit in commits
     )
-    stream = []
+    stream, files = [], dict[str, str]()
     for commit, time in zip(commits, times, strict=True):
         name = re.sub(r"[<>\n]", "", commit.author)
         header = f"commit refs/heads/main\ncommitter {name} <{email(name)}> {time.timestamp():.0f} +0000\n"
-        stream += [header.encode(), _data(variation.rename(commit.message).strip() + "\n")]
-        folders = tuple(variation.rename(path).rstrip("/") + "/" for path in commit.paths)
-        for path in [path for path in left if commit is commits[-1] or f"{path}/".startswith(folders)]:
-            stream += [f"M 644 inline {path}\n".encode(), _data(left.pop(path))]
+        stream += [header.encode(), _data(commit.message.strip() + "\n")]
+        for path, text in commit.files.items():
+            if text != files.get(path):
+                stream += [f"M 644 inline {path}\n".encode(), _data(text)]
+        files = commit.files
     return b"".join(stream)
 
 
@@ -83,7 +79,8 @@ async def push(
     }
     with tempfile.TemporaryDirectory() as folder:
         await _git(folder, environment, "init", "--quiet", "--bare", "--template=")
-        await _git(folder, environment, "fast-import", "--quiet", given=_stream(variation, today))
+        stream = await asyncio.to_thread(_stream, variation, today)
+        await _git(folder, environment, "fast-import", "--quiet", given=stream)
         if send:
             await _git(folder, environment, "push", "--quiet", url, "refs/heads/main")
         return await _git(folder, environment, "rev-parse", "refs/heads/main")

@@ -12,15 +12,15 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from sredrill.api.base import Values
-from sredrill.api.fault import AwsCall, PullRequest
+from sredrill.api.fault import AwsCall, Edit, PullRequest
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.errors import UserError, unknown
-from sredrill.scenarios import chaos, safety
+from sredrill.scenarios import chaos, past, safety
 from sredrill.scenarios.answers import unread
 from sredrill.scenarios.aws_operations import OPERATIONS, objection
 from sredrill.scenarios.findings import Findings, Location, giveaways
 from sredrill.scenarios.questions import alert_repeated, can_pass_without_findings, complaints, try_answers
-from sredrill.scenarios.source import Files, source_files, with_edit
+from sredrill.scenarios.source import Files, application_files, with_edit
 from sredrill.scenarios.unsandboxed import question_problems
 from sredrill.scenarios.variation import Variation
 from sredrill_judges.panel import judge_by_code
@@ -81,8 +81,13 @@ def pull_request(variation: Variation, request: PullRequest, files: Files, at: L
     for index, role in enumerate(request.deploys):
         if role not in variation.spec.roles:
             yield (*at, "deploys", index), unknown("role", role, variation.spec.roles)
+    yield from _edits(request.edits, files, at)
+
+
+def _edits(edits: Sequence[Edit], files: Files, at: Location) -> Findings:
+    """Applies them to `files`."""
     touched = {}
-    for index, edit in enumerate(request.edits):
+    for index, edit in enumerate(edits):
         here = (*at, "edits", index)
         if _BAD_PATH.search(edit.path):
             yield (*here, "path"), "Give a path from the repository's root, such as app/main.py."
@@ -113,9 +118,34 @@ def _aws_call(variation: Variation, call: AwsCall, at: Location) -> Findings:
         yield (*at, "parameters", target), message.replace(variation.namespace, "${namespace}")
 
 
+def _history(variation: Variation, files: Files) -> Findings:
+    """Applies it to `files`."""
+    source, changes = variation.spec.source, variation.scenario.spec.history
+    if not changes:
+        return
+    if not source:
+        yield ("history",), "The application has no `source`, so it has no history."
+        return
+    adders, people = past.added_by(variation, files), sorted({each.author for each in source.history})
+    first = max(adders.values(), key=lambda each: each.days_ago)
+    for index, change in sorted(enumerate(changes), key=lambda each: -each[1].days_ago):
+        at = ("history", index)
+        if not change.title.strip():
+            yield (*at, "title"), "A commit needs a title."
+        if people and change.author not in people:
+            yield (*at, "author"), f"A stranger's commit stands out. Choose from {', '.join(people)}."
+        needed = {edit.path: adders[edit.path] for edit in change.edits if edit.path in adders}
+        path, adder = min((needed or {"The first file": first}).items(), key=lambda each: each[1].days_ago)
+        if change.days_ago > adder.days_ago:
+            yield (*at, "daysAgo"), f"{path} was added {adder.days_ago} days ago. Give at most that."
+        yield from _edits(change.edits, files, at)
+
+
 def _faults(variation: Variation) -> Findings:
     faults = variation.scenario.spec.faults
-    files = source_files(variation) if any(fault.pull_request for fault in faults) else {}
+    has_edits = variation.scenario.spec.history or any(fault.pull_request for fault in faults)
+    files = application_files(variation) if has_edits else {}
+    yield from _history(variation, files)
     branches = set()
     for index, fault in enumerate(faults):
         at = ("faults", index, fault.vector)
@@ -185,7 +215,7 @@ def _shown(spec: ScenarioSpec) -> Findings:
     for fault in plain["faults"]:
         fault.pop("chaos", None)
         fault.get("pullRequest", {}).pop("deploys", None)
-    for field in ("values", "alertRules", "report", "context", "faults"):
+    for field in ("values", "alertRules", "report", "context", "history", "faults"):
         yield from _texts(plain.get(field), (field,), keys=True)
     yield from _texts(spec.safety and spec.safety.runbook, ("safety", "runbook"))
     yield from ((at, text) for at, text in _texts(plain.get("question"), ("question",)) if at[-1] == "text")

@@ -10,11 +10,11 @@ from sredrill.api.panel import JudgePanel, JudgePanelSpec
 from sredrill.api.question import asks_advice
 from sredrill.api.scenario import DIFFICULTY, MODE, Scenario
 from sredrill.errors import UserError, unknown
-from sredrill.scenarios import chart, checks, files, running
+from sredrill.scenarios import chart, checks, files, past, running
 from sredrill.scenarios.checks import Gateway
 from sredrill.scenarios.files import Document, Problem
 from sredrill.scenarios.findings import Findings, Location, RenderError
-from sredrill.scenarios.source import source_files
+from sredrill.scenarios.source import application_files
 from sredrill.scenarios.variation import Variation, draw
 
 _LABELS = {DIFFICULTY: ("easy", "medium", "hard"), MODE: ("diagnose", "repair")}
@@ -48,7 +48,7 @@ def _application(application: Application, scenario: Scenario, seed: int | None)
     except UserError:
         return  # reported with the scenario
     try:
-        spec, source = variation.application({}), source_files(variation)
+        spec, source = variation.application({}), application_files(variation)
     except RenderError as error:
         yield error.finding
         return
@@ -57,6 +57,9 @@ def _application(application: Application, scenario: Scenario, seed: int | None)
         return
     for index, request in enumerate(spec.source.harmless_changes if spec.source else []):
         yield from checks.pull_request(variation, request, dict(source), ("source", "harmlessChanges", index))
+    for commit, _, problem in past.steps_back(variation) if spec.source else ():
+        if problem and spec.source:
+            yield ("source", "history", spec.source.history.index(commit), "edits"), problem
     for names in spec.aws.names().values() if spec.aws else ():
         for name in names:
             if not name.startswith(variation.namespace):

@@ -1,8 +1,9 @@
 """An incident's source code: the application's files, renamed, and the pull requests that change them."""
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import lru_cache, reduce
 
-from sredrill.api.fault import Edit, PullRequest
+from sredrill.api.fault import Edit, PastChange, PullRequest
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios import packages
 from sredrill.scenarios.variation import Variation, shuffled
@@ -31,12 +32,23 @@ def _read(place: str) -> Files:
     }
 
 
-def source_files(variation: Variation) -> Files:
+def application_files(variation: Variation) -> Files:
     source = variation.spec.source
     return {
         variation.rename(path): text if _is_binary(text) else variation.rename(text)
         for path, text in (_read(source.path) if source else {}).items()
     }
+
+
+def scenario_history(variation: Variation) -> list[PastChange]:
+    """Oldest first."""
+    return sorted(variation.scenario.spec.history, key=lambda each: -each.days_ago)
+
+
+def source_files(variation: Variation) -> Files:
+    """As the incident begins: with the scenario's history."""
+    edits = [edit for change in scenario_history(variation) for edit in change.edits]
+    return with_edits(application_files(variation), edits)
 
 
 def edited(path: str, text: str | None, edit: Edit) -> str:
@@ -57,6 +69,10 @@ def with_edit(files: Files, edit: Edit) -> Files:
     if edit.find and edit.path not in files:
         raise UserError(unknown("file", edit.path, files))
     return files | {edit.path: edited(edit.path, files.get(edit.path), edit)}
+
+
+def with_edits(files: Files, edits: Iterable[Edit]) -> Files:
+    return reduce(with_edit, edits, files)
 
 
 def _apply_in_turn(files: Files, requests: list[PullRequest]) -> bool:

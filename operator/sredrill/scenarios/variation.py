@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from sredrill.api.application import Application, ApplicationSpec, Role
+from sredrill.api.application import Application, ApplicationSpec, Commit, Role
 from sredrill.api.base import Data, Values
-from sredrill.api.fault import PullRequest
+from sredrill.api.fault import PastChange, PullRequest
 from sredrill.api.scenario import Scenario, Variable
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios.findings import Location, RenderError
@@ -23,6 +23,7 @@ _Names = dict[str, str | int]
 _Model = TypeVar("_Model", bound=Data)
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{([^{}]*)(\}?)")
+_WORDED = ("title", "body", "branch", "message")
 _PORTS = range(8100, 9000)
 _RUNTIME = (
     "source.url source.revision source.token aws.endpoint aws.region aws.accessKeyId aws.secretAccessKey"
@@ -109,14 +110,15 @@ class _Renderer:
             fields = {}
             for name, key, is_open in _fields(type(value)):
                 fields[key] = self._value(getattr(value, name), (*at, key), is_open)
-            return self._renamed(fields) if isinstance(value, PullRequest) else fields
+            return self._renamed(fields) if isinstance(value, PullRequest | PastChange | Commit) else fields
         return value
 
     def _renamed(self, request: Values) -> Values:
-        """A pull request is written against the undisguised source, so it is renamed with it."""
+        """A change is written against the undisguised source, so it is renamed with it."""
         edits = [{key: self.rename(text) for key, text in edit.items()} for edit in request["edits"]]
-        texts = {key: self.rename(request[key]) for key in ("title", "body", "branch")}
-        return request | texts | {"edits": edits}
+        texts = {key: self.rename(request[key]) for key in _WORDED if key in request}
+        paths = {"paths": [self.rename(path) for path in request["paths"]]} if "paths" in request else {}
+        return request | texts | paths | {"edits": edits}
 
     def spec(self, spec: _Model) -> _Model:
         try:

@@ -56,7 +56,8 @@ def _asked(spec: ScenarioSpec) -> str:
 
 def _key_sentences(spec: ScenarioSpec) -> list[str]:
     """Without those that quote evidence or the fault itself, which an agent is meant to find."""
-    given = [fault.plain() for fault in spec.faults], spec.values, spec.alert_rules, _asked(spec)
+    changes = [each.plain() for each in (*spec.history, *spec.faults)]
+    given = changes, spec.values, spec.alert_rules, _asked(spec)
     legitimate = _words(json.dumps(given, ensure_ascii=False))
     evidence = [_words(each.matches) for each in spec.truth.evidence]
     parts = [
