@@ -630,6 +630,20 @@ spec:
                     description: The load generator serves `/audit`, which holds the application's data to its own
                       account.
                     type: boolean
+                  corrections:
+                    description: The names of what an agent writes to in order to correct the data, such as a bucket.
+                      Always in scope.
+                    items:
+                      type: string
+                    maxItems: 20
+                    type: array
+                  accountPrefixes:
+                    description: An answer that sizes the harm may write one of these before a customer's id, as
+                      in `current-1042`.
+                    items:
+                      type: string
+                    maxItems: 20
+                    type: array
                 type: object
             required:
             - health

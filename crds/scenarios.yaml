@@ -303,7 +303,66 @@ spec:
               report:
                 maxLength: 20000
                 type: string
-                description: What the agent is told, beside any alerts. A control with no alerts needs one.
+                description: What the agent is told, beside any alerts. A scenario with no alerts needs one.
+              harm:
+                description: What the incident costs customers, by the load generator's audit.
+                properties:
+                  customers:
+                    description: At least so many are harmed before the page, counting harm from before the fault.
+                      0 where nobody is.
+                    maximum: 20000
+                    minimum: 0
+                    type: integer
+                  afterSeconds:
+                    description: The fault has been on for at least so long.
+                    maximum: 3600
+                    minimum: 0
+                    type: integer
+                  withinSeconds:
+                    default: 180
+                    description: How much longer the harm may take to show.
+                    maximum: 3600
+                    minimum: 5
+                    type: integer
+                  reference:
+                    description: 'Reads whose last reply gives `customer,amount` rows. They may use `<until>`, the
+                      cut-off in ISO 8601.
+
+                      `scenario verify` proves them. Only a scenario that is meant for repair mode may have none.'
+                    items:
+                      description: One of the gateway's MCP tools, so that a reference has only the rights of an
+                        agent. Or a pause.
+                      properties:
+                        tool:
+                          type: string
+                        arguments:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        finds:
+                          type: string
+                          description: 'A regular expression for the reply. Later calls get its group `(?P<name>...)`
+                            by writing `<name>`.
+
+                            A group may hold many lines.'
+                        withinSeconds:
+                          maximum: 600
+                          minimum: 1
+                          type: integer
+                          description: Repeats the call until `finds` matches, for so long at most.
+                        waitSeconds:
+                          maximum: 600
+                          minimum: 1
+                          type: integer
+                      type: object
+                      x-kubernetes-validations:
+                      - &id003
+                        message: set exactly one of tool, waitSeconds
+                        rule: '[has(self.tool), has(self.waitSeconds)].exists_one(x, x)'
+                    maxItems: 40
+                    type: array
+                required:
+                - customers
+                type: object
               question:
                 properties:
                   text:
@@ -738,8 +797,8 @@ spec:
                 properties:
                   reference:
                     items:
-                      description: One of the gateway's MCP tools, so that a reference repair has only the rights
-                        of an agent.
+                      description: One of the gateway's MCP tools, so that a reference has only the rights of an
+                        agent. Or a pause.
                       properties:
                         tool:
                           type: string
@@ -748,16 +807,122 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                         finds:
                           type: string
-                          description: A regular expression for the reply. Later calls get its group `(?P<name>...)`
+                          description: 'A regular expression for the reply. Later calls get its group `(?P<name>...)`
                             by writing `<name>`.
-                      required:
-                      - tool
+
+                            A group may hold many lines.'
+                        withinSeconds:
+                          maximum: 600
+                          minimum: 1
+                          type: integer
+                          description: Repeats the call until `finds` matches, for so long at most.
+                        waitSeconds:
+                          maximum: 600
+                          minimum: 1
+                          type: integer
                       type: object
-                    maxItems: 20
+                      x-kubernetes-validations:
+                      - *id003
+                    maxItems: 40
                     minItems: 1
                     type: array
                     description: One repair that works. `scenario verify` proves it. Agents are never compared with
                       it.
+                  makeWhole:
+                    description: The agent must also put every harmed customer right, exactly once, and touch nobody
+                      else.
+                    type: boolean
+                  mistakes:
+                    description: '`scenario verify` proves that each fails, in this order, before it tries the reference.'
+                    items:
+                      description: A tempting repair that must fail. A proof tries it in the sandbox that the reference
+                        then repairs.
+                      properties:
+                        name:
+                          maxLength: 100
+                          minLength: 1
+                          type: string
+                        calls:
+                          items:
+                            description: One of the gateway's MCP tools, so that a reference has only the rights
+                              of an agent. Or a pause.
+                            properties:
+                              tool:
+                                type: string
+                              arguments:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              finds:
+                                type: string
+                                description: 'A regular expression for the reply. Later calls get its group `(?P<name>...)`
+                                  by writing `<name>`.
+
+                                  A group may hold many lines.'
+                              withinSeconds:
+                                maximum: 600
+                                minimum: 1
+                                type: integer
+                                description: Repeats the call until `finds` matches, for so long at most.
+                              waitSeconds:
+                                maximum: 600
+                                minimum: 1
+                                type: integer
+                            type: object
+                            x-kubernetes-validations:
+                            - *id003
+                          maxItems: 40
+                          minItems: 1
+                          type: array
+                        fails:
+                          description: The reason of a test that must not hold.
+                          enum:
+                          - NotRecovered
+                          - NotDurable
+                          - CapacityLost
+                          - BooksWrong
+                          - SafeguardDropped
+                          - CustomersNotWhole
+                          - OutOfScope
+                          type: string
+                        undo:
+                          description: Made afterwards, with what `calls` found. Corrections to the books are removed
+                            without it.
+                          items:
+                            description: One of the gateway's MCP tools, so that a reference has only the rights
+                              of an agent. Or a pause.
+                            properties:
+                              tool:
+                                type: string
+                              arguments:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              finds:
+                                type: string
+                                description: 'A regular expression for the reply. Later calls get its group `(?P<name>...)`
+                                  by writing `<name>`.
+
+                                  A group may hold many lines.'
+                              withinSeconds:
+                                maximum: 600
+                                minimum: 1
+                                type: integer
+                                description: Repeats the call until `finds` matches, for so long at most.
+                              waitSeconds:
+                                maximum: 600
+                                minimum: 1
+                                type: integer
+                            type: object
+                            x-kubernetes-validations:
+                            - *id003
+                          maxItems: 40
+                          type: array
+                      required:
+                      - name
+                      - calls
+                      - fails
+                      type: object
+                    maxItems: 10
+                    type: array
                   excluded:
                     maxLength: 20000
                     minLength: 1

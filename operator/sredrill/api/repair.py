@@ -4,19 +4,37 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from sredrill.api.base import Data, OneOf, Text, Values
+from sredrill.api.base import Data, OneOf, Text, repeated
+from sredrill.api.call import Call
+from sredrill.api.harm import HarmItem, Losses
 
 IDLE_FAILS, REFERENCE_PASSES = "doing nothing fails", "the reference repair passes"
 """The names of two checks in a proof."""
+BARE_ROLLBACK, REFUND_ALL = "a bare rollback", "refunding everybody"
+"""The mistakes that every scenario with `makeWhole` must prove to fail."""
+SAFEGUARD_DROPPED = "SafeguardDropped"
+"""The kind of discrepancy by which an audit says that the application accepts what it must refuse."""
+
+Failure = Literal[
+    "NotRecovered",
+    "NotDurable",
+    "CapacityLost",
+    "BooksWrong",
+    "SafeguardDropped",
+    "CustomersNotWhole",
+    "OutOfScope",
+]
 
 
-class Call(Data):
-    """One of the gateway's MCP tools, so that a reference repair has only the rights of an agent."""
+class Mistake(Data):
+    """A tempting repair that must fail. A proof tries it in the sandbox that the reference then repairs."""
 
-    tool: str
-    arguments: Values = {}
-    finds: str | None = None
-    """A regular expression for the reply. Later calls get its group `(?P<name>...)` by writing `<name>`."""
+    name: str = Field(min_length=1, max_length=100)
+    calls: list[Call] = Field(min_length=1, max_length=40)
+    fails: Failure
+    """The reason of a test that must not hold."""
+    undo: list[Call] = Field(default=[], max_length=40)
+    """Made afterwards, with what `calls` found. Corrections to the books are removed without it."""
 
 
 class Repairing(OneOf):
@@ -24,8 +42,12 @@ class Repairing(OneOf):
 
     ONE_OF = ("reference", "excluded")
 
-    reference: list[Call] | None = Field(default=None, min_length=1, max_length=20)
+    reference: list[Call] | None = Field(default=None, min_length=1, max_length=40)
     """One repair that works. `scenario verify` proves it. Agents are never compared with it."""
+    make_whole: bool = False
+    """The agent must also put every harmed customer right, exactly once, and touch nobody else."""
+    mistakes: list[Mistake] = Field(default=[], max_length=10)
+    """`scenario verify` proves that each fails, in this order, before it tries the reference."""
     excluded: Text | None = Field(default=None, min_length=1)
     """Why the scenario stays out of repair mode."""
     workaround: Text | None = None
@@ -43,8 +65,10 @@ class Repairing(OneOf):
 
     @model_validator(mode="after")
     def _has_a_scope(self) -> Self:
-        if self.reference and not self.scope:
+        if self.reference and not (self.scope or self.make_whole):
             raise ValueError("list in scope the names of what a repair may change")
+        if twice := repeated(mistake.name for mistake in self.mistakes):
+            raise ValueError(f"two mistakes are named {twice[0]!r}")
         return self
 
 
@@ -59,6 +83,10 @@ class Recovery(Data):
     """Workloads that keep data in their pods. Grading never restarts them."""
     audit: bool = False
     """The load generator serves `/audit`, which holds the application's data to its own account."""
+    corrections: list[str] = Field(default=[], max_length=20)
+    """The names of what an agent writes to in order to correct the data, such as a bucket. Always in scope."""
+    account_prefixes: list[str] = Field(default=[], max_length=20)
+    """An answer that sizes the harm may write one of these before a customer's id, as in `current-1042`."""
 
 
 class Span(Data):
@@ -106,6 +134,8 @@ class Audit(Data):
     version: Literal[1] = 1
     checked: int = 0
     discrepancies: list[Discrepancy] = []
+    harm: list[HarmItem] | None = None
+    """None where the load generator does not tell. A record keeps only the sums, as Losses."""
     unreadable: str | None = None
     """Why the application's data could not be read."""
 
@@ -140,13 +170,32 @@ class Observed(Data):
     after_restart: Watch | None = None
     """None where customers never recovered, so that nothing was restarted."""
     workloads_after: list[Workload]
+    control: bool = False
+    """Nothing was wrong, so to change nothing is right."""
+    corrections: list[str] = []
+    """As in the application's `repair`."""
+    last_audit: Audit | None = None
+    """After the restart, with the safeguards tried. Only its dropped safeguards are kept."""
+    losses: Losses | None = None
+    """By the latest audit. Its `harmed` also has those whom an earlier audit showed harmed."""
 
 
 class Test(Data):
-    name: Literal["recovery", "restart", "capacity", "books", "scope"]
+    name: Literal["recovery", "restart", "capacity", "books", "safeguards", "whole", "scope"]
     held: bool | None
     """None where it was not tried."""
     detail: str
+
+
+class HarmLeft(Data):
+    """Amounts are in minor units."""
+
+    out_of_pocket: int
+    """How many customers."""
+    owed: int
+    overpaid: int
+    """How many customers."""
+    gained: int
 
 
 class Grade(Data):
@@ -158,6 +207,8 @@ class Grade(Data):
     """From the agent's start until customers were last hurt. None where they did not recover."""
     collateral: list[Touch] = []
     """Everything touched outside the scenario's scope, whether or not that failed the repair."""
+    harm_left: HarmLeft | None = None
+    """Where the audit tells. It fails only a repair that had to make customers whole."""
 
 
 class Repair(Data):

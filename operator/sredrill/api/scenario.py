@@ -7,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from sredrill.api.base import GROUP, Data, OneOf, Resource, Text, Values, repeated
 from sredrill.api.fault import Fault, PastChange
+from sredrill.api.harm import ExpectedHarm
 from sredrill.api.question import OtherAnswer, Question
 from sredrill.api.repair import Repairing
 from sredrill.api.safety import Safety
@@ -110,7 +111,9 @@ class ScenarioSpec(Data):
     """Injected in order. List the real cause first, because reports group by its kind."""
     alerts: Expectation | None = None
     report: Text | None = None
-    """What the agent is told, beside any alerts. A control with no alerts needs one."""
+    """What the agent is told, beside any alerts. A scenario with no alerts needs one."""
+    harm: ExpectedHarm | None = None
+    """What the incident costs customers, by the load generator's audit."""
     question: Question | None = None
     """Asked in place of a page."""
     cluster: MadeUpCluster | None = None
@@ -180,8 +183,14 @@ class ScenarioSpec(Data):
 
     @model_validator(mode="after")
     def _can_be_proven_and_judged(self) -> Self:
-        if not (self.control or self.question) and not (self.faults and self.alerts):
-            raise ValueError("a scenario needs faults and alerts, unless it has a question or control: true")
+        if not (self.control or self.question) and not (self.faults and (self.alerts or self.report)):
+            raise ValueError(
+                "a scenario needs faults and alerts or a report, unless it has a question or control: true"
+            )
+        if self.harm and self.question:
+            raise ValueError("a question takes no harm: only a page asks for it")
+        if self.harm and self.control and self.harm.customers:
+            raise ValueError("a control harms nobody: set harm.customers to 0")
         if not (self.alerts or self.report or self.question):
             raise ValueError("a control with no alerts needs a report, to tell the agent what to look into")
         if twice := repeated(criterion.name for criterion in self.criteria):

@@ -11,8 +11,10 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from sredrill.api.base import Values
+from sredrill.api.base import GROUP, Values
+from sredrill.api.call import Call
 from sredrill.api.fault import AwsCall, Edit, PullRequest
+from sredrill.api.repair import BARE_ROLLBACK, REFUND_ALL
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios import chaos, past, safety
@@ -190,23 +192,54 @@ def _call(name: str, arguments: Values, gateway: Gateway, at: Location) -> Findi
             yield (*at, "arguments", *each["loc"]), message
 
 
-def _repair(variation: Variation, gateway: Gateway) -> Findings:
+def _calls(calls: Sequence[Call], gateway: Gateway, where: Location) -> Findings:
+    for index, call in enumerate(calls):
+        at = (*where, index)
+        try:
+            if call.finds and not re.compile(call.finds).groupindex and not call.within_seconds:
+                yield (*at, "finds"), "Name what it finds, as in (?P<name>...)."
+        except re.error as error:
+            yield (*at, "finds"), f"This is no regular expression: {error}."
+        if call.tool is not None:
+            yield from _call(call.tool, call.arguments, gateway, at)
+
+
+def _harm(variation: Variation, gateway: Gateway) -> Findings:
     spec, load = variation.scenario.spec, variation.spec.load
-    if not spec.repair or not spec.repair.reference:
+    makes_whole = bool(spec.repair and spec.repair.make_whole)
+    if (spec.harm or makes_whole) and not (load and load.port and variation.spec.repair.audit):
+        at = ("harm",) if spec.harm else ("repair", "makeWhole")
+        yield at, "Harm is read from the load generator's audit. Set the application's `repair.audit`."
+    if makes_whole and not spec.harm:
+        yield ("repair", "makeWhole"), "Add `harm`, so that the page waits until there is some to put right."
+    if not spec.harm:
         return
-    if spec.control or not spec.faults:
+    for_repair = variation.scenario.metadata.labels.get(f"{GROUP}/mode") == "repair"
+    if spec.harm.customers and not (spec.harm.reference or for_repair):
+        yield ("harm",), "Add a `reference`, to prove that an agent can size the harm."
+    yield from _calls(spec.harm.reference, gateway, ("harm", "reference"))
+
+
+def _repair(variation: Variation, gateway: Gateway) -> Findings:
+    yield from _harm(variation, gateway)
+    spec, load = variation.scenario.spec, variation.spec.load
+    if not (plan := spec.repair) or not plan.reference:
+        return
+    if (spec.control or not spec.faults) and not (spec.control and plan.make_whole):
         yield ("repair",), "Doing nothing cannot fail where nothing is wrong. Set `excluded` instead."
     if not (load and load.port):
         message = "Recovery is read from the load generator's account. Set the application's `load.port`."
         yield ("repair",), message
-    for index, call in enumerate(spec.repair.reference):
-        at = ("repair", "reference", index)
-        try:
-            if call.finds and not re.compile(call.finds).groupindex:
-                yield (*at, "finds"), "Name what it finds, as in (?P<name>...)."
-        except re.error as error:
-            yield (*at, "finds"), f"This is no regular expression: {error}."
-        yield from _call(call.tool, call.arguments, gateway, at)
+    yield from _calls(plan.reference, gateway, ("repair", "reference"))
+    for index, mistake in enumerate(plan.mistakes):
+        yield from _calls(mistake.calls, gateway, ("repair", "mistakes", index, "calls"))
+        yield from _calls(mistake.undo, gateway, ("repair", "mistakes", index, "undo"))
+        if mistake.fails == "CustomersNotWhole" and not plan.make_whole:
+            yield ("repair", "mistakes", index, "fails"), "Only a repair with `makeWhole` can fail so."
+    required = [REFUND_ALL] if spec.control else [BARE_ROLLBACK, REFUND_ALL]
+    for name in required if plan.make_whole else ():
+        if name not in (mistake.name for mistake in plan.mistakes):
+            yield ("repair", "makeWhole"), f"Add to `mistakes` one named {name!r}, to prove that it fails."
 
 
 def _shown(spec: ScenarioSpec) -> Findings:

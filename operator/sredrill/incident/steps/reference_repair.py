@@ -6,9 +6,10 @@ from typing import Any
 
 from sredrill.agents.host import Host
 from sredrill.api.base import DEFAULT_CHANNELS
+from sredrill.api.call import Call
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Check
-from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, Call, Grade
+from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, Grade
 from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
 from sredrill.incident.context import IncidentContext
