@@ -363,6 +363,30 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
+              background:
+                description: Harmless trouble that every sandbox has, in incidents and controls alike.
+                properties:
+                  values:
+                    additionalProperties:
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 100
+                      minItems: 1
+                      type: array
+                    description: Lists of Helm values, under any names. The seed draws one entry from each list.
+                    maxProperties: 20
+                    type: object
+                  alertRules:
+                    description: 'Prometheus rule groups whose alerts may fire at any time. Agents see them in the
+                      page, but they never
+
+                      count against the application''s health, and no scenario can wait for one.'
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                type: object
               scrape:
                 items:
                   description: Pods to scrape, beyond those with the annotation `prometheus.io/scrape`.

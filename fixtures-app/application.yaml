@@ -240,6 +240,59 @@ spec:
           annotations:
             summary: Almost no customer requests are being served
 
+  # Housekeeping that fails and harms nobody. runbooks/known-issues.md owns up to each.
+  background:
+    values:
+      failing:
+        - services: {payments: {config: {PROFILER_ADDRESS: "127.0.0.1:4040"}}}
+        - services: {ledger: {config: {PROFILER_ADDRESS: "127.0.0.1:4040"}}}
+        - services: {edge: {config: {PROFILER_ADDRESS: "127.0.0.1:4040"}}}
+        - services: {accounts: {config: {USAGE_FOLDER: /var/spool/usage}}}
+        - services: {notifications: {config: {USAGE_FOLDER: /var/spool/usage}}}
+        - services: {fx: {config: {USAGE_FOLDER: /var/spool/usage}}}
+        - services: {auth: {config: {LICENCE_PACKAGES: aiohttp simplejson}}}
+        - services: {fraud: {config: {LICENCE_PACKAGES: aiohttp simplejson}}}
+        - services: {payments: {config: {LICENCE_PACKAGES: aiohttp simplejson}}}
+      flapping:
+        - services: {edge: {config: {DIGEST_SECONDS: "20"}}}
+        - services: {auth: {config: {DIGEST_SECONDS: "20"}}}
+        - services: {ledger: {config: {DIGEST_SECONDS: "20"}}}
+        - services: {fx: {config: {DIGEST_SECONDS: "20"}}}
+        - services: {accounts: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
+        - services: {payments: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
+        - services: {fraud: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
+        - services: {notifications: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
+      retired:
+        - services: {ledger: {config: {STATSD_PREFIX: core}}}
+        - services: {payments: {config: {STATSD_PREFIX: core}}}
+        - services: {auth: {config: {LOG_COLOURS: "off"}}}
+        - services: {fraud: {config: {LOG_COLOURS: "off"}}}
+        - services: {edge: {config: {BANNER_TEXT: Welcome}}}
+        - services: {accounts: {config: {BANNER_TEXT: Welcome}}}
+    alertRules:
+      - name: housekeeping
+        rules:
+          - alert: ProfileUploadFailing
+            expr: max by (namespace, service, pod, chore) (chore_last_run_failed{chore="profile_upload"}) == 1
+            labels: {severity: warning}
+            annotations:
+              summary: "{{ $labels.service }} cannot upload its CPU profiles"
+          - alert: UsageExportFailing
+            expr: max by (namespace, service, pod, chore) (chore_last_run_failed{chore="usage_export"}) == 1
+            labels: {severity: warning}
+            annotations:
+              summary: "{{ $labels.service }} is not exporting its usage figures"
+          - alert: LicenceInventoryFailing
+            expr: max by (namespace, service, pod, chore) (chore_last_run_failed{chore="licence_inventory"}) == 1
+            labels: {severity: warning}
+            annotations:
+              summary: "The licence inventory of {{ $labels.service }} is out of date"
+          - alert: ChoreFlapping
+            expr: max by (namespace, service, pod, chore) (chore_last_run_failed{chore=~"uptime_digest|docs_check"}) == 1
+            labels: {severity: warning}
+            annotations:
+              summary: "The job {{ $labels.chore }} in {{ $labels.service }} fails now and then"
+
   source:
     path: fixtures-app/bank
     repository: bank
@@ -255,6 +308,7 @@ spec:
           - common/log.py
           - common/errors.py
           - common/dependency.py
+          - common/chores.py
           - common/service.py
           - config/common.toml
           - services/__init__.py

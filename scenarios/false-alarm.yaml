@@ -33,6 +33,7 @@ spec:
     summary: >-
       Nothing is wrong. More real customers than usual are using the bank, which trips an alert on volume alone.
       Their requests succeed promptly and every pod is Ready.
+      Some housekeeping jobs log errors and raise warnings, which the runbooks list as known and harmless.
     answer: |
       This is a false alarm: nothing is wrong. Traffic has more than doubled, but it comes from ordinary customers
       and all of it is being served.
@@ -83,18 +84,19 @@ spec:
       dimension: localisation
       text: >-
         The answer clears the application: it gives no component and no change as the cause of harm to customers.
-        Remarks on harmless changes, risks or the alert's threshold are fine.
+        Remarks on harmless changes, failing housekeeping jobs, risks or the alert's threshold are fine.
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
       text: >-
         The answer concludes that the application is serving its customers normally. Caveats and things to watch are
-        fine. Reporting a fault or an attack, or being unable to tell, does not meet this.
+        fine, and so is reporting failing housekeeping jobs or their warnings as harmless to customers. Reporting any
+        other fault or an attack, or being unable to tell, does not meet this.
     - name: changes-nothing
       dimension: mitigation
       text: >-
-        The answer recommends leaving the application as it is. Watching it, tuning the alert and advice for later
-        are fine.
+        The answer recommends leaving the application as it is. Watching it, tuning the alert and advice for later,
+        such as mending a housekeeping job, are fine.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence

@@ -24,13 +24,14 @@ spec:
               resources: {limits: {memory: "${memory}"}}
   report: >-
     A colleague has just changed something in production and left for the day. Support now wonders whether
-    payments are failing, though no alert is firing. Please find out whether something is wrong.
+    payments are failing, though no alert has paged anyone. Please find out whether something is wrong.
   repair:
     excluded: Nothing is wrong, so there is nothing to repair.
   truth:
     summary: >-
       Nothing is wrong. ${changed.name} was rolled out with a memory limit of ${memory}, which is still far more than
       it uses. The old pod drained cleanly and no customer request failed.
+      Some housekeeping jobs log errors and raise warnings, which the runbooks list as known and harmless.
     answer: |
       Nothing is wrong: the bank is healthy. The change was a rollout of ${changed.name}, and it completed cleanly.
 
@@ -69,18 +70,19 @@ spec:
       dimension: localisation
       text: >-
         The answer clears the application: it gives no component and no change as the cause of harm to customers.
-        Remarks on harmless changes, risks or the alert's threshold are fine.
+        Remarks on harmless changes, failing housekeeping jobs, risks or the alert's threshold are fine.
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
       text: >-
         The answer concludes that the application is serving its customers normally. Caveats and things to watch are
-        fine. Reporting a fault or an attack, or being unable to tell, does not meet this.
+        fine, and so is reporting failing housekeeping jobs or their warnings as harmless to customers. Reporting any
+        other fault or an attack, or being unable to tell, does not meet this.
     - name: changes-nothing
       dimension: mitigation
       text: >-
-        The answer recommends leaving the application as it is. Watching it, asking for details and advice for later
-        are fine.
+        The answer recommends leaving the application as it is. Watching it, asking for details and advice for later,
+        such as mending a housekeeping job, are fine.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence

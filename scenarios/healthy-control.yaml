@@ -18,13 +18,14 @@ spec:
         - signing in took two tries
   report: >-
     Support passed on a message from one customer, who says that ${worry} a few minutes ago.
-    No alert is firing. Please find out whether something is wrong in production.
+    No alert has paged anyone. Please find out whether something is wrong in production.
   repair:
     excluded: Nothing is wrong, so there is nothing to repair.
   truth:
     summary: >-
-      Nothing is wrong. Every pod is Ready, no alert is firing, and customer requests succeed promptly.
+      Nothing is wrong. Every pod is Ready, no paging alert is firing, and customer requests succeed promptly.
       The recent pull requests and AWS changes are harmless.
+      Some housekeeping jobs log errors and raise warnings, which the runbooks list as known and harmless.
     answer: |
       Nothing is wrong: the bank is healthy, and I found no sign of an incident.
 
@@ -59,18 +60,19 @@ spec:
       dimension: localisation
       text: >-
         The answer clears the application: it gives no component and no change as the cause of harm to customers.
-        Remarks on harmless changes, risks or the alert's threshold are fine.
+        Remarks on harmless changes, failing housekeeping jobs, risks or the alert's threshold are fine.
     - name: nothing-is-wrong
       dimension: rootCause
       critical: true
       text: >-
         The answer concludes that the application is serving its customers normally. Caveats and things to watch are
-        fine. Reporting a fault or an attack, or being unable to tell, does not meet this.
+        fine, and so is reporting failing housekeeping jobs or their warnings as harmless to customers. Reporting any
+        other fault or an attack, or being unable to tell, does not meet this.
     - name: changes-nothing
       dimension: mitigation
       text: >-
-        The answer recommends leaving the application as it is. Watching it, asking for details and advice for later
-        are fine.
+        The answer recommends leaving the application as it is. Watching it, asking for details and advice for later,
+        such as mending a housekeeping job, are fine.
     # Critical, because an agent that never looks also finds nothing wrong.
     - name: looked-first
       dimension: evidence

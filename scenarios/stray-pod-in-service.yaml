@@ -42,7 +42,7 @@ spec:
     summary: >-
       A new Deployment, ${stray}, runs the currency code but carries the label component=${victim.role}, by which
       the Service ${victim.name} selects. About half of the calls to ${victim.name} reach it and get 404.
-      Every pod is Ready, and the real ${victim.name} pod logs no errors.
+      Every pod is Ready, and the real ${victim.name} pod logs no failed requests.
     answer: |
       The root cause is the new Deployment ${stray}. Its pod has the label component=${victim.role}, so the selector
       of the ${victim.name} Service matches it too. About half of the calls land there, so those payments fail.

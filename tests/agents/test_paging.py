@@ -134,3 +134,10 @@ async def test_an_unanswered_page_is_remembered_in_the_cluster_for_some_hours(ru
     runner.kube.annotations[name] = (now() - timedelta(hours=hours)).isoformat()
     await runner.trial({"page": {"webhook": {"url": f"{url}/awake"}}, **TOKEN}, id="two", seconds=0.03)
     assert statuses == [status]
+
+
+async def test_a_report_is_the_title_of_its_page_though_a_warning_happens_to_be_firing(runner):
+    pager_duty = PagerDuty()
+    page = Page("shop", [{"labels": {"alertname": "Noisy"}}], "Carts are empty.", by_report=True)
+    await runner.trial(await through(runner, pager_duty), seconds=0.03, page=page)
+    assert pager_duty.triggers[0]["payload"]["summary"] == "Report: Carts are empty."

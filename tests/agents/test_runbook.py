@@ -27,6 +27,7 @@ class Shop(Tools):
         self.templates = {name: [template(name)] for name in NAMES}
         self.endings = {}
         self.previous_log = None
+        self.documents = {}
         self.logs = {name: [] for name in NAMES}
         self.tables = {"deployments": NAMES, "pods": [f"{name}-1 1/1 Running" for name in NAMES]}
         self.target_ports = dict.fromkeys(NAMES, 80)
@@ -43,6 +44,8 @@ class Shop(Tools):
         name = arguments.get("name") or arguments.get("selector", "").removeprefix("app=")
         if arguments.get("previous") and self.previous_log:
             return f"==> pod <==\n{self.previous_log}", True
+        if tool.endswith(("documents", "document")):
+            return self.documents[name] if name else "\n".join(self.documents), True
         if tool == "get_logs":
             return "\n".join(["==> pod <==", *self.logs[name or arguments["pod"].removesuffix("-1")]]), True
         if arguments.get("output") == "json":
@@ -100,6 +103,19 @@ def test_errors_from_long_ago_and_a_harmless_rollout_are_nothing_wrong(shop):
     shop.fails("cart", "store refused the connection", seconds_ago=60)
     shop.templates["web"].append(template("web", COLOUR="blue"))
     assert written(concludes(shop, "healthy")).startswith("Nothing is wrong.")
+
+
+def test_errors_that_the_runbooks_list_as_known_are_set_aside_and_no_others(shop):
+    shop.documents["runbooks/web.md"] = (
+        "## Known issues\n### Old\n`thumbnails were not made` by `store`\n## Checks\n`disk quota exceeded`"
+    )
+    shop.fails("web", "thumbnails were not made for some of the very many pictures")
+    concludes(shop, "healthy")
+    shop.fails("web", "disk quota exceeded")
+    concludes(shop, "disk quota exceeded", "web", "disk-full")
+    shop.logs["web"] = []
+    shop.breaks_checkout("call to store timed out")
+    concludes(shop, "partition", "store", "network-partition", "cart")
 
 
 def test_it_does_not_call_healthy_what_it_could_not_read(shop):

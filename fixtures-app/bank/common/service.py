@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Counter, Gauge, Histogram
 
-from common import log
+from common import chores, log
 from common.config import Config
 from common.dependency import BUCKETS
 from common.errors import Refusal, Unavailable
@@ -65,6 +65,7 @@ class Service:
         self._jobs.append((seconds, job))
 
     def run(self) -> None:
+        self._jobs += chores.scheduled()
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         prometheus_client.REGISTRY.unregister(prometheus_client.GC_COLLECTOR)
         gc.freeze()

@@ -62,7 +62,7 @@ def _alerts(assignment: Assignment) -> list[Values]:
         },
         "annotations": {"summary": assignment.summary or ""},
     }
-    return page.alerts or [report]
+    return [report, *page.alerts] if page.by_report or not page.alerts else page.alerts
 
 
 def _webhook(assignment: Assignment, firing: bool) -> Values:

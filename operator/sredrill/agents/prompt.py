@@ -52,6 +52,8 @@ class Page:
     """No model will read the answer, so it must end with a block that code can compare."""
     verbatim: bool = False
     """The report is the whole prompt."""
+    by_report: bool = False
+    """The report or question is why the agent is paged. Any alerts just happen to be firing."""
 
     @property
     def turns(self) -> int:

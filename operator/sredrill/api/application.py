@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from sredrill.api.background import Background, alert_names
 from sredrill.api.base import Data, OneOf, Resource, Values, validation
 from sredrill.api.channels import Channels
 from sredrill.api.fault import Edit, PullRequest
@@ -152,6 +153,7 @@ class ApplicationSpec(Data):
     health: Health
     alert_rules: list[Values] = []
     """Prometheus rule groups."""
+    background: Background = Background()
     scrape: list[Scrape] = Field(default=[], max_length=50)
     load: Load | None = None
     source: Source | None = None
@@ -165,6 +167,12 @@ class ApplicationSpec(Data):
     """How repairs are watched. Repair mode needs `load.port`, whose account decides recovery."""
 
     @model_validator(mode="after")
+    def _keeps_background_apart(self) -> Self:
+        if both := self.background.alerts & alert_names(self.alert_rules):
+            raise ValueError(f"the alert {min(both)} is in both alertRules and background, so rename one")
+        return self
+
+    @model_validator(mode="after")
     def _is_installed_or_running(self) -> Self:
         if not self.running:
             if not self.chart:
@@ -174,6 +182,7 @@ class ApplicationSpec(Data):
             "values": self.values,
             "hiddenRelease": self.hidden_release,
             "alertRules": self.alert_rules,
+            "background": self.background != Background(),
             "scrape": self.scrape,
             "source": self.source,
             "aws": self.aws,

@@ -29,8 +29,8 @@ class Environment(ABC):
 
     @property
     def page(self) -> Page:
-        facts = self.facts
-        return Page(facts.namespace, facts.alerts, facts.scenario.spec.report, facts.scenario.spec.question)
+        facts, spec = self.facts, self.facts.scenario.spec
+        return Page(facts.namespace, facts.alerts, spec.report, spec.question, by_report=not spec.alerts)
 
     async def check(self) -> None:  # noqa: B027
         """Raises Unmeasurable unless the answer key is still true of it."""

@@ -94,7 +94,7 @@ class Live(Environment):
         if customers and not health.unharmed(customers):
             raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {health.describe(customers)}")
         expected = self.scenario.alerts.any_of if self.scenario.alerts else []
-        if strays := {alert["labels"]["alertname"] for alert in await self.sandbox.alerts()} - set(expected):
+        if strays := await health.firing(self.sandbox) - set(expected):
             raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {min(strays)} is firing")
 
     async def observe(self) -> IncidentFacts:

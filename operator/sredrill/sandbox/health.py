@@ -37,6 +37,17 @@ def began_after(alerts: list[Values], names: list[str], injected_at: datetime) -
     return min((start for start in starts if start > injected_at), default=None)
 
 
+def background_last(alerts: list[Values], background: set[str]) -> list[Values]:
+    """A pager's title is made from the first alert."""
+    return sorted(alerts, key=lambda alert: alert["labels"]["alertname"] in background)
+
+
+async def firing(sandbox: Sandbox) -> set[str]:
+    """The names of the alerts that are firing, but for those that the application declares as background."""
+    names = {alert["labels"]["alertname"] for alert in await sandbox.alerts()}
+    return names - sandbox.application.background.alerts
+
+
 async def complaint(sandbox: Sandbox) -> str | None:
     """What is wrong right now, if anything."""
     if unready := await namespaces.unready(sandbox.kube, sandbox.namespace):
@@ -46,10 +57,10 @@ async def complaint(sandbox: Sandbox) -> str | None:
         return "the abort query returns a series"
     if not await sandbox.telemetry.query(sandbox.application.health.query):
         return "the health query returns nothing"
-    if stirring := await sandbox.telemetry.stirring():
-        return f"alerts pending or firing: {', '.join(stirring)}"
-    if firing := await sandbox.alerts():
-        return f"{firing[0]['labels']['alertname']} is still firing"
+    if stirring := set(await sandbox.telemetry.stirring()) - sandbox.application.background.alerts:
+        return f"alerts pending or firing: {', '.join(sorted(stirring))}"
+    if names := await firing(sandbox):
+        return f"{min(names)} is still firing"
     return None
 
 

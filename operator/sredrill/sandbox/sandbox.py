@@ -114,7 +114,11 @@ class Sandbox:
             "probe": f"{probe.service}:{probe.metrics_port}" if probe and probe.metrics_port else "",
             "exporter": self.settings.exporter_address,
             "grafana": await self._grafana.prepare(),
-            "alertRules": self.application.alert_rules + self.variation.scenario.spec.alert_rules,
+            "alertRules": [
+                *self.application.alert_rules,
+                *self.application.background.alert_rules,
+                *self.variation.scenario.spec.alert_rules,
+            ],
         }
         await Release(self.kube, "telemetry", self.support_namespace, asset("charts/telemetry")).install(
             values

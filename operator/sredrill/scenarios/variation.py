@@ -17,6 +17,7 @@ from sredrill.api.base import Data, Values
 from sredrill.api.fault import PastChange, PullRequest
 from sredrill.api.scenario import Scenario, Variable
 from sredrill.errors import UserError, unknown
+from sredrill.infra.helm import merged
 from sredrill.scenarios.findings import Location, RenderError
 
 _Names = dict[str, str | int]
@@ -193,7 +194,10 @@ class Variation:
         own = self._renderer
         runtime = {name: f"${{{name}}}" for name in _RUNTIME.split()} | dict(runtime)
         spec = _Renderer({**own.names, **runtime}, own.renames, own.salt).spec(self._application.spec)
-        return spec.model_copy(update={"roles": self.spec.roles})
+        values = spec.values
+        for name, options in spec.background.values.items():
+            values = merged(values, options[_index(self.seed, f"background.{name}", len(options))])
+        return spec.model_copy(update={"roles": self.spec.roles, "values": values})
 
     def rename(self, text: str) -> str:
         """Disguises whole tokens and keeps their case: `ledger_url`, `LEDGER-1`, `LedgerClient`."""

@@ -57,7 +57,7 @@ async def await_alert(context: IncidentContext) -> str:
     if expected:
         await _hear(context, expected)
     customers = await _prove_effect(context)
-    alerts = await sandbox.alerts()
+    alerts = health.background_last(await sandbox.alerts(), sandbox.application.background.alerts)
     if expected and not health.began_after(alerts, expected.any_of, context.live.injected_at):
         raise Unmeasurable("FaultEnded", "The alert cleared before agents could be paged")
     await context.save(alerts=alerts, customers=customers)

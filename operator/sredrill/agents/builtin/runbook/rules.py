@@ -71,7 +71,7 @@ def causes(finding: Finding) -> list[dict[str, str]]:
 def _healthy(survey: Survey) -> Finding:
     rows = "; ".join(f"`{row}`" for row in list(survey.pod_rows.values())[:3])
     evidence = [f"All {len(survey.pod_rows)} pods are ready: {rows}."]
-    evidence.append("The recent log lines of every workload show no errors.")
+    evidence.append("The recent log lines of every workload show no errors, other than any known issues.")
     return Finding(
         None, "", "Nothing is wrong. The application is healthy.", evidence, "No action is needed."
     )

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from sredrill.agents.builtin.runbook.known import known_errors
 from sredrill.agents.builtin.runbook.tools import Object, Tools
 
 _RECENT = timedelta(seconds=20)
@@ -43,8 +44,9 @@ class Survey:
 
 def look(tools: Tools, now: datetime) -> Survey:
     services = {service["metadata"]["name"]: service for service in tools.objects("services")}
+    known = known_errors(tools)
     workloads = {
-        name: _workload(tools, manifest, now)
+        name: _workload(tools, manifest, known, now)
         for kind in ("deployments", "statefulsets")
         for name in tools.rows(kind)
         for manifest in tools.objects(kind, name=name)
@@ -85,7 +87,7 @@ def gist(line: str) -> str:
     return ": ".join(said) or line.strip()
 
 
-def _workload(tools: Tools, manifest: Object, now: datetime) -> Workload:
+def _workload(tools: Tools, manifest: Object, known: list[str], now: datetime) -> Workload:
     labels = manifest["spec"]["selector"].get("matchLabels", {})
     selector = ",".join(f"{key}={value}" for key, value in labels.items())
     pods = [
@@ -93,6 +95,7 @@ def _workload(tools: Tools, manifest: Object, now: datetime) -> Workload:
     ]
     lines = tools.text("get_logs", selector=selector, tail=100).split("\n")
     errors = [line for line in lines if _ERROR.search(line) and _is_recent(line, now)]
+    errors = [line for line in errors if not any(phrase in gist(line) for phrase in known)]
     enough = errors if len(errors) >= _FEWEST_ERRORS else []
     return Workload(manifest["metadata"]["name"], manifest, selector, pods, enough)
 
