@@ -10,6 +10,7 @@ images:
   valkey: docker.io/valkey/valkey:8
   prometheus: quay.io/prometheus/prometheus:v3.5.0
   alertmanager: quay.io/prometheus/alertmanager:v0.28.1
+  jaeger: docker.io/jaegertracing/all-in-one:1.31.0
   gitea: docker.io/gitea/gitea:1.25-rootless
   moto: docker.io/motoserver/moto:5.2.7
   pullPolicy: IfNotPresent

@@ -8,9 +8,12 @@ alertRules: []
 scrape: []
 # host:port of the load's own metrics.
 probe: ""
+# Adds a Jaeger.
+traces: false
 images:
   prometheus: quay.io/prometheus/prometheus:v3.5.0
   alertmanager: quay.io/prometheus/alertmanager:v0.28.1
+  jaeger: docker.io/jaegertracing/all-in-one:1.31.0
   pullPolicy: IfNotPresent
 grafana:
   # Empty leaves Grafana out.

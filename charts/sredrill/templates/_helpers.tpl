@@ -41,7 +41,7 @@ results: /results
 {{- end }}
 clusterName: {{ .Values.clusterName | default nil | toJson }}
 checkRoom: {{ .Values.checkRoom }}
-images: {{ pick (include "sredrill.images" . | fromJson) "operator" "prometheus" "alertmanager" "moto" "pullPolicy" | toJson }}
+images: {{ pick (include "sredrill.images" . | fromJson) "operator" "prometheus" "alertmanager" "jaeger" "moto" "pullPolicy" | toJson }}
 gateway:
   url: http://gateway.{{ $tooling }}:8080
   kubernetesUrl: https://gateway.{{ $tooling }}:8443

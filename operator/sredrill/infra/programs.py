@@ -26,6 +26,7 @@ _CONDA = {
     "kubernetes-kind=0.31.0": "kind",
     "actionlint=1.7.12": "actionlint",
     "prometheus=2.34.0": "prometheus",  # Debian's is newer, but cannot discover pods
+    "jaeger-all-in-one=1.31.0": "jaeger-all-in-one",
     "seaweedfs=4.18": "weed",
     "etcd=3.4.16": "etcd",
     "coredns=1.8.4": "coredns",

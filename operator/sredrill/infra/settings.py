@@ -10,6 +10,7 @@ class Images(Data):
     operator: str
     prometheus: str
     alertmanager: str
+    jaeger: str = ""
     moto: str = ""
     pull_policy: str = "IfNotPresent"
 

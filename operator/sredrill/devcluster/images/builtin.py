@@ -63,6 +63,11 @@ def alertmanager() -> Image:
     return Image("alertmanager", _stack(_alertmanager), user=65534)
 
 
+def jaeger() -> Image:
+    stack = _stack(lambda: layers.files("jaeger", {"go/bin/all-in-one-linux": program("jaeger-all-in-one")}))
+    return Image("jaeger", stack, user=65534)
+
+
 def gitea() -> Image:
     stack = _stack(
         _git,
@@ -74,7 +79,7 @@ def gitea() -> Image:
 # By their keys under the chart's `images`, slowest first.
 CHART_IMAGES: dict[str, Callable[[], Image]] = {
     build.__name__: build
-    for build in (operator, moto, bank, gitea, postgres, valkey, prometheus, alertmanager)
+    for build in (operator, moto, bank, gitea, postgres, valkey, prometheus, jaeger, alertmanager)
 }
 
 
