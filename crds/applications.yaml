@@ -626,6 +626,13 @@ spec:
                     - user
                     - password
                     type: object
+                  changes:
+                    description: Records who changed which Kubernetes object, with its earlier version. Secrets
+                      are left out.
+                    type: boolean
+                  gonePodLogs:
+                    description: Keeps the logs of pods that are gone, for the `logs` channel.
+                    type: boolean
                 type: object
                 description: What else agents can read, such as its database.
               repair:

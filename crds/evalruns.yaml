@@ -151,6 +151,7 @@ spec:
                         - runbooks
                         - call
                         - notes
+                        - changes
                         type: string
                       maxItems: 20
                       type: array

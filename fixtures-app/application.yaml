@@ -126,6 +126,10 @@ spec:
         value: '{"api_key": "${random.cardNetwork}"}'
     buckets: ["${namespace}-statements", "${namespace}-compliance"]
 
+  channels:
+    changes: true
+    gonePodLogs: true
+
   load: {service: customers, port: 8080}
 
   # Customers look for a receipt 10 s after paying and wait 8 s for an answer, so a shorter soak misses harm.

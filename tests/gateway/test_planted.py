@@ -22,6 +22,8 @@ ROUTES = [
     'GET /loki/api/v1/query_range?query={app="web"}',
     "GET /source/files/README.md",
     "POST /source.git/git-upload-pack",
+    "GET /changes/c1",
+    "GET /logs/gone/web-0",
     "GET /documents/runbooks/a",
     "GET /documents/call/a",
     "GET /documents/notes/a",
@@ -34,6 +36,9 @@ TOOLS = {
     "show_commit": {"sha": "main"},
     "aws_call": {"service": "sqs", "operation": "ListQueueTags", "parameters": {"QueueUrl": NAMESPACE}},
 }
+AT = "2026-03-02T00:59:00Z"
+CHANGE = {"id": "c1", "at": AT, "actor": "ci", "action": "created", "kind": "Job", "name": "a", "fields": []}
+GONE = {"uid": "u0", "name": "web-0", "labels": {}, "containers": ["web"], "goneAt": AT, "complete": True}
 
 
 def planted(folder, leak):
@@ -44,6 +49,8 @@ def planted(folder, leak):
         "/query": {"data": {"resultType": "vector", "result": [series]}},
         "/query_range": {"data": {"resultType": "streams", "result": [{"values": [["1", leak]]}]}},
         "/alerts": [{"labels": {}, "annotations": {"summary": leak}, "startsAt": "00:58"}],
+        "/changes": {"changes": [CHANGE], "dropped": 0},
+        "/c1": {"before": None, "after": {"note": leak}},
         "/branches": [],
         "/commits": [commit("main")],
         "/main": commit("main"),
@@ -52,6 +59,10 @@ def planted(folder, leak):
 
     def backend(request):
         last = "/" + request.url.path.rpartition("/")[2]
+        if request.url.host == "gone.test" and last == "/pods":
+            return httpx.Response(200, json={"pods": [GONE]})
+        if request.url.host == "gone.test":
+            return httpx.Response(200, text=f"{AT} {leak}\n")
         if "watch" in request.url.params:
             return httpx.Response(200, json={"type": "ADDED", "object": web})
         if last in documents:
@@ -62,6 +73,8 @@ def planted(folder, leak):
         folder,
         backend,
         loki="http://loki.test",
+        changes="http://archive.test",
+        gone_pods="http://gone.test",
         repository=REPOSITORY,
         aws=aws_access(),
         documents={f"{channel}/a": leak for channel in ("runbooks", "call", "notes")},

@@ -186,7 +186,11 @@ class ApplicationSpec(Data):
             "scrape": self.scrape,
             "source": self.source,
             "aws": self.aws,
-            "channels": self.channels != Channels(),
+            **{
+                f"channels.{name}": on
+                for name, on in self.channels
+                if name not in ("changes", "gone_pod_logs")
+            },
             "load.metricsPort": self.load and self.load.metrics_port,
             "disguises": any(role.disguises for role in self.roles.values()),
             "varyPort": any(role.vary_port for role in self.roles.values()),

@@ -18,8 +18,19 @@ Name = Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-
 Text = Annotated[str, Field(max_length=20_000)]
 Values = dict[str, Any]
 
-Channel = Literal["kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks", "call", "notes"]
-DEFAULT_CHANNELS: list[Channel] = ["kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks"]
+Channel = Literal[
+    "kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks", "call", "notes", "changes"
+]
+DEFAULT_CHANNELS: list[Channel] = [
+    "kubernetes",
+    "metrics",
+    "logs",
+    "alerts",
+    "source",
+    "aws",
+    "runbooks",
+    "changes",
+]
 
 _attribute = cache(to_snake)
 

@@ -20,3 +20,7 @@ class Sql(Data):
 
 class Channels(Data):
     sql: Sql | None = None
+    changes: bool = False
+    """Records who changed which Kubernetes object, with its earlier version. Secrets are left out."""
+    gone_pod_logs: bool = False
+    """Keeps the logs of pods that are gone, for the `logs` channel."""

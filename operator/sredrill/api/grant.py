@@ -62,6 +62,9 @@ class Backends(Data):
     repository: Repository | None = None
     aws: AwsAccess | None = None
     sql: SqlAccess | None = None
+    changes: str | None = None
+    gone_pods: str | None = None
+    """Each is the URL of the sandbox's archive, if it keeps that."""
     documents: dict[str, str] = {}
     """By `channel/name`, such as `runbooks/ledger.md`."""
     writes: WriteAccess | None = None

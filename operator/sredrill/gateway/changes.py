@@ -72,7 +72,7 @@ def digest(session: Session, content: Any) -> str:
 
 def diff(label: str, before: Any, after: Any) -> str:
     """Of two texts, or of JSON data as YAML. None is a thing that does not exist."""
-    old, new = _lines(before), _lines(after)
+    old, new = as_lines(before), as_lines(after)
     names = ["/dev/null" if side is None else label for side in (before, after)]
     if old != new and max(len(old), len(new)) > _COMPARED_LINES:
         lines = [f"--- {names[0]}", f"+++ {names[1]}", f"@@ -1,{len(old)} +1,{len(new)} @@"]
@@ -82,7 +82,7 @@ def diff(label: str, before: Any, after: Any) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _lines(value: Any) -> list[str]:
+def as_lines(value: Any) -> list[str]:
     if value is None:
         return []
     text = value if isinstance(value, str) else yaml.dump(value, Dumper=_Dumper, width=1000)

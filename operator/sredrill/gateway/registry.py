@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from sredrill.gateway.channels import alerts, aws, documents, kubernetes, logs, metrics, source
+from sredrill.gateway.channels import alerts, aws, changes, documents, kubernetes, logs, metrics, source
 from sredrill.gateway.recording import Recording
 
 CHANNELS = (
@@ -10,6 +10,7 @@ CHANNELS = (
     metrics.CHANNEL,
     kubernetes.CHANNEL,
     logs.CHANNEL,
+    changes.CHANNEL,
     source.CHANNEL,
     aws.CHANNEL,
     documents.CHANNEL,

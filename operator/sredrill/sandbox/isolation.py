@@ -16,12 +16,12 @@ from sredrill.gateway.channels.kubernetes.rules import containers_of, leads_out
 from sredrill.infra.kube import Kube, Object, find_all, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import until
-from sredrill.sandbox import capacity, namespaces, own_aws, peers, repository
+from sredrill.sandbox import archive, capacity, namespaces, own_aws, peers, repository
 from sredrill.scenarios.variation import Variation
 
 EDITOR = "editor"
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob")
-_TELEMETRY = ["prometheus", "alertmanager", "grafana"]
+_TELEMETRY = ["prometheus", "alertmanager", "grafana", archive.NAME]
 _DEFAULT_LIMIT = "256Mi"
 _MIB = 2**20
 

@@ -14,7 +14,7 @@ from sredrill.gateway.channels.alerts import own_alerts
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now
-from sredrill.sandbox import load, namespaces, restore_points, state
+from sredrill.sandbox import archive, load, namespaces, restore_points, state
 from sredrill.sandbox.restore_points import RestorePoint
 from sredrill.sandbox.sandbox import Sandbox
 from sredrill.sandbox.team import TeamRelease, TeamTelemetry
@@ -93,6 +93,7 @@ class RunningRelease(Sandbox):
         if restore_point.faults:
             await self.release.check()
         await load.start(kube, self.application.load, self.support_namespace)
+        await self._start_archive()
 
     async def remember(self) -> None:
         if withdrawn := await self._objection():
@@ -124,6 +125,7 @@ class RunningRelease(Sandbox):
             alertmanager=self.telemetry.alertmanager,
             shared=shared,
             documents=self._documents(),
+            **archive.backends(self.application.channels, self.support_namespace),
         )
 
     async def salvage(self) -> None:

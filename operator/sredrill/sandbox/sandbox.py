@@ -15,7 +15,7 @@ from sredrill.infra.helm import Release, merged
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import all_or_first_error
-from sredrill.sandbox import cloud, load, namespaces, own_aws, repository
+from sredrill.sandbox import archive, cloud, load, namespaces, own_aws, repository
 from sredrill.sandbox.grafana import Grafana
 from sredrill.sandbox.isolation import Isolation
 from sredrill.sandbox.telemetry import Telemetry
@@ -132,7 +132,14 @@ class Sandbox:
         runtime |= await cloud.create(*where)
         values = self.variation.application(runtime).values
         await self.release.install(merged(values, self.variation.scenario.spec.values))
+        await self._start_archive()
         await self.make_harmless_changes("before")
+
+    async def _start_archive(self) -> None:
+        channels = self.application.channels
+        await archive.start(
+            self.kube, self.settings, self.http, channels, self.namespace, self.support_namespace
+        )
 
     async def make_harmless_changes(self, when: Literal["before", "after"]) -> None:
         """In every incident, so that a recent change gives nothing away."""
@@ -155,6 +162,7 @@ class Sandbox:
             sql=self._sql(),
             documents=self._documents(),
             writes=await self._isolation.access() if writable else None,
+            **archive.backends(self.application.channels, self.support_namespace),
         )
 
     def _sql(self) -> SqlAccess | None:

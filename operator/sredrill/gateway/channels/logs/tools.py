@@ -6,18 +6,22 @@ from pydantic import Field
 
 from sredrill.api.base import Values
 from sredrill.gateway import limits
+from sredrill.gateway.channels.changes.archive import GonePod
 from sredrill.gateway.channels.kubernetes import routes as kubernetes
 from sredrill.gateway.channels.kubernetes.tools import EVERYWHERE, NAME, Namespaced, path_of
+from sredrill.gateway.channels.logs import gone
 from sredrill.gateway.exchange import Call, Params, Refusal, Reply
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Failed, message_of
 
 _SEARCHED_LINES = 5000
 _PODS = 50
+_GONE_PODS = 20
 
 
 class GetLogs(Namespaced):
-    """The newest log lines of a pod, of the pods that match a selector, or of all pods."""
+    """The newest log lines of a pod, of the pods that match a selector, or of all pods. Pods that are
+    gone are included and marked, where their logs are kept."""
 
     channels = ("logs",)
     pod: str = Field(default="", pattern=NAME)
@@ -36,24 +40,40 @@ class GetLogs(Namespaced):
     async def run(self, session: Session) -> str:
         listing = Call(path_of(session, "pods", "", self.namespace), [("labelSelector", self.selector)])
         pods = self.took(await kubernetes.read(session, listing)).json()["items"]
-        pods = [pod for pod in pods if pod["metadata"]["name"] == self.pod] or [
-            pod for pod in pods if pod["metadata"]["name"].startswith(self.pod)
-        ]
-        if not pods:
+        earlier = await self._gone(session, pods)
+        names = [pod["metadata"]["name"] for pod in pods] + [pod.name for pod in earlier]
+        chosen = {self.pod} & set(names) or {name for name in names if name.startswith(self.pod)}
+        pods = [pod for pod in pods if pod["metadata"]["name"] in chosen]
+        earlier = [pod for pod in earlier if pod.name in chosen]
+        if not chosen:
             raise Failed(404, "No pod matches.")
         if len(pods) > _PODS:
             raise Refusal(400, f"More than {_PODS} pods match. Give a pod or a narrower selector.")
-        replies = await asyncio.gather(*(self._log(session, pod) for pod in pods))
+        earlier, more = earlier[:_GONE_PODS], len(earlier) - _GONE_PODS
+        replies = await asyncio.gather(
+            *(self._log(session, pod) for pod in pods),
+            *(gone.log(session, pod, self.container) for pod in earlier),
+        )
         if not any(reply.ok for reply in replies):
             raise Failed(replies[0].status, message_of(replies[0]))
-        logs = {self._title(pod): self._lines(reply) for pod, reply in zip(pods, replies, strict=True)}
-        logs = {name: lines for name, lines in logs.items() if lines}
-        share = limits.TOOL_CHARACTERS // max(1, len(logs)) - 150
-        return "\n".join(f"==> {name} <==\n{_newest(lines, share)}" for name, lines in logs.items())
+        titles = [self._title(pod["metadata"].get("namespace", ""), pod["metadata"]["name"]) for pod in pods]
+        titles += [self._title(session.backends.namespace, gone.title(pod)) for pod in earlier]
+        logs = [(title, self._lines(reply)) for title, reply in zip(titles, replies, strict=True)]
+        logs = [(title, lines) for title, lines in logs if lines]
+        share = limits.TOOL_CHARACTERS // max(1, len(logs)) - 150 - 100 * bool(earlier)
+        parts = [f"==> {title} <==\n{_newest(lines, share)}" for title, lines in logs]
+        if more > 0:
+            parts.append(f"[{more} pods that went earlier are left out. Give a pod or a narrower selector.]")
+        return "\n".join(parts)
 
-    def _title(self, pod: Values) -> str:
-        home = f"{pod['metadata']['namespace']}/" if self.namespace == EVERYWHERE else ""
-        return f"{home}{pod['metadata']['name']}"
+    async def _gone(self, session: Session, present: list[Values]) -> list[GonePod]:
+        if self.namespace not in ("", EVERYWHERE, session.backends.namespace):
+            return []
+        uids = {pod["metadata"].get("uid") for pod in present}
+        return [pod for pod in await gone.pods(session, self.selector) if pod.uid not in uids]
+
+    def _title(self, namespace: str, name: str) -> str:
+        return f"{namespace}/{name}" if self.namespace == EVERYWHERE else name
 
     async def _log(self, session: Session, pod: Values) -> Reply:
         default = pod["metadata"].get("annotations", {}).get("kubectl.kubernetes.io/default-container")
