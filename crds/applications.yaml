@@ -633,6 +633,18 @@ spec:
                   gonePodLogs:
                     description: Keeps the logs of pods that are gone, for the `logs` channel.
                     type: boolean
+                  traces:
+                    description: The application can export spans. It gets a Jaeger in the scenarios that set `traces`.
+                    properties:
+                      endpointValue:
+                        description: The Helm value, such as `tracing.endpoint`, that gets the URL for OpenTelemetry's
+                          Zipkin exporter.
+                        maxLength: 200
+                        pattern: ^[-\w]+(\.[-\w]+)*$
+                        type: string
+                    required:
+                    - endpointValue
+                    type: object
                 type: object
                 description: What else agents can read, such as its database.
               repair:

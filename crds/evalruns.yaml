@@ -149,6 +149,7 @@ spec:
                         - source
                         - aws
                         - runbooks
+                        - traces
                         - call
                         - notes
                         - changes

@@ -19,7 +19,17 @@ Text = Annotated[str, Field(max_length=20_000)]
 Values = dict[str, Any]
 
 Channel = Literal[
-    "kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks", "call", "notes", "changes"
+    "kubernetes",
+    "metrics",
+    "logs",
+    "alerts",
+    "source",
+    "aws",
+    "runbooks",
+    "traces",
+    "call",
+    "notes",
+    "changes",
 ]
 DEFAULT_CHANNELS: list[Channel] = [
     "kubernetes",
@@ -29,6 +39,7 @@ DEFAULT_CHANNELS: list[Channel] = [
     "source",
     "aws",
     "runbooks",
+    "traces",
     "changes",
 ]
 

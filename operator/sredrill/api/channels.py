@@ -18,9 +18,17 @@ class Sql(Data):
     """Such as `${random.sql}`, given to the chart as well."""
 
 
+class Traces(Data):
+    """The application can export spans. It gets a Jaeger in the scenarios that set `traces`."""
+
+    endpoint_value: str = Field(max_length=200, pattern=r"^[-\w]+(\.[-\w]+)*$")
+    """The Helm value, such as `tracing.endpoint`, that gets the URL for OpenTelemetry's Zipkin exporter."""
+
+
 class Channels(Data):
     sql: Sql | None = None
     changes: bool = False
     """Records who changed which Kubernetes object, with its earlier version. Secrets are left out."""
     gone_pod_logs: bool = False
     """Keeps the logs of pods that are gone, for the `logs` channel."""
+    traces: Traces | None = None

@@ -59,6 +59,7 @@ class Backends(Data):
     cluster: ClusterSnapshot | None = None
     """Served in place of the API server."""
     loki: str | None = None
+    jaeger: str | None = None
     repository: Repository | None = None
     aws: AwsAccess | None = None
     sql: SqlAccess | None = None

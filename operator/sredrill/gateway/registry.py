@@ -2,7 +2,17 @@
 
 from pkgutil import resolve_name
 
-from sredrill.gateway.channels import alerts, aws, changes, documents, kubernetes, logs, metrics, source
+from sredrill.gateway.channels import (
+    alerts,
+    aws,
+    changes,
+    documents,
+    kubernetes,
+    logs,
+    metrics,
+    source,
+    traces,
+)
 from sredrill.gateway.recording import Recording
 
 CHANNELS = (
@@ -11,6 +21,7 @@ CHANNELS = (
     kubernetes.CHANNEL,
     logs.CHANNEL,
     changes.CHANNEL,
+    traces.CHANNEL,
     source.CHANNEL,
     aws.CHANNEL,
     documents.CHANNEL,
