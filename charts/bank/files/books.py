@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ Postings = dict[str, int]
 
 RECEIPT_GRACE_SECONDS = 8.0
 """A younger receipt may still be in the payments service's memory."""
-_SETTLEMENT, _OPENING = "card-settlement", "opening"
+_SETTLEMENT = "card-settlement"
 
 
 @dataclass
@@ -27,6 +27,13 @@ class Payment:
     status: int = 0
     """0 while there is no answer."""
     charged: int | None = None
+    merchant: str = ""
+    order: str = ""
+    """The merchant's number for the purchase."""
+    retry_of: "Payment | None" = None
+    """The first attempt at the same purchase, where the app made up a new key for this one."""
+    authorised_as: list[str] = field(default_factory=list)
+    """The references that the card network was given for it."""
 
     @property
     def reference(self) -> str:
@@ -39,8 +46,9 @@ class Books:
     at: float
     """Just before the first of them was read."""
     entries: dict[str, Postings]
-    """By idempotency key."""
+    """By idempotency key, since traffic began."""
     balances: dict[str, int]
+    """Each account's change since then."""
     receipts: set[str] = field(default_factory=set)
     queued: int = 0
 
@@ -49,7 +57,7 @@ def account_of(login: str) -> str:
     return f"current-{people.number(login)}"
 
 
-def _found(kind: str, subject: str, detail: str, at: float | None = None) -> Json:
+def finding(kind: str, subject: str, detail: str, at: float | None = None) -> Json:
     return {"kind": kind, "subject": subject[:200], "at": at, "detail": detail[:500]}
 
 
@@ -58,17 +66,17 @@ def _booking(payment: Payment, books: Books) -> Iterator[Json]:
     reference, postings = payment.reference, books.entries.get(payment.reference)
     if postings is None:
         if _confirmed_by(payment, books.at):
-            yield _found("NotBooked", reference, "confirmed to the customer, and not booked", payment.at)
+            yield finding("NotBooked", reference, "confirmed to the customer, and not booked", payment.at)
         return
     moved = postings.get(_SETTLEMENT, 0)
     fair = people.fair_charge(payment.amount, payment.currency)
     if 400 <= payment.status < 500:
-        yield _found("Unexplained", reference, "refused to the customer, and booked", payment.at)
+        yield finding("Unexplained", reference, "refused to the customer, and booked", payment.at)
     elif postings != {account_of(payment.login): -moved, _SETTLEMENT: moved}:
-        yield _found("WrongAccount", reference, f"{payment.login}'s, booked as {postings}", payment.at)
+        yield finding("WrongAccount", reference, f"{payment.login}'s, booked as {postings}", payment.at)
     elif moved != payment.charged if payment.status == 200 else abs(moved - fair) >= 1:
         due = payment.charged if payment.status == 200 else round(fair)
-        yield _found("WrongAmount", reference, f"{moved} was booked for {due}", payment.at)
+        yield finding("WrongAmount", reference, f"{moved} was booked for {due}", payment.at)
 
 
 def _confirmed_by(payment: Payment, time: float) -> bool:
@@ -93,25 +101,24 @@ def _other_entries(payments: list[Payment], books: Books) -> Iterator[Json]:
     watched = {account_of(login) for login in people.REGULARS}
     owed = _owed(payments, books)
     for key, postings in books.entries.items():
-        if total := sum(postings.values()):
-            yield _found("Unbalanced", key, f"the entry's postings sum to {total}")
-        elif key not in known and key != _OPENING and (touched := watched & postings.keys()):
+        if key not in known and not sum(postings.values()) and (touched := watched & postings.keys()):
             if all(min(owed[each], 0) <= postings[each] <= max(owed[each], 0) for each in touched):
                 owed.subtract(postings)  # a correction, such as the refund of an overcharge
                 continue
-            yield _found("Unexplained", key, f"no payment explains this entry for {min(touched)}")
+            yield finding("Unexplained", key, f"no payment explains this entry for {min(touched)}")
 
 
 def _balances(books: Books) -> Iterator[Json]:
     posted: Counter[str] = Counter()
-    for postings in books.entries.values():
+    for key, postings in books.entries.items():
         posted.update(postings)
+        if total := sum(postings.values()):
+            yield finding("Unbalanced", key, f"the entry's postings sum to {total}")
     for account in sorted(posted.keys() | books.balances.keys()):
         if (held := books.balances.get(account, 0)) != posted[account]:
-            yield _found("Unbalanced", account, f"it holds {held}, and its postings sum to {posted[account]}")
-    for login in people.LOGINS:
-        if books.entries.get(_OPENING, {}).get(account_of(login)) != people.opening_balance(login):
-            yield _found("Unexplained", account_of(login), "its opening balance has changed")
+            yield finding(
+                "Unbalanced", account, f"it moved by {held}, and its postings sum to {posted[account]}"
+            )
 
 
 def _receipts(payments: list[Payment], books: Books) -> Iterator[Json]:
@@ -119,11 +126,14 @@ def _receipts(payments: list[Payment], books: Books) -> Iterator[Json]:
     due = [each for each in payments if _confirmed_by(each, books.at - RECEIPT_GRACE_SECONDS)]
     missing = [payment for payment in due if payment.reference not in books.receipts]
     for payment in missing[: max(len(missing) - books.queued, 0)]:
-        yield _found("ReceiptLost", payment.reference, "neither delivered nor queued", payment.at)
+        yield finding("ReceiptLost", payment.reference, "neither delivered nor queued", payment.at)
 
 
-def discrepancies(made: Iterable[Payment], books: Books) -> list[Json]:
-    """`made` must be taken after the books were read, so that it explains every entry in them."""
-    payments = list(made)
+def misbookings(payments: list[Payment], books: Books) -> list[Json]:
+    """For a bank in which only payments move money. Take them after the books, so that they explain all."""
     booked = [found for payment in payments for found in _booking(payment, books)]
-    return [*booked, *_other_entries(payments, books), *_balances(books), *_receipts(payments, books)]
+    return [*booked, *_other_entries(payments, books)]
+
+
+def discrepancies(payments: list[Payment], books: Books) -> list[Json]:
+    return [*_balances(books), *_receipts(payments, books)]

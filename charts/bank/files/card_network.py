@@ -1,17 +1,21 @@
-"""The outside card network: it authorises payments and publishes rates, as well as BEHAVIOUR says."""
+"""The outside card network: it authorises payments, as well as BEHAVIOUR says, and publishes rates and records."""
 
 import asyncio
 import json
 import os
+from collections.abc import AsyncIterator
 from typing import Any
 
+import aiohttp
 from aiohttp import web
 
 import people
 
 
 class CardNetwork:
-    def __init__(self, api_key: str, behaviour: dict[str, Any]) -> None:
+    def __init__(self, api_key: str, behaviour: dict[str, Any], keeper: str) -> None:
+        """The records are with the `keeper`, a pod that no change of behaviour restarts."""
+        self._keeper = keeper
         self._api_key = api_key
         self._behaviour = behaviour
         self._workers = asyncio.Semaphore(behaviour["workers"])
@@ -23,7 +27,17 @@ class CardNetwork:
         app.router.add_get("/readyz", self._rates)
         app.router.add_get("/v2/rates", self._rates)
         app.router.add_post("/v2/authorisations", self._authorise)
+        app.router.add_get("/v2/{what:clearing|records}", self._relay)
+        app.cleanup_ctx.append(self._connect)
         return app
+
+    async def _connect(self, app: web.Application) -> AsyncIterator[None]:
+        async with aiohttp.ClientSession(self._keeper, timeout=aiohttp.ClientTimeout(20)) as self._session:
+            yield
+
+    async def _relay(self, request: web.Request) -> web.Response:
+        async with self._session.get(f"/{request.match_info['what']}", params=request.query) as kept:
+            return web.Response(body=await kept.read(), status=kept.status, content_type=kept.content_type)
 
     async def _rates(self, request: web.Request) -> web.Response:
         return web.json_response({"base": "GBP", "rates": people.RATES | self._behaviour["rates"]})
@@ -41,6 +55,8 @@ class CardNetwork:
             await asyncio.sleep(self._behaviour["latencyMs"] / 1000)
         failure = self._behaviour["failure"]
         if not self._fails(payment["currency"]):
+            async with self._session.post("/authorisations", json=payment) as kept:
+                kept.raise_for_status()
             return web.json_response({"approved": True, "code": "00", "text": "approved"})
         if failure["status"] == 200:
             return web.json_response({"approved": False, "code": "91", "text": failure["text"]})
@@ -59,5 +75,7 @@ class CardNetwork:
 
 
 if __name__ == "__main__":
-    network = CardNetwork(os.environ["API_KEY"], json.loads(os.environ["BEHAVIOUR"]))
+    network = CardNetwork(
+        os.environ["API_KEY"], json.loads(os.environ["BEHAVIOUR"]), os.environ["KEEPER_URL"]
+    )
     web.run_app(network.app(), host=os.environ["BIND_ADDRESS"], port=int(os.environ["PORT"]), access_log=None)

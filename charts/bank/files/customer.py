@@ -22,6 +22,7 @@ Check = Callable[[Json], str | None]
 SLOW_SECONDS = 1.0
 PATIENCE_SECONDS = 8.0
 RECEIPT_SECONDS = 10.0
+_RETRIES, _RETRY_SECONDS = 2, 1.0
 _NOT_READY = 425
 _LONGEST_ANSWER = 64 * 1024
 
@@ -33,8 +34,9 @@ class Customer:
         self._tally = tally
         self._random = random.Random(login)
         usual_agent = self._random.choice(people.AGENTS)
+        self.agent = agent or usual_agent
         self._headers = {
-            "User-Agent": agent or usual_agent,
+            "User-Agent": self.agent,
             "X-Forwarded-For": f"198.51.100.{self._random.randrange(2, 250)}",
         }
         self._payments_begun = 0
@@ -45,15 +47,39 @@ class Customer:
         if not await self._sign_in():
             return
         merchant, currency = people.MERCHANTS[number % len(people.MERCHANTS)]
-        amount = self._random.randrange(250, 9000)
-        if currency != "GBP":
+        purchase = {"amount": self._random.randrange(250, 9000), "currency": currency, "merchant": merchant}
+        await self._get_quote(purchase)
+        pay = self._pay_watching_balance if self._random.random() < 0.45 else self._pay
+        await self._look_back(await pay(purchase | {"order": order_number()}), number)
+
+    async def shop(self, purchase: Json, number: int, *, new_keys: bool, key: str | None = None) -> None:
+        """As in a bank where much else moves money: no balance can be foretold, and the app tries again."""
+        if not await self._sign_in():
+            return
+        await self._get_quote(purchase)
+        first = attempt = self._begin(purchase, key)
+        paid = await self._attempt(attempt, purchase)
+        for _ in range(_RETRIES):
+            if 0 < attempt.status < 500:
+                break
+            attempt.ended = None  # it is not over while the app is still trying
+            await asyncio.sleep(_RETRY_SECONDS)
+            if new_keys:
+                attempt.ended, attempt = time.time(), self._begin(purchase, retry_of=first)
+            paid = await self._attempt(attempt, purchase)
+        if self._random.random() < 0.9:
+            await self._ask("GET", "/v1/account", check=self._is_mine)
+        await self._look_back(paid, number)
+
+    async def _get_quote(self, purchase: Json) -> None:
+        if purchase["currency"] != "GBP":
             await self._ask(
                 "GET",
-                f"/v1/quotes?currency={currency}&amount={amount}",
-                check=lambda quote: _overcharge("was quoted", quote["converted"], amount, currency),
+                f"/v1/quotes?currency={purchase['currency']}&amount={purchase['amount']}",
+                check=lambda quote: _mispriced(quote["converted"], purchase),
             )
-        order = {"amount": amount, "currency": currency, "merchant": merchant}
-        paid = await (self._pay_watching_balance(order) if self._random.random() < 0.45 else self._pay(order))
+
+    async def _look_back(self, paid: Json | None, number: int) -> None:
         if paid:
             await asyncio.sleep(RECEIPT_SECONDS)
             await self._read_receipt(paid)
@@ -94,17 +120,23 @@ class Customer:
             self._headers["Authorization"] = f"Bearer {signed_in['token']}"
         return "Authorization" in self._headers
 
-    async def _pay(self, order: Json) -> Json | None:
-        def check(paid: Json) -> str | None:
-            if not paid["id"]:
-                return "My payment has no reference"
-            return _overcharge("was charged", paid["charged"], order["amount"], order["currency"])
+    def _begin(self, purchase: Json, key: str | None = None, retry_of: Payment | None = None) -> Payment:
+        payment = Payment(
+            self._login, key or str(uuid.uuid4()), at=time.time(), retry_of=retry_of, **purchase
+        )
+        self._tally.payments.append(payment)
+        return payment
 
+    async def _attempt(self, payment: Payment, purchase: Json) -> Json | None:
+        def check(paid: Json) -> str | None:
+            return _mispriced(paid["charged"], purchase) if paid["id"] else "My payment has no reference"
+
+        return await self._ask("POST", "/v1/payments", purchase, check=check, payment=payment)
+
+    async def _pay(self, purchase: Json) -> Json | None:
         self._payments_begun += 1
         self._payments_in_doubt += 1
-        payment = Payment(self._login, str(uuid.uuid4()), order["amount"], order["currency"], time.time())
-        self._tally.payments.append(payment)
-        paid = await self._ask("POST", "/v1/payments", order, check=check, payment=payment)
+        paid = await self._attempt(self._begin(purchase), purchase)
         # A payment that seemed to fail may still be booked a little later.
         asyncio.get_running_loop().call_later(0 if paid else 30, self._settle)
         return paid
@@ -112,10 +144,10 @@ class Customer:
     def _settle(self) -> None:
         self._payments_in_doubt -= 1
 
-    async def _pay_watching_balance(self, order: Json) -> Json | None:
+    async def _pay_watching_balance(self, purchase: Json) -> Json | None:
         begun, in_doubt = self._payments_begun, self._payments_in_doubt
         before = await self._ask("GET", "/v1/account", check=self._is_mine)
-        paid = await self._pay(order)
+        paid = await self._pay(purchase)
 
         def check(after: Json) -> str | None:
             if before and paid and not in_doubt and self._payments_begun == begun + 1:
@@ -128,7 +160,7 @@ class Customer:
         return paid
 
     def _is_mine(self, account: Json) -> str | None:
-        if account["name"].lower().replace(" ", ".") != self._login:
+        if account["name"] != people.name(people.number(self._login)):
             return "The app shows an account that is not mine"
         return None if isinstance(account["balance"], int) else "My balance is missing"
 
@@ -195,12 +227,16 @@ async def _read(response: aiohttp.ClientResponse) -> Json:
     return {**json.loads(content)}
 
 
-def _overcharge(verb: str, pence: int, amount: int, currency: str) -> str | None:
-    fair = people.fair_charge(amount, currency)
-    if abs(pence - fair) < 1:
+def order_number() -> str:
+    return str(random.randrange(10**9, 10**10))
+
+
+def _mispriced(pence: int, purchase: Json) -> str | None:
+    amount, currency = purchase["amount"], purchase["currency"]
+    if abs(pence - people.fair_charge(amount, currency)) < 1:
         return None
     price = f"{amount} JPY" if currency == "JPY" else f"{amount / 100:.2f} {currency}"
-    return f"I {verb} {_pounds(pence)} for {price}, and expected about {_pounds(round(fair))}"
+    return f"The price of {price} at {purchase['merchant']} looks wrong: {_pounds(pence)}"
 
 
 def _pounds(pence: int) -> str:

@@ -11,14 +11,26 @@ import aiohttp
 import uvloop
 
 
-async def arrivals(per_second: float, start: Callable[[int], Coroutine[None, None, None]]) -> None:
+async def arrivals(
+    per_second: Callable[[], float], start: Callable[[int], Coroutine[None, None, None]]
+) -> None:
     due = time.monotonic()
     async with asyncio.TaskGroup() as group:
         for number in itertools.count():
             group.create_task(start(number))
             # After a stall, carry on from now: a burst to catch up would be a fault of our own making.
-            due = max(due + 1 / per_second, time.monotonic())
+            due = max(due + 1 / per_second(), time.monotonic())
             await asyncio.sleep(due - time.monotonic())
+
+
+async def every(seconds: float, work: Callable[[], Coroutine[None, None, None]]) -> None:
+    """For work that needs the bank, which may be down."""
+    while True:
+        try:
+            await work()
+        except Exception as error:
+            print(f"{work.__name__} failed: {error!r}", flush=True)
+        await asyncio.sleep(seconds)
 
 
 def connect(url: str) -> aiohttp.ClientSession:

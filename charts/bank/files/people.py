@@ -26,21 +26,49 @@ MERCHANTS = [
     ("City Fuel Station 214", "GBP"),
     ("The Old Mill Bakery and Tea Rooms (Market Street)", "GBP"),
 ]
+HIGH_STREET = [
+    *((name, currency, 0) for name, currency in MERCHANTS),
+    ("Metro Transit", "GBP", 280),
+    ("Kettle & Crumb", "GBP", 345),
+    ("Quayside Car Park", "GBP", 450),
+    ("The Drayman's Arms", "GBP", 620),
+    ("Regal Picturehouse", "GBP", 1150),
+    ("Greenfield Supermarket", "GBP", 0),
+    ("Pronto Couriers", "GBP", 0),
+    ("Atlas Outdoor", "GBP", 0),
+    ("Hotel Miramar Lisboa", "EUR", 0),
+]
+"""Each with its one price, if it has one, so that honest payments often look alike."""
 RATES = {"EUR": "0.8540", "USD": "0.7810", "JPY": "0.005230"}
 _FEE = Decimal("0.01")
 
+_GIVEN = "aisha arjun bea callum dara ewa farid gwen hugo imani jonas kemi luca maya niamh omar pia ravi sian"
+_FAMILY = "abara bell costa doyle evans ferris gill haddad ito jones khan lund mensah novak price quinn reid"
+CUSTOMERS = range(1001, 9001)
+WEALTHY, PENNILESS = 9001, 9002
+"""Two more, who only try the bank's safeguards."""
+
+
+def name(customer: int) -> str:
+    if customer - 1001 < len(LOGINS):
+        return LOGINS[customer - 1001].replace(".", " ").title()
+    given, family = _GIVEN.split(), _FAMILY.split()
+    return f"{given[customer % len(given)]} {family[customer % len(family)]}".title()
+
+
+def login(customer: int) -> str:
+    return name(customer).lower().replace(" ", ".") + (
+        str(customer) if customer - 1001 >= len(LOGINS) else ""
+    )
+
 
 def number(login: str) -> int:
-    return 1001 + LOGINS.index(login)
-
-
-def opening_balance(login: str) -> int:
-    """In pence, as the bank's migration brought it over from the old core."""
-    return 20_000_000 + number(login) * 7919 % 5000 * 1013
+    return 1001 + LOGINS.index(login) if login in LOGINS else int(login[-4:])
 
 
 def password(login: str) -> str:
-    return hashlib.sha256(login.encode()).hexdigest()[:14]
+    """Later customers share one, since hashing 8,000 would delay every incident."""
+    return hashlib.sha256(login.encode() if login in LOGINS else b"later").hexdigest()[:14]
 
 
 def fair_charge(amount: int, currency: str) -> Decimal:

@@ -28,7 +28,7 @@ async def _main() -> None:
                 pass
 
     async with pace.connect(os.environ["BANK_URL"]) as session:
-        await pace.arrivals(float(os.environ["PER_SECOND"]), attempt)
+        await pace.arrivals(lambda: float(os.environ["PER_SECOND"]), attempt)
 
 
 if __name__ == "__main__":

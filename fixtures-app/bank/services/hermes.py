@@ -28,6 +28,7 @@ s3 = Aws(service, "s3")
 COMPLIANCE_BUCKET = service.config.text("compliance_bucket")
 MAX_AMOUNT = service.config.integer("max_payment_pence")
 SQS_BATCH = 10
+AUTHORISED_FIELDS = ("customer", "merchant", "order", "amount", "currency")
 
 PAYMENTS = Counter("payments", "Payments by how they ended", ["result"])
 VOLUME = Counter("payments_booked_pence", "Value of booked payments", ["currency"])
@@ -64,7 +65,7 @@ async def screen(payment: Json, customer: Json, charge: int) -> None:
         raise decline(payment, "over_limit", f"over the limit of {display(MAX_AMOUNT, HOME_CURRENCY)}")
     for prefix in blocked_merchants:
         if payment["merchant"].lower().startswith(prefix.lower()):
-            raise decline(payment, "blocked_merchant", f"merchant matches blocklist entry {prefix!r}")
+            raise decline(payment, "blocked_merchant", "merchant is blocked")
     assessment = await sherlock.post("/assessments", {**payment, "charge": charge})
     if not assessment["allow"]:
         raise decline(payment, "risk", "refused by sherlock")
@@ -73,7 +74,7 @@ async def screen(payment: Json, customer: Json, charge: int) -> None:
 async def authorise(payment: Json, reference: str) -> None:
     answer = await tessera.post(
         "/v2/authorisations",
-        {"reference": reference, **{key: payment[key] for key in ("amount", "currency", "merchant")}},
+        {"reference": reference, **{key: payment.get(key) for key in AUTHORISED_FIELDS}},
         headers={"X-Api-Key": api_key.value},
     )
     if not answer["approved"]:
