@@ -58,6 +58,12 @@ spec:
       port: 8087
       varyPort: true
       aliases: [notifications service, notification service, notifier, receipts service]
+    backoffice:
+      name: bartleby
+      disguises: [cratchit, pooter, wemmick, newman, lorry]
+      port: 8088
+      varyPort: true
+      aliases: [back office, back-office service]
     database:
       name: granary
       disguises: [knossos, cistern, undercroft, svalbard, nineveh]
@@ -110,21 +116,30 @@ spec:
         config:
           RECEIPTS_QUEUE: ${namespace}-receipts
           STATEMENTS_BUCKET: ${namespace}-statements
+      backoffice:
+        name: ${backoffice.name}
+        port: ${backoffice.port}
+        config:
+          TOPUPS_QUEUE: ${namespace}-topups
+          FINANCE_BUCKET: ${namespace}-finance
       database: {name: "${database.name}", password: "${random.database}"}
       cache: {name: "${cache.name}", password: "${random.cache}"}
     outside:
+      seed: ${random.past}
       cardnet: {name: "${cardnet.name}", port: "${cardnet.port}", apiKey: "${random.cardNetwork}"}
 
   aws:
     queues:
       - name: ${namespace}-receipts
         attributes: {VisibilityTimeout: "8"}
+      - name: ${namespace}-topups
+        attributes: {VisibilityTimeout: "8"}
     secrets:
       - name: ${namespace}-signing-key
         value: '{"key": "${random.signingKey}"}'
       - name: ${namespace}-card-network
         value: '{"api_key": "${random.cardNetwork}"}'
-    buckets: ["${namespace}-statements", "${namespace}-compliance"]
+    buckets: ["${namespace}-statements", "${namespace}-compliance", "${namespace}-finance"]
 
   channels:
     changes: true
@@ -356,6 +371,10 @@ spec:
         author: Priya Nair
         daysAgo: 156
         paths: [docs]
+      - message: Book refunds, top-ups and scheduled payments in bartleby
+        author: Tomasz Zielinski
+        daysAgo: 150
+        paths: [migrations/005_back_office.sql, services/bartleby, config/bartleby.toml]
 
     # Each may be in the commit that a faulty pull request deploys, so each is really harmless.
     # They keep to lines that no fault is likely to want.

@@ -1,6 +1,9 @@
 # The bank goes here. Its customers and the card network go in the release's namespace.
 namespace: bank
 
+# Deploys the role `backoffice`, and brings `outside.world` to life.
+backOffice: false
+
 images:
   bank: bank-runtime:0.1.0
   postgres: postgres:18
@@ -103,6 +106,10 @@ services:
     name: tannoy
     port: 8087
     uses: [database, aws]
+  backoffice:
+    name: bartleby
+    port: 8088
+    uses: [ledger, cardnet, database, aws]
   database:
     name: granary
     port: 5432
@@ -139,6 +146,14 @@ extraObjects: {}
 extraServices: {}
 
 outside:
+  seed: ""  # of the ledger's past
+  # With backOffice. A fault may change these, and that restarts nothing.
+  world:
+    pace: 1  # times customers.visitsPerSecond
+    perSecond: {refunds: 0.12, topups: 0.2, scheduled: 0.15, tickets: 0.004}  # each above 0
+    repeatPercent: 12  # of purchases at a fixed price are followed by an honest second one
+    newKeyOnRetry: ""  # apps whose User-Agent has this text make up a new key when they try again
+    stories: {}  # by any key; see docs/reference/bank.md
   customers:
     visitsPerSecond: 1.1
     userAgent: ""  # when set, every third customer sends it

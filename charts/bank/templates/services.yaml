@@ -1,5 +1,5 @@
 {{- $workloads := list }}
-{{- range $role, $own := .Values.services }}
+{{- range $role, $own := ternary .Values.services (omit .Values.services "backoffice") .Values.backOffice }}
 {{- $workloads = append $workloads (mergeOverwrite (deepCopy $.Values.defaults) (deepCopy $own) (dict "role" $role)) }}
 {{- end }}
 {{- range $extra := .Values.extraServices }}
