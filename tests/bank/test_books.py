@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import people
-from books import Books, Payment, account_of, discrepancies
+from books import Books, Payment, account_of, discrepancies, misbookings
 
 MINE, OTHER = map(account_of, people.REGULARS[:2])
 
@@ -19,15 +19,12 @@ def entry(amount=500, account=MINE):
 
 
 def kinds(payments, entries, *, drift=0, delivered=True, queued=0):
-    opening = {account_of(login): people.opening_balance(login) for login in people.LOGINS}
-    entries = {"opening": opening | {"opening-balances": -sum(opening.values())}} | entries
     balances = Counter({MINE: drift})
     for postings in entries.values():
         balances.update(postings)
     receipts = {payment.reference for payment in payments if delivered}
-    return [
-        found["kind"] for found in discrepancies(payments, Books(100, entries, balances, receipts, queued))
-    ]
+    books = Books(100, entries, balances, receipts, queued)
+    return [found["kind"] for found in misbookings(payments, books) + discrepancies(payments, books)]
 
 
 REFERENCE = paid().reference
@@ -72,9 +69,8 @@ def test_an_entry_that_puts_a_customers_balance_right_is_explained(booked, corre
     assert kinds([paid()], entries | ({REFERENCE: booked} if booked else {})) == found
 
 
-def test_money_made_in_a_balance_or_in_the_opening_entry_is_found():
+def test_money_made_in_a_balance_is_found():
     assert kinds([], {}, drift=1) == ["Unbalanced"]
-    assert set(kinds([], {"opening": {MINE: 1, "opening-balances": -1}})) == {"Unexplained"}
 
 
 def test_a_receipt_is_lost_only_when_it_is_due_and_neither_delivered_nor_queued():

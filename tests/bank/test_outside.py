@@ -1,6 +1,7 @@
 """What customers notice, and how the card network misbehaves."""
 
 import asyncio
+import csv
 
 import pytest
 import yaml
@@ -11,12 +12,19 @@ import customer
 import pace
 import people
 from card_network import CardNetwork
-from load import account_app
+from load import keeper_app
 from sredrill.api.record import Customers
 from sredrill.infra.assets import asset
 from tally import Tally
+from world import World
 
 LOGIN = people.REGULARS[0]
+
+
+def account_app(tally):
+    world = World(None, has_back_office=False)
+    world.tally = tally
+    return keeper_app(world, None, None)
 
 
 class ScriptedBank:
@@ -83,7 +91,7 @@ async def test_an_honest_bank_harms_nobody():
 @pytest.mark.parametrize(
     ("flaw", "complaint"),
     [
-        ("overcharge", "I was charged"),
+        ("overcharge", "looks wrong"),
         ("never booked", "fell by 0.00"),
         ("booked twice", "my balance fell"),
         ("another's account", "not mine"),
@@ -125,7 +133,7 @@ async def test_arrivals_do_not_wait_for_earlier_ones():
         started.put_nowait(number)
         await asyncio.Event().wait()
 
-    arriving = asyncio.create_task(pace.arrivals(1000, never_ends))
+    arriving = asyncio.create_task(pace.arrivals(lambda: 1000, never_ends))
     assert [await started.get() for _ in range(3)] == [0, 1, 2]
     arriving.cancel()
 
@@ -136,12 +144,18 @@ async def test_the_card_network_fails_an_exact_share_of_the_chosen_currencies():
     ]
     behaviour["latencyMs"] = 0
     behaviour["failure"] |= {"percent": 50, "currencies": ["EUR"]}
-    async with TestClient(TestServer(CardNetwork("key", behaviour).app())) as client:
+    world = World(None, has_back_office=False)
+    async with (
+        TestServer(keeper_app(world, None, None)) as keeper,
+        TestClient(TestServer(CardNetwork("key", behaviour, str(keeper.make_url(""))).app())) as client,
+    ):
 
-        async def authorise(currency, key="key"):
-            sent = {"json": {"currency": currency}, "headers": {"X-Api-Key": key}}
+        async def authorise(reference, currency, key="key"):
+            sent = {"json": {"reference": reference, "currency": currency}, "headers": {"X-Api-Key": key}}
             return (await client.post("/v2/authorisations", **sent)).status
 
-        assert [await authorise("EUR") for _ in range(4)] == [200, 503, 200, 503]
-        assert [await authorise("GBP") for _ in range(2)] == [200, 200]
-        assert await authorise("GBP", key="stale") == 401
+        assert [await authorise(name, "EUR") for name in "abcd"] == [200, 503, 200, 503]
+        assert [await authorise(name, "GBP") for name in "ee"] == [200, 200]
+        assert await authorise("f", "GBP", key="stale") == 401
+        records = csv.DictReader((await (await client.get("/v2/records")).text()).splitlines())
+    assert [record["reference"] for record in records] == ["a", "c", "e"]

@@ -28,7 +28,8 @@ _CORRECTIONS = "corrections"
 _PLAIN = {"row_security": "off", "search_path": "pg_catalog"}
 _REWIND = """
 WITH undone AS (
-    DELETE FROM postings WHERE entry > $1 AND entry IN (SELECT entry FROM postings WHERE account = $2) RETURNING *
+    DELETE FROM postings WHERE entry > $1 AND entry IN (SELECT entry FROM postings WHERE account = $2)
+    RETURNING *
 ), balances AS (
     UPDATE accounts SET balance = balance - moved
     FROM (SELECT account, sum(amount) AS moved FROM undone GROUP BY account) AS sums WHERE id = account

@@ -1,4 +1,4 @@
-"""The outside card network: it authorises payments, as well as BEHAVIOUR says, and publishes rates and records."""
+"""The outside card network: it authorises payments as BEHAVIOUR says, and publishes rates and records."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""The bank's ordinary traffic, with its account, audit and records. CROWD=occasionals makes a surge instead."""
+"""The bank's traffic, with its account, audit and records. CROWD=occasionals makes a surge instead."""
 
 import asyncio
 import math

@@ -18,8 +18,8 @@ _OPENING = """
 INSERT INTO accounts (id) SELECT account FROM customers WHERE id > 1040;
 UPDATE entries SET booked_at = now() - interval '26 hours 5 minutes';
 INSERT INTO moves (at, key, description, customer, contra, booked, due)
-SELECT now() - interval '26 hours 1 minute', 'opening:' || id, 'Balance brought forward', id, 'opening-balances',
-       pence, pence
+SELECT now() - interval '26 hours 1 minute', 'opening:' || id, 'Balance brought forward', id,
+       'opening-balances', pence, pence
 FROM (
     SELECT id, CASE id WHEN 9001 THEN 1e8 WHEN 9002 THEN 500 ELSE 4e5 + floor(random() * 8e5) END AS pence
     FROM customers WHERE id > 1040
@@ -27,16 +27,18 @@ FROM (
 """
 _RECORDS = """
 CREATE TEMP TABLE published ON COMMIT DROP AS
-SELECT row_number() OVER (ORDER BY records.at) AS id, to_char(at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at, kind,
-       reference, customer, merchant, order_id, amount, currency, rate, original
+SELECT row_number() OVER (ORDER BY records.at) AS id, to_char(at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at,
+       kind, reference, customer, merchant, order_id, amount, currency, rate, original
 FROM records;
 INSERT INTO cursors SELECT 'clearing', max(id) FROM published ON CONFLICT DO NOTHING
 """
 # Purchases that no story touched, and that nothing has undone.
 _REFUNDABLE = """
-SELECT reference, records.customer, merchant, order_id, amount FROM records JOIN moves ON key = reference
-WHERE records.at > now() - interval '2 hours' AND records.at < now() - interval '30 minutes' AND currency = 'GBP'
-  AND booked = due AND due = -amount AND records.customer = moves.customer AND records.customer > 1040
+SELECT reference, records.customer, merchant, order_id, amount, currency
+FROM records JOIN moves ON key = reference
+WHERE records.at > now() - interval '2 hours' AND records.at < now() - interval '30 minutes'
+  AND currency = 'GBP' AND booked = due AND due = -amount
+  AND records.customer = moves.customer AND records.customer > 1040
   AND NOT EXISTS (SELECT FROM records AS later WHERE later.original = records.reference)
   AND records.customer NOT IN (SELECT customer FROM moves WHERE booked IS DISTINCT FROM due AND at < now())
 ORDER BY random()
@@ -46,9 +48,11 @@ SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
 WHERE indrelid = 'postings'::regclass AND NOT indisunique
 """
 DIGEST = """
-SELECT (SELECT sum(hashtextextended(idempotency_key || description, id) # timestamp_hash(booked_at AT TIME ZONE 'UTC'))
+SELECT (SELECT sum(hashtextextended(idempotency_key || description, id)
+                   # timestamp_hash(booked_at AT TIME ZONE 'UTC'))
         FROM public.entries WHERE id <= $1)::text
-    || (SELECT sum(hashtextextended(account, entry) # amount::bigint) FROM public.postings WHERE entry <= $1)::text
+    || (SELECT sum(hashtextextended(account, entry) # amount::bigint)
+        FROM public.postings WHERE entry <= $1)::text
 """
 
 

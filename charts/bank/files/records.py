@@ -35,7 +35,7 @@ class Records:
         self.csv += rows
         self._last, self._clearing = last, clearing
 
-    def add(self, at: float | None = None, **fields: object) -> Json:
+    def add(self, fields: Json, at: float | None = None) -> Json:
         self._last += 1
         moment = datetime.fromtimestamp(at or time.time(), UTC).isoformat(timespec="milliseconds")
         record: Json = {name: fields.get(name) for name in COLUMNS}

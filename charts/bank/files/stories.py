@@ -45,7 +45,7 @@ class Stories:
         for row in (row for row in moves if row["due"]):
             world.dues.append(Due(row["customer"], row["due"], row["at"].timestamp(), (row["key"],)))
         for row in records:
-            world.records.add(**dict(row) | {"at": row["at"].timestamp()})
+            world.records.add(dict(row), row["at"].timestamp())
         for seconds, body in messages:
             world.later(seconds, partial(world.announce, body))
         for seconds, customer, merchant, amount, currency, order, key in purchases:

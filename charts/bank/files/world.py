@@ -72,7 +72,7 @@ class World:
         self._authorised.add(reference)
         fields = {name: asked.get(name) for name in ("customer", "merchant", "amount", "currency")}
         record = self.records.add(
-            kind="authorisation", reference=reference, order_id=asked.get("order"), **fields
+            fields | {"kind": "authorisation", "reference": reference, "order_id": asked.get("order")}
         )
         recent = self.tally.payments[: -_RECENT - 1 : -1]
         alike = (
@@ -95,9 +95,7 @@ class World:
                 self._standing.append((payment, record))
                 continue
             reference, original = _reference(), record["reference"]
-            self.records.add(
-                **record | {"at": None, "kind": "reversal", "reference": reference, "original": original}
-            )
+            self.records.add(record | {"kind": "reversal", "reference": reference, "original": original})
             price, keys = round(people.fair_charge(first.amount, first.currency)), (f"reversal:{reference}",)
             self.dues.append(Due(people.number(first.login), price, time.time(), keys, original))
 
@@ -130,7 +128,7 @@ class World:
             bought["amount"] // (2 if number % 4 == 1 else 1),
         )
         undoing = {"kind": kind, "reference": reference, "original": bought["reference"], "amount": pence}
-        self.records.add(**bought | undoing, currency="GBP")
+        self.records.add(bought | undoing)
         self.dues.append(Due(bought["customer"], pence, time.time(), (f"{kind}:{reference}",)))
 
     async def top_up(self, number: int) -> None:
@@ -139,13 +137,10 @@ class World:
             1000 * random.randint(1, 30),
             _reference(),
         )
-        record = self.records.add(
-            kind="topup", reference=reference, customer=customer, amount=pence, currency="GBP"
-        )
+        topup = {"reference": reference, "customer": customer, "amount": pence, "currency": "GBP"}
+        record = self.records.add(topup | {"kind": "topup"})
         self.dues.append(Due(customer, pence, time.time(), (f"topup:{reference}",)))
-        await self.announce(
-            json.dumps({name: record[name] for name in ("reference", "at", "customer", "amount", "currency")})
-        )
+        await self.announce(json.dumps(topup | {"at": record["at"]}))
 
     async def announce(self, body: str) -> None:
         """At least once, as the card network's contract says."""
