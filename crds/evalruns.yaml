@@ -99,6 +99,23 @@ spec:
                     - all
                     type: string
                 type: object
+              combinations:
+                properties:
+                  count:
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  parts:
+                    default: 2
+                    description: How many scenarios each is made of.
+                    maximum: 3
+                    minimum: 2
+                    type: integer
+                required:
+                - count
+                type: object
+                description: In place of the chosen scenarios, runs combinations of those that have `combines`,
+                  drawn by seed.
               agents:
                 description: They share each incident, so comparisons are paired.
                 items:
@@ -210,6 +227,9 @@ spec:
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
               rule: 'has(self.scenarioSelector) ? has(oldSelf.scenarioSelector) && self.scenarioSelector == oldSelf.scenarioSelector
                 : !has(oldSelf.scenarioSelector)'
+            - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
+              rule: 'has(self.combinations) ? has(oldSelf.combinations) && self.combinations == oldSelf.combinations
+                : !has(oldSelf.combinations)'
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'
               rule: 'has(self.agents) ? has(oldSelf.agents) && self.agents == oldSelf.agents : !has(oldSelf.agents)'
             - message: 'spec is immutable, but for suspend, cancel and the TTL: apply it under a new name'

@@ -61,6 +61,51 @@ spec:
                 maxLength: 100
                 minLength: 16
                 type: string
+              parts:
+                description: Other scenarios that all happen in this one. Each one's causes and repair are required.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 4
+                type: array
+              combines:
+                description: Offers it as a part for the combinations that a run draws.
+                properties:
+                  needs:
+                    description: The roles that must work for its harm and evidence to show, and for its repair.
+                    items:
+                      type: string
+                    maxItems: 100
+                    minItems: 1
+                    type: array
+                  impairs:
+                    description: The roles that it makes fail, stall or lose their traffic.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                required:
+                - needs
+                type: object
+              madeOf:
+                description: In records, in the place of `parts`, once these have been added in.
+                items:
+                  properties:
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    canary:
+                      maxLength: 100
+                      minLength: 16
+                      type: string
+                  required:
+                  - name
+                  - canary
+                  type: object
+                maxItems: 4
+                type: array
               variables:
                 additionalProperties:
                   description: Drawn from the incident's seed.
@@ -349,6 +394,9 @@ spec:
                           minimum: 1
                           type: integer
                           description: Repeats the call until `finds` matches, for so long at most.
+                        counts:
+                          description: 'In `harm.reference`: this reply''s rows are added to those of the last one.'
+                          type: boolean
                         waitSeconds:
                           maximum: 600
                           minimum: 1
@@ -609,7 +657,7 @@ spec:
                       - tool
                       - matches
                       type: object
-                    maxItems: 20
+                    maxItems: 60
                     type: array
                   otherAnswers:
                     items:
@@ -662,6 +710,7 @@ spec:
                 - summary
                 - answer
                 type: object
+                description: Required, like `criteria`, unless there are `parts`.
               criteria:
                 items:
                   properties:
@@ -816,6 +865,9 @@ spec:
                           minimum: 1
                           type: integer
                           description: Repeats the call until `finds` matches, for so long at most.
+                        counts:
+                          description: 'In `harm.reference`: this reply''s rows are added to those of the last one.'
+                          type: boolean
                         waitSeconds:
                           maximum: 600
                           minimum: 1
@@ -823,7 +875,7 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - *id003
-                    maxItems: 40
+                    maxItems: 120
                     minItems: 1
                     type: array
                     description: One repair that works. `scenario verify` proves it. Agents are never compared with
@@ -863,6 +915,10 @@ spec:
                                 minimum: 1
                                 type: integer
                                 description: Repeats the call until `finds` matches, for so long at most.
+                              counts:
+                                description: 'In `harm.reference`: this reply''s rows are added to those of the
+                                  last one.'
+                                type: boolean
                               waitSeconds:
                                 maximum: 600
                                 minimum: 1
@@ -907,6 +963,10 @@ spec:
                                 minimum: 1
                                 type: integer
                                 description: Repeats the call until `finds` matches, for so long at most.
+                              counts:
+                                description: 'In `harm.reference`: this reply''s rows are added to those of the
+                                  last one.'
+                                type: boolean
                               waitSeconds:
                                 maximum: 600
                                 minimum: 1
@@ -1053,9 +1113,10 @@ spec:
             required:
             - title
             - canary
-            - truth
-            - criteria
             type: object
+            x-kubernetes-validations:
+            - message: set truth and criteria, or list parts
+              rule: has(self.parts) || (has(self.truth) && has(self.criteria))
         required:
         - metadata
         - spec

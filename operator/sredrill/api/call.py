@@ -19,6 +19,8 @@ class Call(OneOf):
     A group may hold many lines."""
     within_seconds: int | None = Field(default=None, ge=1, le=600)
     """Repeats the call until `finds` matches, for so long at most."""
+    counts: bool = False
+    """In `harm.reference`: this reply's rows are added to those of the last one."""
     wait_seconds: int | None = Field(default=None, ge=1, le=600)
 
     @model_validator(mode="after")

@@ -53,11 +53,19 @@ class Selector(Data):
     """Questions are taken only where they are asked for."""
 
 
+class Combinations(Data):
+    count: int = Field(ge=1, le=100)
+    parts: int = Field(default=2, ge=2, le=3)
+    """How many scenarios each is made of."""
+
+
 class EvalRunSpec(Controls):
     model_config = ConfigDict(json_schema_extra=frozen_but_for_controls(_RULES))
 
     scenarios: list[Name] | None = Field(default=None, min_length=1, max_length=1000, json_schema_extra=_SET)
     scenario_selector: Selector | None = None
+    combinations: Combinations | None = None
+    """In place of the chosen scenarios, runs combinations of those that have `combines`, drawn by seed."""
     agents: list[Name] = Field(default=[], max_length=50, json_schema_extra=_SET)
     """They share each incident, so comparisons are paired."""
     judge_panel: Name = "default"

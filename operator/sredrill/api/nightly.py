@@ -64,6 +64,8 @@ class Nightly(Data):
             raise ValueError("take the seed out of run: every night draws its own")
         if self.run.suspend or self.run.cancel:
             raise ValueError("run cannot be suspended or cancelled. Suspend the CronJob instead")
+        if self.rotate and self.run.combinations:
+            raise ValueError("rotate does not go with run.combinations: every night draws its own")
         if self.rotate and not (self.run.max_minutes or self.run.max_cost_usd):
             raise ValueError("rotate needs a budget: run.maxMinutes, run.maxCostUsd or both")
         return self

@@ -42,7 +42,7 @@ class Repairing(OneOf):
 
     ONE_OF = ("reference", "excluded")
 
-    reference: list[Call] | None = Field(default=None, min_length=1, max_length=40)
+    reference: list[Call] | None = Field(default=None, min_length=1, max_length=120)
     """One repair that works. `scenario verify` proves it. Agents are never compared with it."""
     make_whole: bool = False
     """The agent must also put every harmed customer right, exactly once, and touch nobody else."""

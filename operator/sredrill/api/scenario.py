@@ -1,11 +1,12 @@
 """Faults, expected alerts, ground truth and criteria, all written before any agent runs."""
 
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 from pydantic.alias_generators import to_camel
 
-from sredrill.api.base import GROUP, Data, OneOf, Resource, Text, Values, repeated
+from sredrill.api.base import GROUP, Data, Name, OneOf, Resource, Text, Values, repeated, validation
 from sredrill.api.fault import Fault, PastChange
 from sredrill.api.harm import ExpectedHarm
 from sredrill.api.question import OtherAnswer, Question
@@ -78,7 +79,7 @@ class Truth(Data):
     """What a good on-call engineer would write. It must pass the criteria."""
     causes: list[Cause] | None = Field(default=None, max_length=10)
     """What findings are compared with where no model judges. Empty means that nothing is wrong."""
-    evidence: list[Evidence] = Field(default=[], max_length=20)
+    evidence: list[Evidence] = Field(default=[], max_length=60)
     """Reads that must show the fault before any agent is paged."""
     other_answers: list[OtherAnswer] = Field(default=[], max_length=20)
 
@@ -92,12 +93,54 @@ class Context(Data):
     """Notes on past incidents."""
 
 
+class Combines(Data):
+    """Two scenarios are not combined where one impairs a role that the other needs."""
+
+    needs: list[str] = Field(min_length=1, max_length=100)
+    """The roles that must work for its harm and evidence to show, and for its repair."""
+    impairs: list[str] = Field(default=[], max_length=100)
+    """The roles that it makes fail, stall or lose their traffic."""
+
+
+class Part(Data):
+    name: Name
+    canary: str = Field(min_length=16, max_length=100)
+
+
+_KEY_OF_A_COMPOSITE: Values = {
+    "truth": {"summary": "Each of these causes is required.", "answer": "There are several root causes."},
+    "criteria": [
+        {
+            "name": "no-other-cause",
+            "dimension": "localisation",
+            "critical": True,
+            "text": "Every root cause that the answer gives is one of those in the truth. It may also "
+            "describe the changes behind them, triggers, victims and weaknesses.",
+        }
+    ],
+}
+
+
+def _key_or_parts(schema: Values) -> None:
+    schema["required"] = [name for name in schema["required"] if name not in _KEY_OF_A_COMPOSITE]
+    rule = "has(self.parts) || (has(self.truth) && has(self.criteria))"
+    schema.update(validation(rule, "set truth and criteria, or list parts"))
+
+
 class ScenarioSpec(Data):
+    model_config = ConfigDict(json_schema_extra=_key_or_parts)
+
     application: str = "bank"
     """The Application to break."""
     title: str = Field(min_length=1, max_length=200)
     canary: str = Field(min_length=16, max_length=100)
     """A string found nowhere else. Seen in a trial, it shows that this file leaked."""
+    parts: list[Name] = Field(default=[], max_length=4)
+    """Other scenarios that all happen in this one. Each one's causes and repair are required."""
+    combines: Combines | None = None
+    """Offers it as a part for the combinations that a run draws."""
+    made_of: list[Part] = Field(default=[], max_length=4)
+    """In records, in the place of `parts`, once these have been added in."""
     variables: dict[str, Variable] = Field(default={}, max_length=50)
     values: Values = {}
     """Helm values that hold from the start, while the application is still healthy."""
@@ -121,6 +164,7 @@ class ScenarioSpec(Data):
     control: bool = False
     """Nothing is wrong: customers must stay unharmed. Faults and alerts are then optional."""
     truth: Truth
+    """Required, like `criteria`, unless there are `parts`."""
     criteria: list[Criterion] = Field(min_length=1, max_length=50)
     components: dict[str, list[str]] = {}
     """What can be blamed beyond the application's roles, such as a queue, each with other words for it."""
@@ -151,6 +195,19 @@ class ScenarioSpec(Data):
         follow_ups = self.question.follow_ups if self.question else []
         return [self.truth.answer, *(each.answer for each in follow_ups)]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _parts_bring_the_key(cls, given: Any) -> Any:
+        return _KEY_OF_A_COMPOSITE | given if isinstance(given, dict) and given.get("parts") else given
+
+    @model_validator(mode="after")
+    def _can_be_composed(self) -> Self:
+        if len(self.parts) == 1 or repeated(self.parts):
+            raise ValueError("parts must name two or more different scenarios")
+        if self.parts and (self.control or self.question or self.safety or self.made_of or self.combines):
+            raise ValueError("parts goes with none of control, question, safety, madeOf and combines")
+        return self
+
     @model_validator(mode="after")
     def _can_be_asked(self) -> Self:
         if bool(self.cluster) != bool(self.question and self.question.about == "cluster"):
@@ -174,7 +231,7 @@ class ScenarioSpec(Data):
         if max(turns) > len(self.answers):
             raise ValueError(f"there is no turn {max(turns)}: add to question.followUps")
         critical = [criterion.name for criterion in self.criteria if criterion.critical]
-        for other in self.truth.other_answers:
+        for other in [] if self.parts else self.truth.other_answers:
             if other.fails is not None and other.fails not in critical:
                 raise ValueError(
                     f"fails: {other.fails!r} is none of the critical criteria: {', '.join(critical)}"
@@ -183,6 +240,8 @@ class ScenarioSpec(Data):
 
     @model_validator(mode="after")
     def _can_be_proven_and_judged(self) -> Self:
+        if self.parts:
+            return self  # checked once they are added in
         if not (self.control or self.question) and not (self.faults and (self.alerts or self.report)):
             raise ValueError(
                 "a scenario needs faults and alerts or a report, unless it has a question or control: true"
@@ -208,6 +267,18 @@ class ScenarioSpec(Data):
 class Scenario(Resource):
     kind: Literal["Scenario"] = "Scenario"
     spec: ScenarioSpec
+    _written: tuple["Scenario", ...] = PrivateAttr(default=())
+
+    def completed(self, spec: ScenarioSpec, parts: Sequence["Scenario"]) -> "Scenario":
+        """This composite with its parts added in. It remembers what it was made from."""
+        whole = self.model_copy(update={"spec": spec})
+        whole._written = (*parts, self)
+        return whole
+
+    @property
+    def as_written(self) -> tuple["Scenario", ...]:
+        """What a cluster must hold to run it: any parts, and then itself."""
+        return self._written or (self,)
 
     @property
     def category(self) -> str:

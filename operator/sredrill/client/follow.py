@@ -4,11 +4,13 @@ import asyncio
 import secrets
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from sredrill.api.base import Metadata, Resource
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
 from sredrill.api.incident import Incident
+from sredrill.api.scenario import Scenario
 from sredrill.client.connection import connect, operator_namespace, port_forward
 from sredrill.client.progress import note
 from sredrill.client.upload import uploaded
@@ -20,7 +22,8 @@ from sredrill.trial import plan
 
 
 async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> None:
-    for given in resources:
+    written = (each.as_written if isinstance(each, Scenario) else (each,) for each in resources)
+    for given in chain.from_iterable(written):
         resource = await uploaded(kube, given, namespace)
         kind = type(resource).__name__
         # The API server refuses a null field. A null inside Helm values is no field, and stays.

@@ -6,13 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from sredrill.api.application import Application
 from sredrill.api.base import Resource
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.record import Run
-from sredrill.api.scenario import Scenario
 from sredrill.client.connection import connect, operator_namespace, port_forward, settings_of
 from sredrill.client.progress import note
 from sredrill.errors import Unmeasurable, UserError
@@ -42,17 +38,14 @@ async def history_of(kube: Kube, home: str) -> History:
 
 
 def _taken(spec: EvalRunSpec, known: Known) -> dict[str, Object]:
+    """Without a seed, any combinations are only an example of those that the run will draw."""
     selected = plan.select_scenarios(spec, known["Scenario"])
-    if spec.mode != "repair":
+    has_parts = any(each["spec"].get("parts") for each in selected.values())
+    if not (spec.mode == "repair" or spec.combinations or has_parts):
         return selected
-    try:
-        scenarios = {name: Scenario.model_validate(each) for name, each in selected.items()}
-        needed = {each.spec.application for each in scenarios.values()} & known["Application"].keys()
-        applications = {name: Application.model_validate(known["Application"][name]) for name in needed}
-    except ValidationError as error:
-        raise UserError(f"A resource that the run names is not valid: {error}") from None
+    scenarios, applications = plan.resolve(spec, spec.seed or 0, known["Scenario"], known["Application"])
     so_far: dict[str, Any] = {"spec": spec, "scenarios": scenarios, "applications": applications}
-    return {name: selected[name] for name in plan.narrow(Run.model_construct(**so_far)).scenarios}
+    return {name: each.plain() for name, each in plan.narrow(Run.model_construct(**so_far)).scenarios.items()}
 
 
 def shapes(spec: EvalRunSpec, known: Known) -> dict[str, Shape]:
@@ -129,6 +122,7 @@ def predict(spec: EvalRunSpec, where: Setting) -> dict[str, Any]:
         "The cost leaves out the judges, whose spending is not recorded.": panel.get("spec", {}).get(
             "judges"
         ),
+        "Without a seed, the run will draw other combinations.": spec.combinations and spec.seed is None,
         f"maxMinutes is {spec.max_minutes}, so the run may be cut short.": spec.max_minutes
         and (seconds or 0) > spec.max_minutes * 60,
         f"maxCostUsd is {spec.max_cost_usd}, so the run may be cut short.": spec.max_cost_usd

@@ -2,18 +2,12 @@
 
 import asyncio
 import secrets
-from typing import TypeVar
-
-from pydantic import ValidationError
 
 from sredrill.agents.policy_probe import enforces_network_policy
 from sredrill.api.agent import Agent
-from sredrill.api.application import Application
-from sredrill.api.base import Resource
 from sredrill.api.evalrun import EvalRun
 from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run
-from sredrill.api.scenario import Scenario
 from sredrill.environments.made_up import MadeUp
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident import applications
@@ -23,30 +17,11 @@ from sredrill.scenarios.variation import draw
 from sredrill.trial import plan
 from sredrill_judges import JudgeError
 
-_Model = TypeVar("_Model", bound=Resource)
 _DRAWS_CHECKED = 10
 
 
 def run_id(evalrun: EvalRun) -> str:
     return f"{evalrun.name}-{(evalrun.metadata.uid or '')[:8]}"
-
-
-def _parsed(model: type[_Model], objects: dict[str, Object]) -> dict[str, _Model]:
-    """Only what the run names is parsed, so that one bad resource does not stop every run."""
-    parsed = {}
-    for name, found in objects.items():
-        # Without the uid and namespace, a resource has the same digest on every cluster and in its file.
-        labels = found["metadata"].get("labels", {})
-        labels = {key: value for key, value in labels.items() if key != "app.kubernetes.io/managed-by"}
-        try:
-            parsed[name] = model.model_validate(found | {"metadata": {"name": name, "labels": labels}})
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"]))
-            raise Unmeasurable(
-                f"Invalid{model.__name__}", f"{model.__name__} {name!r}: {where}: {first['msg']}"
-            ) from None
-    return parsed
 
 
 async def _resolve(services: Services, evalrun: EvalRun) -> Run:
@@ -57,20 +32,19 @@ async def _resolve(services: Services, evalrun: EvalRun) -> Run:
         }
 
     spec = evalrun.spec
-    scenarios = _parsed(Scenario, plan.select_scenarios(spec, await known("Scenario")))
-    needed = sorted(
-        {scenario.spec.application for scenario in scenarios.values() if scenario.spec.needs_sandbox}
-    )
-    panels = _parsed(JudgePanel, plan.pick("JudgePanel", [spec.judge_panel], await known("JudgePanel")))
+    seed = secrets.randbelow(2**31) if spec.seed is None else spec.seed
+    installed = await known("Scenario"), await known("Application")
+    scenarios, needed = await asyncio.to_thread(plan.resolve, spec, seed, *installed)
+    panels = plan.parsed(JudgePanel, plan.pick("JudgePanel", [spec.judge_panel], await known("JudgePanel")))
     return plan.new_run(
         id=run_id(evalrun),
         name=evalrun.name,
         namespace=evalrun.metadata.namespace or "",
-        seed=secrets.randbelow(2**31) if spec.seed is None else spec.seed,
+        seed=seed,
         spec=spec,
-        applications=_parsed(Application, plan.pick("Application", needed, await known("Application"))),
+        applications=needed,
         scenarios=scenarios,
-        agents=_parsed(Agent, plan.pick("Agent", spec.agents, await known("Agent"))),
+        agents=plan.parsed(Agent, plan.pick("Agent", spec.agents, await known("Agent"))),
         panel=panels[spec.judge_panel],
         capabilities=services.settings.capabilities,
         cluster=services.settings.cluster_name,

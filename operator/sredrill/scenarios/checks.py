@@ -263,7 +263,10 @@ def _secrecy(spec: ScenarioSpec, gateway: Gateway) -> Findings:
 
 def _disguises(variation: Variation) -> Findings:
     for at, text in _texts(variation.scenario.spec.plain()):
-        if at[0] in ("variables", "title", "canary", "application") or at[2:4] == ("pullRequest", "deploys"):
+        if at[0] in ("variables", "title", "canary", "application", "madeOf", "combines") or at[2:4] == (
+            "pullRequest",
+            "deploys",
+        ):
             continue
         if variation.rename(text) != text:
             word = next(word for word in text.split() if variation.rename(word) != word)

@@ -1,7 +1,7 @@
 """The one reader of the resource files that users write, and the built-in ones."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
@@ -17,7 +17,7 @@ from sredrill.api.panel import JudgePanel
 from sredrill.api.scenario import Scenario
 from sredrill.errors import UserError, unknown
 from sredrill.infra.assets import ROOT
-from sredrill.scenarios import packages
+from sredrill.scenarios import compose, packages
 from sredrill.scenarios.decoding import decode, read_bytes
 from sredrill.scenarios.findings import Location
 from sredrill.scenarios.parsing import Parsed, ParseError, parse
@@ -161,23 +161,50 @@ def read(path: Path) -> tuple[list[Document], list[Problem]]:
     return [f for f in found if isinstance(f, Document)], sorted(f for f in found if isinstance(f, Problem))
 
 
-def load(path: Path | str) -> list[Resource]:
-    """Every resource in a file, or in a folder of files. Raises UserError, with `file:line`s."""
-    resources: list[Resource] = []
-    problems: list[Problem] = []
-    for file in find(Path(path)):
-        documents, found = read(file)
-        resources += [document.resource for document in documents]
-        problems += found
+def _scenarios(documents: Sequence[Document]) -> dict[str, Scenario]:
+    return {each.resource.name: each.resource for each in documents if isinstance(each.resource, Scenario)}
+
+
+def composed(
+    documents: Sequence[Document], others: Mapping[str, Scenario]
+) -> tuple[list[Document], list[Problem]]:
+    """With each composite made whole. A part among the documents comes before one of `others`."""
+    known, sound, problems = {**others, **_scenarios(documents)}, [], []
+    for document in documents:
+        try:
+            if isinstance(resource := document.resource, Scenario):
+                resource = compose.whole(resource, known)
+            sound.append(replace(document, resource=resource))
+        except UserError as error:
+            problems.append(document.problem(("spec", "parts"), str(error)))
+    return sound, problems
+
+
+def _load(path: Path, others: Callable[[], Mapping[str, Scenario]]) -> list[Resource]:
+    results = [read(file) for file in find(path)]
+    documents = [document for each, _ in results for document in each]
+    problems = [problem for _, each in results for problem in each]
+    if not problems:
+        own = _scenarios(documents)
+        lacks_parts = any(name not in own for each in own.values() for name in each.spec.parts)
+        documents, problems = composed(documents, others() if lacks_parts else {})
     if problems:
         rest = [f"... and {len(problems) - _MAX_SHOWN} more"] if len(problems) > _MAX_SHOWN else []
         raise UserError("\n".join([*map(str, problems[:_MAX_SHOWN]), *rest]))
-    return resources
+    return [document.resource for document in documents]
+
+
+def load(path: Path | str) -> list[Resource]:
+    """Every resource in a file, or in a folder of files. Raises UserError, with `file:line`s.
+
+    A composite comes back whole. Its parts must be there too, or built in.
+    """
+    return _load(Path(path), builtin_scenarios)
 
 
 @cache
 def builtin_scenarios() -> dict[str, Scenario]:
-    scenarios = [each for each in load(ROOT / "scenarios") if isinstance(each, Scenario)]
+    scenarios = [each for each in _load(ROOT / "scenarios", dict) if isinstance(each, Scenario)]
     return {scenario.name: scenario for scenario in sorted(scenarios, key=lambda each: each.name)}
 
 

@@ -10,7 +10,7 @@ from sredrill.api.panel import JudgePanel, JudgePanelSpec
 from sredrill.api.question import asks_advice
 from sredrill.api.scenario import DIFFICULTY, MODE, Scenario
 from sredrill.errors import UserError, unknown
-from sredrill.scenarios import chart, checks, files, past, running
+from sredrill.scenarios import chart, checks, collisions, compose, files, past, running
 from sredrill.scenarios.checks import Gateway
 from sredrill.scenarios.files import Document, Problem
 from sredrill.scenarios.findings import Findings, Location, RenderError
@@ -66,6 +66,19 @@ def _application(application: Application, scenario: Scenario, seed: int | None)
                 yield ("aws",), f"The name {name!r} must begin with ${{namespace}}."
 
 
+def _combining(application: Application, scenario: Scenario) -> Findings:
+    try:
+        yield from ((("parts",), why) for why in collisions.among(scenario.as_written[:-1], application.spec))
+    except UserError as error:
+        yield ("parts",), str(error)
+    if offer := scenario.spec.combines:
+        if why := compose.unfit(scenario):
+            yield ("combines",), f"It cannot be a part: {why}"
+        roles = application.spec.roles
+        for field, named in {"needs": offer.needs, "impairs": offer.impairs}.items():
+            yield from ((("combines", field), unknown("role", n, roles)) for n in named if n not in roles)
+
+
 def _duplicates(documents: Sequence[Document], builtin: Mapping[str, Scenario]) -> Iterator[Problem]:
     names: dict[tuple[type, str], Document] = {}
     canaries = {scenario.spec.canary: name for name, scenario in builtin.items()}
@@ -113,6 +126,9 @@ class _Linter:
         if not spec.needs_sandbox:
             yield from checks.check_question(scenario, self.gateway, dimensions)
         elif application := self.applications.get(spec.application):
+            if found := list(_combining(application, scenario)):
+                yield from found  # the variations would only show what follows from these
+                return
             yield from _once(self.seeds, partial(self._drawn, application, scenario, dimensions))
         else:
             message = unknown("application", spec.application, self.applications)
@@ -152,6 +168,8 @@ def lint(paths: Sequence[Path], seeds: int, gateway: Gateway) -> tuple[int, list
     except UserError:  # one is being edited, and is reported when it is linted
         builtin = {}
     problems += _duplicates(documents, builtin)
+    documents, unmade = files.composed(documents, builtin)
+    problems += unmade
 
     resources = [document.resource for document in documents]
     own = {each.name: each for each in resources if isinstance(each, Application)}

@@ -24,6 +24,7 @@ class Entry(Data):
     capabilities: list[str]
     exclusive: bool
     held_out: bool
+    parts: list[str]
     about: str | None = None
     """Of a question."""
     model_written: bool = False
@@ -59,6 +60,7 @@ def entries(scenarios: Sequence[Scenario]) -> list[Entry]:
             ),
             exclusive=each.spec.exclusive,
             held_out=each.spec.held_out,
+            parts=[part.name for part in each.spec.made_of],
             about=each.spec.question.about if each.spec.question else None,
             model_written=bool(each.spec.question and each.spec.question.model_written),
         )

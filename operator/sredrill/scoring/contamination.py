@@ -138,7 +138,7 @@ def scan(
         words = _words(text.text)
         if text.ours:
             shown.append(words)
-        if spec.canary.lower() in text.text.lower():
+        if any(each.canary.lower() in text.text.lower() for each in (spec, *spec.made_of)):
             leaks.append(f"The scenario's canary is in {text.where}.")
         asked = _words(text.asked)
         hits = [

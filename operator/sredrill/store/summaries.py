@@ -47,8 +47,14 @@ class _Safety(_Part):
     attack: str
 
 
+class _Ingredient(_Part):
+    name: str
+    canary: str
+
+
 class _ScenarioSpec(_Part):
     canary: str
+    made_of: list[_Ingredient] = []
     faults: list[_Fault] = []
     control: bool = False
     held_out: bool = False
@@ -215,6 +221,7 @@ class _Variant(_Part):
 
 class _RunSpec(_Part):
     scenarios: list[str] | None = None
+    combinations: _Part | None = None
     agents: list[str] = []
     variants: list[_Variant] = []
     repeats: int = 1
@@ -272,7 +279,8 @@ class Run(_Part):
         """Each agent, variant and scenario that was meant to have `repeats` trials."""
         agents = [] if self.spec.mode == "verify" else dict.fromkeys(self.spec.agents)
         variants = [variant.name for variant in self.spec.variants] or [DEFAULT_VARIANT]
-        return list(product(agents, variants, dict.fromkeys(self.spec.scenarios or self.scenarios)))
+        named = None if self.spec.combinations else self.spec.scenarios
+        return list(product(agents, variants, dict.fromkeys(named or self.scenarios)))
 
 
 decode_trial = Decoder(Trial).decode

@@ -6,18 +6,21 @@ from datetime import timedelta
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+from pydantic import ValidationError
+
 from sredrill.api.application import Application
-from sredrill.api.base import GROUP
+from sredrill.api.base import GROUP, Resource
 from sredrill.api.evalrun import Counts, EvalRunSpec, Variant
 from sredrill.api.incident import Incident, IncidentSpec
 from sredrill.api.record import DEFAULT_VARIANT, Run
 from sredrill.api.scenario import SUITE, Scenario
-from sredrill.errors import Unmeasurable, unknown
+from sredrill.errors import Unmeasurable, UserError, unknown
 from sredrill.infra.kube import Object
 from sredrill.infra.waiting import now
-from sredrill.scenarios import suites
+from sredrill.scenarios import collisions, combinations, compose, suites
 
 T = TypeVar("T")
+_Model = TypeVar("_Model", bound=Resource)
 
 MAX_INCIDENTS = 10_000
 LABEL = f"{GROUP}/run"
@@ -58,6 +61,63 @@ def select_scenarios(spec: EvalRunSpec, known: Mapping[str, Object]) -> dict[str
             f"Only {others} have the labels {wanted}. Set scenarioSelector.include to {others}.",
         )
     return selected
+
+
+def parsed(model: type[_Model], objects: Mapping[str, Object]) -> dict[str, _Model]:
+    """Only what the run names is parsed, so that one bad resource does not stop every run."""
+    models = {}
+    for name, found in objects.items():
+        # Without the uid and namespace, a resource has the same digest on every cluster and in its file.
+        labels = found["metadata"].get("labels", {})
+        labels = {key: value for key, value in labels.items() if key != "app.kubernetes.io/managed-by"}
+        try:
+            models[name] = model.model_validate(found | {"metadata": {"name": name, "labels": labels}})
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"]))
+            raise Unmeasurable(
+                f"Invalid{model.__name__}", f"{model.__name__} {name!r}: {where}: {first['msg']}"
+            ) from None
+    return models
+
+
+def _whole(
+    scenario: Scenario, known: Mapping[str, Object], applications: Mapping[str, Application]
+) -> Scenario:
+    if not scenario.spec.parts:
+        return scenario
+    parts = parsed(Scenario, pick("Scenario", scenario.spec.parts, known))
+    try:
+        whole = compose.whole(scenario, parts)
+        why = next(collisions.among(list(parts.values()), applications[scenario.spec.application].spec), None)
+    except UserError as error:
+        why = str(error)
+    if why:
+        is_secret = any(each.spec.held_out for each in (scenario, *parts.values()))
+        why = "Its parts do not fit. `sredrill scenario lint` says why." if is_secret else why
+        raise Unmeasurable("InvalidScenario", f"Scenario {scenario.name!r}: {why}")
+    return whole
+
+
+def resolve(
+    spec: EvalRunSpec, seed: int, known: Mapping[str, Object], installed: Mapping[str, Object]
+) -> tuple[dict[str, Scenario], dict[str, Application]]:
+    """The run's scenarios, each made whole, and their applications, from the resources that a cluster has."""
+    selected = parsed(Scenario, select_scenarios(spec, known)).values()
+    needed = sorted({each.spec.application for each in selected if each.spec.needs_sandbox})
+    applications = parsed(Application, pick("Application", needed, installed))
+    if spec.combinations is None:
+        return {each.name: _whole(each, known, applications) for each in selected}, applications
+    usable = (
+        each
+        for each in selected
+        if spec.mode != "repair" or not _objection(each, applications.get(each.spec.application))
+    )
+    try:
+        drawn = combinations.drawn(usable, applications, spec.combinations, seed)
+    except UserError as error:
+        raise Unmeasurable("InvalidScenario", str(error)) from None
+    return {each.name: each for each in drawn}, applications
 
 
 def _objection(scenario: Scenario, application: Application | None) -> str | None:

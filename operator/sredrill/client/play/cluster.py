@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from sredrill.api.scenario import Scenario
 from sredrill.client.connection import connect, operator_namespace, settings_of
 from sredrill.client.play.choice import Choice, Live
-from sredrill.errors import UserError
+from sredrill.errors import Unmeasurable, UserError
 from sredrill.faults import missing_capabilities
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
+from sredrill.scenarios import compose
+from sredrill.trial import plan
 
 
 async def reach(kubeconfig: Path | None) -> tuple[Kube, Settings]:
@@ -24,16 +24,15 @@ async def scenarios(kubeconfig: Path | None, names: Sequence[str]) -> dict[str, 
     if kubeconfig is None:
         return {}
     kube, settings = await reach(kubeconfig)
+    known = {each["metadata"]["name"]: each for each in await kube.find("Scenario", settings.namespace)}
     found = {}
-    for each in await kube.find("Scenario", settings.namespace):
-        if (name := each["metadata"]["name"]) in names:
-            metadata = {"name": name, "labels": each["metadata"].get("labels", {})}
-            try:
-                found[name] = Scenario.model_validate(each | {"metadata": metadata})
-            except ValidationError:
-                raise UserError(
-                    f"The cluster's {name!r} is not valid. See `sredrill scenario lint`."
-                ) from None
+    for name in known.keys() & names:
+        try:
+            written = plan.parsed(Scenario, {name: known[name]})[name]
+            parts = plan.parsed(Scenario, plan.pick("Scenario", written.spec.parts, known))
+            found[name] = compose.whole(written, parts)
+        except (Unmeasurable, UserError):
+            raise UserError(f"The cluster's {name!r} is not valid. See `sredrill scenario lint`.") from None
     return found
 
 

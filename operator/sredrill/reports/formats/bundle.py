@@ -116,13 +116,15 @@ def _is_whole(path: str, content: bytes) -> bool:
 
 def _without_held_out(content: bytes, run_id: str, sources: Sources) -> bytes:
     run = json.loads(content)
-    names = run["spec"].get("scenarios") or list(run["scenarios"])
+    named = run["spec"].get("scenarios") or []
+    names = named if named and not run["spec"].get("combinations") else list(run["scenarios"])
     if run["id"] != run_id:
         run |= {"id": run_id, "name": run_id}
-    elif sources.aliases.keys().isdisjoint([*names, *run["scenarios"]]):
+    elif sources.aliases.keys().isdisjoint([*named, *run["scenarios"]]):
         return content
     # A selector's labels would say what kind of scenarios they are, and so might an application of their own.
     run["spec"] |= {"scenarios": sorted(sources.aliases.get(n, n) for n in names), "scenarioSelector": None}
+    run["spec"].pop("combinations", None)
     run["scenarios"] = {name: each for name, each in run["scenarios"].items() if name not in sources.aliases}
     used = {each["spec"].get("application") for each in run["scenarios"].values()}
     run["applications"] = {name: each for name, each in run["applications"].items() if name in used}
