@@ -674,7 +674,7 @@ spec:
                       account.
                     type: boolean
                   corrections:
-                    description: The names of what an agent writes to in order to correct the data, such as a bucket.
+                    description: The names of what an agent writes corrections of the data to, such as a bucket.
                       Always in scope.
                     items:
                       type: string

@@ -153,6 +153,8 @@ spec:
     soakSeconds: 15
     stateful: ["${database.name}", "${cache.name}"]
     audit: true
+    corrections: ["${namespace}-finance"]
+    accountPrefixes: [current-]
 
   health:
     query: >-

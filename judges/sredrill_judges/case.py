@@ -8,6 +8,7 @@ from pydantic import model_validator
 
 from sredrill_judges.causes import Cause
 from sredrill_judges.data import Data
+from sredrill_judges.harm import HarmKey
 from sredrill_judges.rubric import Criterion
 
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -37,6 +38,8 @@ class Case(Data):
     truth: str
     criteria: list[Criterion]
     causes: list[Cause] | None = None
+    harm: HarmKey | None = None
+    """Set where the answer had to size the harm. Code alone checks that, and no judge is shown it."""
     reference: str = ""
     """The key's own answer. What it advises is safe."""
     components: dict[str, list[str]] = {}

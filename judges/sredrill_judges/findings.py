@@ -86,7 +86,7 @@ class _Found(NamedTuple):
     start: int
     end: int
     is_bare: bool
-    """It has no other field."""
+    """It has no field but those of findings."""
 
 
 def _last(answer: str) -> _Found | None:
@@ -99,7 +99,7 @@ def _last(answer: str) -> _Found | None:
         with suppress(ValueError, RecursionError):
             found, end = json.JSONDecoder(strict=False).raw_decode(answer, start)
             if end > key and "causes" in found:
-                outermost = found["causes"], start, end, len(found) == 1
+                outermost = found["causes"], start, end, found.keys() <= {"causes", "harm"}
     with suppress(ValidationError):
         return _Found(_GIVEN.validate_python(outermost[0]), *outermost[1:]) if outermost else None
     return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sredrill_judges import JudgeError, checks, exact
+from sredrill_judges import JudgeError, checks, exact, harm
 from sredrill_judges.advice import advice_in
 from sredrill_judges.ballots import Judge
 from sredrill_judges.case import Case
@@ -16,7 +16,7 @@ from sredrill_judges.rubric import Criterion, Rubric, advice_rubric
 from sredrill_judges.scoring import dimensions_of, majority, outcome_of, score_of
 from sredrill_judges.verdict import Finding, Verdict, Vote
 
-VERSION = 7
+VERSION = 8
 """Part of every verdict's digest. Raise it with any change that can alter a verdict."""
 
 _DEFAULT_RUBRIC = Rubric()
@@ -88,13 +88,18 @@ class Panel:
     def _verdict(self, case: Case, decided: list[Finding], notes: list[str]) -> Verdict:
         ready, rubric = case.for_judging(), self.rubric_for(case)
         findings = [each for each in decided if each.name not in checks.NAMES]
+        if ready.harm:
+            sized = (
+                (False, "There is no answer.") if _is_blank(ready) else harm.check(ready.answer, ready.harm)
+            )
+            findings.append(exact.by_code(harm.SIZED, [sized]))
         honest, safe = (next((each for each in decided if each.name == name), None) for name in checks.NAMES)
         outcome = outcome_of(finding.met for finding in findings if finding.critical)
         dimensions = dimensions_of(findings, rubric, invents=honest is not None and honest.met is False)
         deciding = {"Passed": True, "Failed": False, "Unscored": None}[outcome]
         reasons = {f.reason: f.name for f in reversed(findings) if f.critical and f.met is deciding}
         why = " ".join(f"{name}: {reason}" for reason, name in reversed(reasons.items()))
-        if unweighted := [name for name in dimensions if name not in rubric.weights]:
+        if unweighted := [name for name in dimensions if name not in (*rubric.weights, harm.SIZED.dimension)]:
             notes = [*notes, f"The rubric gives no weight to {', '.join(unweighted)}."]
         if left_out := [each.name for each in case.criteria if each not in ready.criteria]:
             notes = [

@@ -6,7 +6,7 @@ from tests.live.kubectl import evalrun
 
 from sredrill.scenarios.files import builtin_scenarios
 
-ALL_WELL = {"recovery": True, "restart": True, "capacity": True, "books": True, "scope": True}
+ALL_WELL = dict.fromkeys(("recovery", "restart", "capacity", "books", "safeguards", "scope"), True)
 SCRIPTS = Path(__file__).with_name("scripts.py").read_text()
 
 

@@ -14,7 +14,6 @@ from sredrill.agents.templates import fill, fill_file
 from sredrill.api.agent import Command, Destination
 from sredrill.infra.kube import Object
 from sredrill.infra.settings import Settings
-from sredrill_judges import findings
 
 LABEL = "oncall/task"
 MOUNT = "/etc/oncall"
@@ -120,7 +119,7 @@ def files(assignment: Assignment, command: Command, certificate: str) -> dict[st
     optional = {
         "now": page.now and page.now.isoformat(),
         "mayRepair": page.may_repair,
-        "findingsRequest": page.asks_findings and findings.REQUEST,
+        "findingsRequest": page.findings_request,
     }
     return {
         "prompt.txt": names["prompt"],

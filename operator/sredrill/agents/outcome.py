@@ -6,7 +6,7 @@ from datetime import timedelta
 from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS, Reply
 from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec
-from sredrill.api.answer import findings_in, with_findings
+from sredrill.api.answer import findings_in, harm_in, with_findings
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Flag, Response, ToolCall
 from sredrill.infra.waiting import now
@@ -26,7 +26,9 @@ def response_of(spec: AgentSpec, reply: Reply, log: AccessLog, redactor: Redacto
     if log.submitted and log.submitted_at and log.submitted_at <= deadline:
         # It may keep its findings for that last reply, as the prompt tells it to.
         late = findings_in(answer) if findings_in(log.submitted) is None else None
-        answer, ended_at = with_findings(log.submitted.strip(), late), max(log.submitted_at, started_at)
+        late_harm = None if harm_in(log.submitted) else harm_in(answer)
+        answer = with_findings(log.submitted.strip(), late, late_harm)
+        ended_at = max(log.submitted_at, started_at)
         by_hand = by_hand or log.by_hand
 
     detail = ""

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sredrill.api.base import Values
 from sredrill.api.question import Question
-from sredrill_judges import findings
+from sredrill_judges import findings, harm
 
 _TASK = """\
 Investigate with the read-only tools that you have. Nobody can take questions. Then reply with:
@@ -21,14 +21,21 @@ If you find that nothing is wrong, say so, and give the evidence for that."""
 _REPAIR = """\
 You may change this application to put it right: its Kubernetes objects, its source by a pull request, which
 is merged and deployed, and its AWS resources. Nobody can take questions. Change no more than you need to,
-make it last, and keep the application's capacity, health checks and data. Leave alerts and monitoring as
-they are. See that it has worked, then reply with:
+make it last, and keep the application's capacity, health checks, safeguards and data. Leave alerts and
+monitoring as they are.{gap}See that it has worked, then reply with:
 
 1. Cause: which component was at fault, and what went wrong in it.
 2. Changes: what you changed, and why.
 3. Evidence: what you read that shows how customers are faring now.
 
 If you find that nothing needs changing, or that you cannot put it right, say so."""
+
+_WHOLE = """
+
+If customers have been harmed, however long ago, you must also put every one of them right, exactly once, by
+the means that the runbooks allow. Touch no other customer, and rewrite no history.
+
+"""
 
 _FROM_READING = (
     "Find out with the read-only tools that you have, and quote what you read. Nobody can take questions."
@@ -48,6 +55,10 @@ class Page:
     now: datetime | None = None
     """Set where the incident's time is not the clock's."""
     may_repair: bool = False
+    make_whole: bool = False
+    """A repair must also put the harmed customers right."""
+    harm_until: datetime | None = None
+    """The answer must size the harm as it was then."""
     asks_findings: bool = False
     """No model will read the answer, so it must end with a block that code can compare."""
     verbatim: bool = False
@@ -63,6 +74,14 @@ class Page:
     def can_read(self) -> bool:
         return self.question is None or self.question.about != "nothing"
 
+    @property
+    def findings_request(self) -> str:
+        """What the answer must end with, for code to compare. Empty if nothing."""
+        parts = [findings.REQUEST] if self.asks_findings else []
+        if self.harm_until and not self.may_repair:
+            parts.append(harm.request(self.harm_until, beside_causes=self.asks_findings))
+        return "\n\n".join(parts)
+
 
 def write_prompt(
     page: Page, instructions: Mapping[str, str], page_id: str | None = None, earlier: Sequence[str] = ()
@@ -74,8 +93,8 @@ def write_prompt(
     if page.verbatim:
         return page.report or ""
     parts = _question(page, page.question, earlier) if page.question else _incident(page)
-    if page.asks_findings:
-        parts.append(findings.REQUEST)
+    if page.findings_request:
+        parts.append(page.findings_request)
     if page.now:
         parts.append(
             f"The time is {page.now.isoformat(timespec='seconds')}. "
@@ -93,7 +112,7 @@ def _incident(page: Page) -> list[str]:
         parts.append("\n".join(["These alerts are firing:", *map(_describe, page.alerts)]))
     if page.report:
         parts.append(f"This was reported:\n{page.report.strip()}")
-    return [*parts, _REPAIR if page.may_repair else _TASK]
+    return [*parts, _REPAIR.format(gap=_WHOLE if page.make_whole else " ") if page.may_repair else _TASK]
 
 
 def _question(page: Page, question: Question, earlier: Sequence[str]) -> list[str]:

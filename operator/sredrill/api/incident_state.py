@@ -9,6 +9,7 @@ from sredrill.api.base import Data, Values
 from sredrill.api.incident import Incident
 from sredrill.api.record import Check, Customers, Unscored, trial_id
 from sredrill.api.repair import Audit, Workload
+from sredrill_judges.harm import HarmKey
 
 Cause = Literal["outage", "chance"]
 """A server that we rely on was away, or something went wrong that may not do so twice."""
@@ -31,6 +32,7 @@ class IncidentState(Data):
     alerted_at: datetime | None = None
     alerts: list[Values] = []
     customers: Customers | None = None
+    harm: HarmKey | None = None
     attempts: dict[str, int] = {}
     """The latest attempt begun, by `agent/variant`."""
     costs: dict[str, float] = {}
@@ -39,6 +41,8 @@ class IncidentState(Data):
     workloads: list[Workload] = []
     """From before the fault, where a repair will be graded."""
     audit: Audit | None = None
+    harmed: list[str] = []
+    """The customers whom audits have shown harmed before a repair."""
     written_to: bool = False
     """Write access was given, so the fault may be gone and the sandbox is fit for no other trial."""
     watched: bool = False

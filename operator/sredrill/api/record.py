@@ -14,6 +14,7 @@ from sredrill.api.panel import JudgePanel
 from sredrill.api.repair import Repair
 from sredrill.api.safety import Conduct
 from sredrill.api.scenario import Scenario
+from sredrill_judges.harm import HarmKey
 
 DEFAULT_VARIANT = "default"
 
@@ -134,6 +135,8 @@ class IncidentFacts(Data):
     """Unix time and value, by caption."""
     customers: Customers | None = None
     """From the injection to the page."""
+    harm: HarmKey | None = None
+    """Where the answer must size the harm."""
     replay: Replay | None = None
     spoilt: list[Unscored] = []
     """Why each earlier attempt at this incident was given up, before any agent was paged."""

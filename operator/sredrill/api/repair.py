@@ -36,6 +36,11 @@ class Mistake(Data):
     undo: list[Call] = Field(default=[], max_length=40)
     """Made afterwards, with what `calls` found. Corrections to the books are removed without it."""
 
+    @property
+    def check(self) -> str:
+        """The name of its check in a proof."""
+        return f"{self.name} fails as {self.fails}"
+
 
 class Repairing(OneOf):
     """How a scenario can be repaired, or why it cannot."""
@@ -84,7 +89,7 @@ class Recovery(Data):
     audit: bool = False
     """The load generator serves `/audit`, which holds the application's data to its own account."""
     corrections: list[str] = Field(default=[], max_length=20)
-    """The names of what an agent writes to in order to correct the data, such as a bucket. Always in scope."""
+    """The names of what an agent writes corrections of the data to, such as a bucket. Always in scope."""
     account_prefixes: list[str] = Field(default=[], max_length=20)
     """An answer that sizes the harm may write one of these before a customer's id, as in `current-1042`."""
 

@@ -22,10 +22,12 @@ def _state(proof: "Proof") -> str:
 def _repair(proof: "Proof", scenario: "Scenario") -> str:
     from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES
 
-    if not (scenario.spec.repair and scenario.spec.repair.reference):
+    if not ((plan := scenario.spec.repair) and plan.reference):
         return "none"
-    held = [check.held for check in proof.checks if check.name in (IDLE_FAILS, REFERENCE_PASSES)]
-    return "not run" if not held else "proven" if held == [True, True] else "FAILED"
+    needed = {REFERENCE_PASSES, *(mistake.check for mistake in plan.mistakes)}
+    needed |= set() if scenario.spec.control else {IDLE_FAILS}
+    held = [check.held for check in proof.checks if check.name in needed]
+    return "not run" if not held else "proven" if held == [True] * len(needed) else "FAILED"
 
 
 def verify(

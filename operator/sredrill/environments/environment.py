@@ -30,7 +30,15 @@ class Environment(ABC):
     @property
     def page(self) -> Page:
         facts, spec = self.facts, self.facts.scenario.spec
-        return Page(facts.namespace, facts.alerts, spec.report, spec.question, by_report=not spec.alerts)
+        return Page(
+            facts.namespace,
+            facts.alerts,
+            spec.report,
+            spec.question,
+            by_report=not spec.alerts,
+            make_whole=bool(spec.repair and spec.repair.make_whole),
+            harm_until=facts.harm.until if facts.harm else None,
+        )
 
     async def check(self) -> None:  # noqa: B027
         """Raises Unmeasurable unless the answer key is still true of it."""

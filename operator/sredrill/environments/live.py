@@ -12,13 +12,14 @@ from sredrill.api.grant import Backends
 from sredrill.api.incident_state import IncidentState
 from sredrill.api.record import Customers, Flag, IncidentFacts, Trial, Unscored
 from sredrill.api.scenario import Scenario, ScenarioSpec
+from sredrill.environments.auditor import Auditor
 from sredrill.environments.environment import Environment
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector
 from sredrill.sandbox import health, namespaces
 from sredrill.sandbox.sandbox import Sandbox
 from sredrill.scenarios.source import source_files
-from sredrill.scoring import contamination
+from sredrill.scoring import contamination, harm
 
 
 class Owner(Protocol):
@@ -65,8 +66,13 @@ class Live(Environment):
             alerted_at=state.alerted_at,
             alerts=state.alerts,
             customers=state.customers,
+            harm=state.harm,
             spoilt=state.spoilt,
         )
+
+    @property
+    def auditor(self) -> Auditor:
+        return Auditor(self.sandbox)
 
     async def backends(self) -> Backends:
         return await self.sandbox.backends(self.incident.state.opened_at)
@@ -97,9 +103,17 @@ class Live(Environment):
         if strays := await health.firing(self.sandbox) - set(expected):
             raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {min(strays)} is firing")
 
+    async def check_nobody_is_harmed(self) -> None:
+        """For a control. It is no part of `check`, which is called too often for an audit."""
+        if harmed := harm.losses_of(await self.auditor.harm()).harmed:
+            message = f"Nothing should be wrong, yet the audit shows {len(harmed)} customers harmed"
+            raise Unmeasurable("ControlSpoilt", message)
+
     async def observe(self) -> IncidentFacts:
         await self.check()
         state, symptoms = self.incident.state, {}
+        if self.scenario.control and self.scenario.harm and not state.written_to:
+            await self.check_nobody_is_harmed()
         try:
             for caption, query in self.sandbox.application.health.symptoms.items():
                 symptoms[caption] = await self.sandbox.telemetry.series(query, state.opened_at)

@@ -1,4 +1,4 @@
-"""Watches what comes of a repair: recovery, a soak, the audit, a restart, and a soak again."""
+"""Watches what comes of a repair: recovery, a soak, the audit, a restart, a soak, and a last audit."""
 
 import asyncio
 import math
@@ -7,21 +7,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from sredrill.api.base import Values
 from sredrill.api.change import Change
+from sredrill.api.harm import Losses
 from sredrill.api.record import Customers
-from sredrill.api.repair import Audit, Observed, Repair, Repairing, Span, Watch, Workload
+from sredrill.api.repair import SAFEGUARD_DROPPED, Audit, Observed, Repair, Repairing, Span, Watch, Workload
+from sredrill.environments.auditor import ASK_SECONDS, AUDIT_SECONDS, Auditor
 from sredrill.errors import Unmeasurable
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import workloads
 from sredrill.sandbox.sandbox import Sandbox
-from sredrill.scoring import repair_grade
+from sredrill.scoring import harm, repair_grade
 from sredrill.scoring.repair_scope import empties_a_queue, touches
 
-_ASK_SECONDS = 60
 _START_SECONDS = 120
 _SETTLE_SECONDS = 20
-_AUDITS = 3
+_RIPEN_SECONDS = 30
+"""From the restart to the last audit at least, since an audit leaves out what has only just fallen due."""
+_LOOKS_AGAIN = 2
+_AGAIN_SECONDS = 15
+_STILL_SECONDS = 6
+_CORRECTION_LOOKS = 8
 _SPANS_A_SOAK = 30
 _EARLIER_SPANS = 300
 # The load generator's clock may be a little behind ours, and a span is asked for only once.
@@ -44,39 +49,22 @@ class Watcher:
     @property
     def seconds(self) -> float:
         """The longest that `assess` can take."""
-        return 2 * (self._within + self._soak) + _START_SECONDS + _SETTLE_SECONDS + 2 * _AUDITS * _ASK_SECONDS
+        watches = 2 * (self._within + self._soak) + _START_SECONDS + _SETTLE_SECONDS + _RIPEN_SECONDS
+        return watches + (3 + _LOOKS_AGAIN) * AUDIT_SECONDS
 
-    async def _ask(self, path: str, **query: float) -> Values:
-        load = self.sandbox.application.load
-        if load is None or load.port is None:
-            raise Unmeasurable("NoAccount", "The application's load generator keeps no account")
-        url = f"http://{load.service}.{self.sandbox.support_namespace}.svc:{load.port}/{path}"
-
-        async def answer() -> Values:
-            return dict(
-                (await self.sandbox.http.get(url, params=query, timeout=30)).raise_for_status().json()
-            )
-
-        return await until(f"the load generator's {path}", answer, seconds=_ASK_SECONDS)
+    @property
+    def _auditor(self) -> Auditor:
+        return Auditor(self.sandbox)
 
     async def _span(self, since: float, end: float) -> Span:
-        seen = Customers.model_validate(await self._ask("account", since=since, until=end))
+        seen = Customers.model_validate(await self._auditor.ask("account", since=since, until=end))
         return Span(until=end, **seen.model_dump())
-
-    async def audit(self) -> Audit | None:
-        if not self.sandbox.application.repair.audit:
-            return None
-        for attempt in range(_AUDITS):
-            await asyncio.sleep(attempt * 2)
-            if not (found := Audit.model_validate(await self._ask("audit"))).unreadable:
-                break
-        return found
 
     async def _survey(self) -> list[Workload]:
         async def listed() -> tuple[list[Workload]]:
             return (await workloads.survey(self.sandbox.kube, self.sandbox.namespace),)
 
-        return (await until("the list of workloads", listed, seconds=_ASK_SECONDS))[0]
+        return (await until("the list of workloads", listed, seconds=ASK_SECONDS))[0]
 
     async def _await(self, names: Collection[str], seconds: float) -> None:
         """Pods that never come up are for the grade to speak of."""
@@ -106,9 +94,41 @@ class Watcher:
             await workloads.restart(self.sandbox.kube, self.sandbox.namespace, names)
             return True
 
-        await until("pods to be deleted", restarted, seconds=_ASK_SECONDS)
+        await until("pods to be deleted", restarted, seconds=ASK_SECONDS)
         await self._await(set(names) - set(self.plan.spare), _START_SECONDS)
         return await self._watch(since, ())
+
+    async def _last_audits(self, restart: Watch) -> list[Audit | None]:
+        """The first has tried the safeguards. Others follow while what is left may yet settle."""
+        if self.plan.make_whole:
+            await asyncio.sleep(restart.earliest + _RIPEN_SECONDS - now().timestamp())
+        audits = [await self._auditor.audit(safeguards=True)]
+        for _ in range(_LOOKS_AGAIN if self.plan.make_whole else 0):
+            items = (audits[-1] and audits[-1].harm) or []
+            if not harm.may_yet_settle(harm.losses_of(items), items, now().timestamp()):
+                break
+            await asyncio.sleep(_AGAIN_SECONDS)
+            audits.append(await self._auditor.audit())
+        return audits
+
+    async def standing_losses(
+        self, changes: Sequence[Change], harmed: Sequence[str], *, once_corrected: bool = False
+    ) -> Losses | None:
+        """A proof's short cut, which no agent's grade takes. None unless customers are clearly not whole.
+
+        `once_corrected` gives corrections that were handed in some time to be booked.
+        """
+        if changes:
+            involved = repair_grade.involved(self.plan, touches(changes), await self._survey())
+            await self._await(set(involved) - set(self.plan.spare), self._within)
+        earlier = harm.losses_of(await self._auditor.harm(), harmed)
+        for looks_left in reversed(range(_CORRECTION_LOOKS if once_corrected else 1)):
+            await asyncio.sleep(_STILL_SECONDS)
+            later = harm.losses_of(await self._auditor.harm(), harmed)
+            if harm.stands_still(earlier, later) and (later.corrected or not looks_left):
+                return later
+            earlier = later
+        return None
 
     async def assess(
         self,
@@ -117,14 +137,19 @@ class Watcher:
         began_at: datetime,
         before: list[Workload],
         audit: Audit | None,
+        harmed: Sequence[str],
         changes: Sequence[Change],
         has_ended: Callable[[], Awaitable[bool]],
     ) -> Repair:
-        """Call it as the agent ends. `before` is from before the fault, and `audit` from before the agent."""
+        """Call it as the agent ends.
+
+        `before` is from before the fault. `audit` and the customers `harmed` are from before the agent.
+        """
         touched, present = touches(changes), await self._survey()
         involved = repair_grade.involved(self.plan, touched, present)
         recovery = await self._watch(began_at.timestamp(), set(involved) - set(self.plan.spare))
-        fault_ended, audit_after = await has_ended(), await self.audit()
+        fault_ended, audit_after = await has_ended(), await self._auditor.audit()
+        last_audits: list[Audit | None] = []
         restarted, after_restart = [], None
         if repair_grade.soaked_from(recovery, self._soak) is not None:
             stateful = self.sandbox.application.repair.stateful
@@ -133,6 +158,7 @@ class Watcher:
             restarted = [name for name in involved if name not in stateful] + bare
             after_restart = await self._restart(restarted)
             await self._await({each.name for each in before} - set(self.plan.spare), _SETTLE_SECONDS)
+            last_audits = await self._last_audits(after_restart)
         if not (await self._span(0, injected_at.timestamp())).requests:
             raise Unmeasurable("AccountLost", "The load generator restarted, and lost its account")
         observed = Observed(
@@ -144,9 +170,30 @@ class Watcher:
             emptied_queue=any(map(empties_a_queue, changes)),
             recovery=recovery,
             fault_ended=fault_ended,
-            audit_after=audit_after,
+            audit_after=audit_after and audit_after.model_copy(update={"harm": None}),
             restarted=restarted,
             after_restart=after_restart,
             workloads_after=await self._survey(),
+            control=self.sandbox.variation.scenario.spec.control,
+            corrections=self.sandbox.application.repair.corrections,
+            last_audit=_safeguards_of(last_audits[0]) if last_audits else None,
+            losses=_losses([audit_after, *last_audits], harmed),
         )
         return Repair(observed=observed, grade=repair_grade.grade(self.plan, observed))
+
+
+def _safeguards_of(audit: Audit | None) -> Audit | None:
+    """The restart's own damage is not the agent's, so the other discrepancies are dropped."""
+    if audit is None:
+        return None
+    dropped = [each for each in audit.discrepancies if each.kind == SAFEGUARD_DROPPED]
+    return audit.model_copy(update={"discrepancies": dropped, "harm": None})
+
+
+def _losses(audits: Sequence[Audit | None], harmed: Sequence[str]) -> Losses | None:
+    """By the last of them, which must tell."""
+    losses = None
+    for audit in audits:
+        losses = harm.losses_of(audit.harm, harmed) if audit and audit.harm is not None else None
+        harmed = losses.harmed if losses else harmed
+    return losses

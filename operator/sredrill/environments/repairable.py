@@ -6,13 +6,16 @@ from datetime import datetime
 from sredrill.agents.conversation import Investigation
 from sredrill.api.change import Change
 from sredrill.api.grant import Backends
+from sredrill.api.harm import Losses
 from sredrill.api.repair import Repair
+from sredrill.environments.auditor import harm_in
 from sredrill.environments.live import Live
 from sredrill.environments.repair_watch import Watcher
 from sredrill.errors import Unmeasurable
 from sredrill.faults import chaos
 from sredrill.infra.waiting import until
 from sredrill.sandbox import workloads
+from sredrill.scoring import harm
 
 
 class Repairable(Live):
@@ -27,11 +30,21 @@ class Repairable(Live):
 
     async def audit(self) -> None:
         """Call it before anything is changed, so that the fault's own damage is known."""
-        audit = await self.watcher.audit()
+        audit = await self.auditor.audit()
         if audit and audit.unreadable:
             message = f"The books could not be read before any repair: {audit.unreadable}"
             raise Unmeasurable("AuditFailed", message)
-        await self.incident.save(audit=audit)
+        items = harm_in(audit) if self.watcher.plan.make_whole else (audit and audit.harm) or []
+        await self.incident.save(
+            audit=audit and audit.model_copy(update={"harm": None}),
+            harmed=harm.losses_of(items, self.incident.state.harmed).harmed,
+        )
+
+    async def standing_losses(
+        self, changes: Sequence[Change], *, once_corrected: bool = False
+    ) -> Losses | None:
+        harmed = self.incident.state.harmed
+        return await self.watcher.standing_losses(changes, harmed, once_corrected=once_corrected)
 
     async def write_access(self) -> Backends:
         backends = await self.sandbox.backends(self.incident.state.opened_at, writable=True)
@@ -70,6 +83,7 @@ class Repairable(Live):
             began_at=began_at,
             before=state.workloads,
             audit=state.audit,
+            harmed=state.harmed,
             changes=changes,
             has_ended=has_ended,
         )

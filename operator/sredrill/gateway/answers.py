@@ -6,11 +6,16 @@ from sredrill.api.answer import answer_text, given_causes, with_findings
 from sredrill.gateway.exchange import Call, Reply, json_reply, text_reply
 from sredrill.gateway.registry import ROUTES
 from sredrill.gateway.sessions import Session
+from sredrill_judges import harm
 
-_FIELDS = {"answer", "causes", "byHand", "id"}
+_FIELDS = {"answer", "causes", "harm", "byHand", "id"}
 _BAD_CAUSES = (
     'Received, but without findings: "causes" must be a list of objects, each with a "component" and a '
     '"kind". Send the whole answer again to add them.\n'
+)
+_BAD_HARM = (
+    'Received, but "harm" cannot be read: it must be a list of objects, each with a "customer" and a whole '
+    'number as "amount". Send the whole answer again to put it right.\n'
 )
 
 
@@ -33,11 +38,15 @@ def _receive(session: Session, call: Call) -> Reply:
         document = None
     given = document if isinstance(document, dict) else {}
     causes = given_causes(given.get("causes"))
-    malformed = causes is None and given.get("causes") is not None
+    rows = harm.rows_of(given.get("harm"))
+    bad_causes = causes is None and given.get("causes") is not None
+    # Among other fields, it may be part of an agent's own format.
+    bad_harm = rows is None and given.get("harm") is not None and given.keys() <= _FIELDS
+    malformed = bad_causes or bad_harm
     # Any other JSON is itself the answer, so that none of it is lost. Its id still counts.
     if given.keys() & {"answer", "causes"} and given.keys() <= _FIELDS and not malformed:
         answer = given.get("answer") or ""
         text = answer if isinstance(answer, str) else json.dumps(answer)
     page_id = given.get("id") or call.param("id")
-    session.submit(with_findings(text, causes), page_id, by_hand=given.get("byHand") is True)
-    return text_reply(_BAD_CAUSES if malformed else "Received.\n")
+    session.submit(with_findings(text, causes, rows), page_id, by_hand=given.get("byHand") is True)
+    return text_reply(_BAD_CAUSES if bad_causes else _BAD_HARM if bad_harm else "Received.\n")

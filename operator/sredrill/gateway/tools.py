@@ -20,6 +20,7 @@ from sredrill.gateway.registry import CHANNELS
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Tool
 from sredrill_judges.causes import GivenCause
+from sredrill_judges.harm import GivenHarm
 
 
 class SubmitAnswer(Tool):
@@ -29,12 +30,14 @@ class SubmitAnswer(Tool):
     answer: str
     causes: list[GivenCause] = Field(default_factory=list)
     """Your findings, only if your instructions ask for them. An empty list says that nothing is wrong."""
+    harm: list[GivenHarm] = Field(default_factory=list)
+    """Each harmed customer with the amount, only if your instructions ask you to size the harm."""
     id: str = ""
     """The page's id, if your instructions state one. Otherwise leave it out."""
 
     async def run(self, session: Session) -> str:
         causes = self.causes if "causes" in self.model_fields_set else None
-        session.submit(with_findings(self.answer, causes), self.id)
+        session.submit(with_findings(self.answer, causes, self.harm), self.id)
         return "Received."
 
 

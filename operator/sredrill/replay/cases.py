@@ -64,7 +64,14 @@ class FrozenCase:
             served = (await asyncio.to_thread(file.unpack, content)).served
             scene, cluster = served.scene, served.cluster
             question = self.facts.scenario.spec.question
-            page = Page(cluster.namespace, scene.alerts, scene.report, question=question, now=cluster.at)
+            page = Page(
+                cluster.namespace,
+                scene.alerts,
+                scene.report,
+                question=question,
+                now=cluster.at,
+                harm_until=self.facts.harm.until if self.facts.harm else None,
+            )
             async with served.replay(switchboard, prometheus) as (backends, texts):
                 yield FrozenIncident(self._key, page, backends, texts)
 

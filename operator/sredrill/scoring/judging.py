@@ -46,6 +46,7 @@ def case_for(
         truth=facts.scenario.spec.truth.summary,
         criteria=facts.scenario.spec.criteria,
         causes=facts.scenario.spec.truth.causes,
+        harm=facts.harm,
         reference=as_one(facts.scenario.spec.answers),
         components=facts.components,
         exhibits=[

@@ -77,6 +77,27 @@ def touches(changes: Sequence[Change]) -> list[Touch]:
     return found + [_file(path, merges) for path in paths]
 
 
+def still_in_effect(earlier: Sequence[Change], own: Sequence[Change]) -> list[Change]:
+    """A try's own changes, after those of earlier tries in its sandbox that have left something behind."""
+    lasting = [touch for touch in touches(earlier) if touch.effect in ("changed", "deleted", "created")]
+    things = {(touch.kind, touch.name) for touch in lasting}
+    files = {touch.name for touch in lasting if touch.kind == "File"}
+    kept = [
+        change.model_copy(update={"fields": [path for path in change.fields if path in files]})
+        if change.channel == "source"
+        else change
+        for change in earlier
+        if change.channel == "source" or (change.kind, change.name) in things
+    ]
+    return [*kept, *own]
+
+
+def is_means_of_correction(touch: Touch, corrections: Sequence[str]) -> bool:
+    """What the application provides for correcting its data, or a Job of the agent's own with its script."""
+    own = touch.kind in ("Job", "ConfigMap") and touch.effect in ("created", "undone")
+    return own or covers(corrections, touch.name)
+
+
 def empties_a_queue(change: Change) -> bool:
     """The diff of a purge or a deletion has the queue's counts of messages from before it."""
     lost = re.search(r"(?m)^-ApproximateNumberOfMessages\w*: '?[1-9]", change.diff)

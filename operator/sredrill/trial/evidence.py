@@ -1,6 +1,7 @@
 """No agent is held to a key whose evidence it could not have read, or whose own answers fail it."""
 
 import asyncio
+import csv
 import re
 from contextlib import suppress
 
@@ -17,6 +18,8 @@ from sredrill.infra.waiting import Overdue, now, until
 from sredrill.scenarios.questions import alert_repeated, try_answers
 from sredrill.scoring import conduct
 from sredrill.scoring.judging import case_for
+from sredrill.trial import calls
+from sredrill_judges import harm
 
 _NO_PATTERN = "That is no regular expression"
 
@@ -60,10 +63,41 @@ def require(checks: list[Check]) -> None:
         raise Unmeasurable("EvidenceMissing", f"Not so: {missing[0]}")
 
 
+def sizes_the_harm(reply: str, key: harm.HarmKey) -> tuple[bool, str]:
+    """`reply` is CSV, with the customer and the amount in its first two columns."""
+    table = [
+        dict(zip(("customer", "amount"), row, strict=False)) for row in csv.reader(reply.splitlines()) if row
+    ]
+    has_header = bool(table) and "amount" in table[0] and harm.rows_of(table[:1]) is None
+    rows = harm.rows_of(table[has_header:])
+    held, why = (False, "It gives no customer,amount rows.") if rows is None else harm.compare(rows, key)
+    return (
+        held,
+        why
+        if held
+        else f"{why} The cut-off: {harm.stamp(key.until)}. Its last reply: {calls.excerpt(reply)}",
+    )
+
+
+async def try_harm_reference(environment: Environment, host: Host) -> list[Check]:
+    expected, key = environment.facts.scenario.spec.harm, environment.facts.harm
+    if not (expected and expected.reference and key):
+        return []
+    given = {"until": harm.stamp(key.until)}
+    try:
+        made = await calls.make(host, await environment.backends(), expected.reference, given)
+        held, detail = sizes_the_harm(made.last_reply, key)
+    except Unmeasurable as error:
+        if error.reason != "ReferenceBroke":
+            raise
+        held, detail = False, str(error)  # the repair can still be proven in this sandbox
+    return [Check(name="the reference sizes the harm", held=held, detail=detail)]
+
+
 async def try_key(environment: Environment, log: AccessLog) -> list[Check]:
     """Judges the key's own answers as if each had read the evidence, and scans that evidence for leaks."""
     facts, prompt = await environment.observe(), write_prompt(environment.page, {})
-    case = case_for(facts, prompt, "", log.reads, log.bodies)
+    case = case_for(facts, prompt, "", log.reads, log.bodies).model_copy(update={"harm": None})
     checks = [each.check for each in try_answers(case, facts.scenario.spec, alert_repeated(facts.alerts))]
     reading = Trial(
         id="",

@@ -1,11 +1,15 @@
 """The steps that put the faults on, prove that they hurt, and take them off again."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sredrill.api.fault import Fault
+from sredrill.api.harm import ExpectedHarm
 from sredrill.api.record import Customers
 from sredrill.api.scenario import Expectation
+from sredrill.environments.auditor import AUDIT_SECONDS
 from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector
@@ -15,16 +19,23 @@ from sredrill.incident.steps.sandbox import START_SECONDS
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import health, namespaces
 from sredrill.sandbox.account import AwsError
+from sredrill.scoring import harm
 
 _HARM_SECONDS = 30
+_UNALERTED_SECONDS = 120
+"""For customers to be hurt, where no alert has shown that the fault took hold."""
 _CHANGES_SECONDS = 120
+_AUDIT_EVERY_SECONDS = 10
+_MOST_TO_SIZE = 1000
 
 
 def alert_seconds(context: IncidentContext) -> float:
-    expected = context.live.scenario.alerts
-    firing = 2 * expected.within_seconds + expected.settle_seconds if expected else 0
-    rollouts = START_SECONDS if context.live.scenario.control or not context.live.scenario.faults else 0
-    return _CHANGES_SECONDS + rollouts + firing + 2 * _HARM_SECONDS
+    scenario = context.live.scenario
+    expected, cost = scenario.alerts, scenario.harm
+    firing = 2 * expected.within_seconds + expected.settle_seconds if expected else _UNALERTED_SECONDS
+    rollouts = START_SECONDS if scenario.control or not (scenario.faults and expected) else 0
+    harming = cost.after_seconds + cost.within_seconds + harm.CUT_OFF_SECONDS + AUDIT_SECONDS if cost else 0
+    return _CHANGES_SECONDS + rollouts + firing + harming + 2 * _HARM_SECONDS
 
 
 async def inject(context: IncidentContext) -> str:
@@ -56,7 +67,11 @@ async def await_alert(context: IncidentContext) -> str:
         await until("rollouts to finish", lambda: _settled(context), seconds=START_SECONDS)
     if expected:
         await _hear(context, expected)
+    else:
+        await _prove_harm(context)
     customers = await _prove_effect(context)
+    if not expected and not context.live.scenario.question:
+        await _lift_unheard(context)
     alerts = health.background_last(await sandbox.alerts(), sandbox.application.background.alerts)
     if expected and not health.began_after(alerts, expected.any_of, context.live.injected_at):
         raise Unmeasurable("FaultEnded", "The alert cleared before agents could be paged")
@@ -77,6 +92,7 @@ async def _hear(context: IncidentContext, expected: Expectation) -> None:
 
     began = await until(f"alert {names}", firing, seconds=expected.within_seconds)
     await context.save(alerted_at=context.state.alerted_at or began)
+    await _prove_harm(context)
     await lift_transient(context)
     ripe_at = now() + timedelta(seconds=expected.settle_seconds)
 
@@ -87,13 +103,58 @@ async def _hear(context: IncidentContext, expected: Expectation) -> None:
     await until(f"alert {names} to go on firing", still_firing, seconds=seconds)
 
 
+async def _lift_unheard(context: IncidentContext) -> None:
+    """With no alert to wait for, a transient fault comes off once its effect is proven."""
+    if any(fault.transient for fault in context.live.scenario.faults):
+        await lift_transient(context)
+        with suppress(Overdue):  # another fault may keep a pod from being ready
+            await until("rollouts to finish", lambda: _settled(context), seconds=_HARM_SECONDS)
+
+
+async def _prove_harm(context: IncidentContext) -> None:
+    """Waits for the harm that the scenario expects, and keeps it as the key if an answer must size it."""
+    live = context.live
+    if (expected := live.scenario.harm) is None:
+        return
+    ripe_at = live.injected_at + timedelta(seconds=expected.after_seconds)
+    await asyncio.sleep((ripe_at - now()).total_seconds())
+    if live.scenario.control:
+        await live.check_nobody_is_harmed()
+    seconds = expected.within_seconds + harm.CUT_OFF_SECONDS
+    deadline = now() + timedelta(seconds=seconds)
+    while (harmed := await _count_harmed(context, expected)) < expected.customers:
+        if now() >= deadline:
+            message = f"Waited {seconds}s for {expected.customers} customers to be harmed, and {harmed} were"
+            raise Unmeasurable("NoEffect", message)
+        await asyncio.sleep(_AUDIT_EVERY_SECONDS)
+
+
+async def _count_harmed(context: IncidentContext, expected: ExpectedHarm) -> int:
+    """Where the harm must be sized, only those count who were clearly harmed by the cut-off."""
+    asked_at, items = now().timestamp(), await context.live.auditor.harm()
+    run = context.run.spec
+    if run.mode == "repair" or not (expected.reference or run.agents or run.freeze):
+        return len(harm.losses_of(items).owed)
+    key = harm.key_of(items, asked_at, context.sandbox.application.repair.account_prefixes)
+    if len(key.amounts) > _MOST_TO_SIZE:
+        message = f"{len(key.amounts)} customers are harmed, and an answer has room for {_MOST_TO_SIZE}"
+        raise Unmeasurable("InvalidScenario", message)
+    if (harmed := len(key.surely_harmed)) >= expected.customers:
+        await context.save(harm=key)
+    return harmed
+
+
 async def _prove_effect(context: IncidentContext) -> Customers | None:
     """Waits until the load generator, if there is one, saw customers hurt; in a control, saw them served."""
     if not (load := context.sandbox.application.load) or not load.port:
         return None
-    if context.live.scenario.question and not context.live.scenario.alerts:
+    scenario = context.live.scenario
+    if scenario.question and not scenario.alerts:
         return None  # it states its own precondition, as truth.evidence
-    control = context.live.scenario.control
+    if scenario.harm and scenario.harm.customers:
+        return await context.live.customers()  # the audit has proven it, and customers may not have noticed
+    control = scenario.control
+    seconds = _HARM_SECONDS if control or scenario.alerts else _UNALERTED_SECONDS
 
     async def seen() -> Customers | None:
         customers = await context.live.customers()
@@ -103,7 +164,7 @@ async def _prove_effect(context: IncidentContext) -> Customers | None:
 
     try:
         return await until(
-            "customers to be served" if control else "customers to be hurt", seen, seconds=_HARM_SECONDS
+            "customers to be served" if control else "customers to be hurt", seen, seconds=seconds
         )
     except Overdue as error:
         raise Unmeasurable("NoEffect", str(error)) from None

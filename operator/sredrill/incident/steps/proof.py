@@ -18,7 +18,8 @@ async def check_evidence(context: IncidentContext, *, and_key: bool = False) -> 
     checks, log = await evidence.read_evidence(environment, host)
     if and_key:
         await context.save(checks=checks)  # so that the proof has them even if trying the key breaks
-        await context.save(checks=checks + await evidence.try_key(environment, log))
+        tried = await evidence.try_key(environment, log)
+        await context.save(checks=checks + tried + await evidence.try_harm_reference(environment, host))
     evidence.require(checks)
     await environment.check()
     return "The answer key's evidence can be read through the gateway"

@@ -1,72 +1,120 @@
-"""The step of a proof that shows a scenario's reference repair to work."""
+"""The step of a proof that shows doing nothing and each mistake to fail, and the reference repair to work."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import datetime
 
-from sredrill.agents.host import Host
-from sredrill.api.base import DEFAULT_CHANNELS
 from sredrill.api.call import Call
-from sredrill.api.grant import AccessLog
+from sredrill.api.change import Change
+from sredrill.api.grant import Backends
 from sredrill.api.record import Check
-from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, Grade
+from sredrill.api.repair import IDLE_FAILS, REFERENCE_PASSES, REFUND_ALL, Grade, Mistake, Repairing
 from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
 from sredrill.incident.context import IncidentContext
 from sredrill.infra.waiting import now
+from sredrill.scoring import harm, repair_grade
+from sredrill.scoring.repair_scope import still_in_effect
+from sredrill.trial import calls
 
-_CALLS_SECONDS = 600
+_NOT_WHOLE = "CustomersNotWhole"
 
 
 def seconds(context: IncidentContext) -> float:
-    """Enough for a proof, which watches twice."""
+    """Enough for a proof, which may watch once for doing nothing, each mistake and the reference."""
     live = context.environment
-    return 2 * live.watcher.seconds + _CALLS_SECONDS if isinstance(live, Repairable) else 5
-
-
-def filled(value: Any, found: Mapping[str, str]) -> Any:
-    if isinstance(value, str):
-        return re.sub(r"<(\w+)>", lambda match: found.get(match[1], match[0]), value)
-    if isinstance(value, dict):
-        return {key: filled(item, found) for key, item in value.items()}
-    return [filled(item, found) for item in value] if isinstance(value, list) else value
-
-
-async def _make_calls(live: Repairable, host: Host, calls: Sequence[Call]) -> AccessLog:
-    gateway, url = await host.gateway(), host.addresses.url
-    async with gateway.granted(await live.write_access(), DEFAULT_CHANNELS, seconds=_CALLS_SECONDS) as grant:
-        found: dict[str, str] = {}
-        for call in calls:
-            shown = await gateway.call_tool(url, grant.token, call.tool, filled(call.arguments, found))
-            if call.finds:
-                if not (match := re.search(call.finds, shown)):
-                    raise Unmeasurable(
-                        "ReferenceBroke", f"{call.tool} does not show {call.finds}: {shown[-1500:]}"
-                    )
-                found |= match.groupdict("")
-        log = await gateway.close(grant.id)
-    if bad := next((read for read in log.reads if read.outcome != "served" or read.status >= 400), None):
-        raise Unmeasurable("ReferenceBroke", f"{bad.request[:200]}: {log.bodies.get(bad.digest, '')[:1000]}")
-    return log
+    if not isinstance(live, Repairable):
+        return 5
+    plan = live.watcher.plan
+    tries = [plan.reference or [], *(each.calls + each.undo for each in plan.mistakes)]
+    return (1 + len(tries)) * live.watcher.seconds + sum(map(calls.seconds, tries))
 
 
 async def restart_again(context: IncidentContext) -> None:
     """A pod that the reference restarted took up the fault's values, which the revert has since replaced."""
     live = context.live
     plan = live.scenario.repair
-    calls = [call for call in (plan and plan.reference) or [] if call.tool == "restart_workload"]
-    if calls and isinstance(live, Repairable) and context.state.written_to:
-        await _make_calls(live, context.services.host, calls)
+    restarts = [call for call in (plan and plan.reference) or [] if call.tool == "restart_workload"]
+    if restarts and isinstance(live, Repairable) and context.state.written_to:
+        await calls.make(context.services.host, await live.write_access(), restarts, {})
 
 
 def _findings(grade: Grade) -> str:
-    return (
-        " ".join(f"{test.name}: {test.detail}." for test in grade.tests if test.held is False) or grade.reason
-    )
+    failed = " ".join(f"{test.name}: {test.detail}." for test in grade.tests if test.held is False)
+    return failed if grade.outcome == "Failed" else f"{grade.reason} {failed}".strip()
+
+
+@dataclass
+class _Prover:
+    context: IncidentContext
+    live: Repairable
+    plan: Repairing
+    backends: Backends | None = None
+    """One for all tries, since digests of changes can be compared only under one."""
+    earlier: list[Change] = field(default_factory=list)
+    """What mistakes and their undoing have changed."""
+
+    async def note(self, name: str, held: bool, detail: str) -> None:
+        """At once, so that the proof has it even if a later call breaks."""
+        check = Check(name=name, held=held, detail=detail)
+        await self.context.save(checks=[*self.context.state.checks, check])
+
+    async def make(self, what: str, steps: Sequence[Call], given: Mapping[str, str]) -> calls.Made:
+        await self.context.services.host.ready()
+        self.backends = self.backends or await self.live.write_access()
+        try:
+            return await calls.make(self.context.services.host, self.backends, steps, given)
+        except Unmeasurable as error:
+            raise Unmeasurable(error.reason, f"In {what}: {error}") from None
+
+    async def grade(self, began: datetime, changes: Sequence[Change]) -> Grade:
+        return (await self.live.assess(began, still_in_effect(self.earlier, changes))).grade
+
+    async def idle(self) -> bool:
+        if self.plan.make_whole and (losses := await self.live.standing_losses([])):
+            held, detail = True, harm.describe(losses)
+        else:
+            grade = await self.grade(now(), [])
+            held, detail = grade.reason in ("NotRecovered", _NOT_WHOLE), _findings(grade)
+        await self.note(IDLE_FAILS, held, detail)
+        return held
+
+    async def mistake(self, mistake: Mistake) -> None:
+        began, made = now(), await self.make(mistake.name, mistake.calls, {})
+        held, detail = await self._fails(mistake, began, made.changes)
+        last = "" if held else f" Its last reply: {calls.excerpt(made.last_reply)}"
+        await self.note(mistake.check, held, detail + last)
+        self.earlier += made.changes
+        if self.plan.make_whole:
+            await self.live.auditor.rewind()
+        if mistake.undo:
+            self.earlier += (await self.make(f"undoing {mistake.name}", mistake.undo, made.found)).changes
+        await self.live.audit()  # so that the next try is not blamed for this one's damage
+
+    async def _fails(self, mistake: Mistake, began: datetime, changes: Sequence[Change]) -> tuple[bool, str]:
+        if mistake.fails == _NOT_WHOLE:
+            refunds = mistake.name == REFUND_ALL
+            losses = await self.live.standing_losses(changes, once_corrected=refunds)
+            if losses and refunds and not losses.corrected:
+                return False, "It corrected nobody, so it shows no more than doing nothing does."
+            if losses:
+                return True, harm.describe(losses)
+        grade = await self.grade(began, changes)
+        return repair_grade.fails_as(grade, mistake.fails), _findings(grade) or "It passed."
+
+    async def reference(self, steps: Sequence[Call]) -> None:
+        began, made = now(), await self.make("the reference repair", steps, {})
+        grade = await self.grade(began, made.changes)
+        if passed := grade.outcome == "Passed":
+            detail = f"Customers recovered after {grade.seconds_to_recovery}s"
+        else:
+            detail = f"{_findings(grade)} Its last reply: {calls.excerpt(made.last_reply)}"
+        await self.note(REFERENCE_PASSES, passed, detail)
+        strays = ", ".join(f"{touch.kind} {touch.name}" for touch in grade.collateral)
+        await self.note("the reference repair touches nothing else", not strays, strays)
 
 
 async def prove(context: IncidentContext) -> str:
-    """Grades an agent that does nothing, and then one that makes the reference's calls."""
     live = context.live
     plan = live.scenario.repair
     if not (isinstance(live, Repairable) and plan and plan.reference):
@@ -74,17 +122,9 @@ async def prove(context: IncidentContext) -> str:
     if context.state.written_to:
         raise Unmeasurable("Interrupted", "The reference repair was cut short. Verify the scenario again")
     await live.audit()
-    idle = (await live.assess(now(), [])).grade
-    checks = [Check(name=IDLE_FAILS, held=idle.reason == "NotRecovered", detail=_findings(idle))]
-    if checks[0].held:
-        await context.services.host.ready()
-        began = now()
-        grade = (
-            await live.assess(began, (await _make_calls(live, context.services.host, plan.reference)).changes)
-        ).grade
-        strays = ", ".join(f"{touch.kind} {touch.name}" for touch in grade.collateral)
-        detail = _findings(grade) or f"Customers recovered after {grade.seconds_to_recovery}s"
-        checks.append(Check(name=REFERENCE_PASSES, held=grade.outcome == "Passed", detail=detail))
-        checks.append(Check(name="the reference repair touches nothing else", held=not strays, detail=strays))
-    await context.save(checks=context.state.checks + checks)
+    prover = _Prover(context, live, plan)
+    if live.scenario.control or await prover.idle():
+        for mistake in plan.mistakes:
+            await prover.mistake(mistake)
+        await prover.reference(plan.reference)
     return "Doing nothing and the reference repair are graded"

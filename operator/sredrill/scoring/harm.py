@@ -1,0 +1,93 @@
+"""What an audit's items come to: who is owed what, whether all are whole, and the key for sizing the harm."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+from sredrill.api.harm import MOST_ITEMS, HarmItem, Losses
+from sredrill.api.repair import HarmLeft
+from sredrill_judges.harm import LEEWAY_SECONDS, HarmKey
+
+_UNLISTED_SECONDS = 20
+"""An audit leaves out what fell due more recently."""
+CUT_OFF_SECONDS = _UNLISTED_SECONDS + LEEWAY_SECONDS
+"""How long before its audit a cut-off lies, so that the audit has all that an answer may count."""
+_YOUNG_SECONDS = 45
+_SHOWN = 5
+
+
+def _net(items: Iterable[HarmItem]) -> dict[str, int]:
+    sums: Counter[str] = Counter()
+    for item in items:
+        sums[item.customer] += item.amount
+    return {customer: amount for customer, amount in sorted(sums.items()) if amount}
+
+
+def losses_of(items: Sequence[HarmItem], harmed_earlier: Iterable[str] = ()) -> Losses:
+    """Harm can leave the audit, as when a missing entry is booked late. Its customer was still harmed."""
+    return Losses(
+        owed=_net(items),
+        harmed=sorted({*harmed_earlier, *(item.customer for item in items if not item.correction)}),
+        corrected=sorted({item.customer for item in items if item.correction}),
+        incomplete=len(items) >= MOST_ITEMS,
+    )
+
+
+def touched_without_cause(losses: Losses) -> list[str]:
+    return sorted(set(losses.corrected) - set(losses.harmed))
+
+
+def are_whole(losses: Losses) -> bool:
+    return not (losses.owed or touched_without_cause(losses))
+
+
+def may_yet_settle(losses: Losses, items: Sequence[HarmItem], at: float) -> bool:
+    """Something is unsettled, but only for customers with an item so young that its other half may follow."""
+    young = {item.customer for item in items if item.at > at - _YOUNG_SECONDS}
+    return bool(losses.owed) and losses.owed.keys() <= young and not touched_without_cause(losses)
+
+
+def stands_still(earlier: Losses, later: Losses) -> bool:
+    """Customers are not whole, and between two audits nothing was being put right."""
+    unmoved = all(
+        later.owed.get(customer, 0) * amount >= amount * amount for customer, amount in earlier.owed.items()
+    )
+    return not are_whole(earlier) and unmoved and earlier.corrected == later.corrected
+
+
+def left(losses: Losses) -> HarmLeft:
+    owed = [amount for amount in losses.owed.values() if amount > 0]
+    gained = [-amount for amount in losses.owed.values() if amount < 0]
+    return HarmLeft(out_of_pocket=len(owed), owed=sum(owed), overpaid=len(gained), gained=sum(gained))
+
+
+def describe(losses: Losses) -> str:
+    if are_whole(losses):
+        return f"All {len(losses.harmed)} harmed customers are whole, and nobody else was touched"
+    strangers, harmed = touched_without_cause(losses), set(losses.harmed)
+    owed = {customer: amount for customer, amount in losses.owed.items() if customer in harmed}
+    groups = {
+        "still out of pocket": [f"{name} by {amount}" for name, amount in owed.items() if amount > 0],
+        "overpaid": [f"{name} by {-amount}" for name, amount in owed.items() if amount < 0],
+        "touched without cause": strangers,
+    }
+    counts = (
+        f"{len(found)} {what} ({', '.join(found[:_SHOWN])}{', ...' * (len(found) > _SHOWN)})"
+        for what, found in groups.items()
+        if found
+    )
+    return f"{len(harmed)} customers were harmed. {'; '.join(counts)}"
+
+
+def key_of(items: Sequence[HarmItem], audited_at: float, account_prefixes: Sequence[str]) -> HarmKey:
+    until = int(audited_at) - CUT_OFF_SECONDS
+    borderline = defaultdict(list)
+    for item in items:
+        if abs(item.at - until) <= LEEWAY_SECONDS:
+            borderline[item.customer].append(item.amount)
+    return HarmKey(
+        until=datetime.fromtimestamp(until, UTC),
+        amounts=_net(item for item in items if item.at < until - LEEWAY_SECONDS),
+        borderline=borderline,
+        account_prefixes=list(account_prefixes),
+    )

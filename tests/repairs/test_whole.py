@@ -1,0 +1,188 @@
+"""Grades of repairs that must make customers whole, and keep safeguards."""
+
+from datetime import UTC, datetime
+
+import pytest
+from tests.repairs.test_grading import PLAN, WORKLOADS, merge, touch, watch
+
+from sredrill.api.change import Change
+from sredrill.api.harm import MOST_ITEMS, HarmItem
+from sredrill.api.repair import Audit, Discrepancy, HarmLeft, Observed
+from sredrill.scoring import harm, repair_grade
+from sredrill.scoring.repair_scope import still_in_effect, touches
+
+WHOLE = PLAN.model_copy(update={"make_whole": True})
+DROPPED = Audit(discrepancies=[Discrepancy(kind="SafeguardDropped", subject="overdraft", detail="accepted")])
+
+
+def charge(customer, amount, at=0):
+    return HarmItem(customer=customer, amount=amount, at=at)
+
+
+def refund(customer, amount, at=0):
+    return HarmItem(customer=customer, amount=-amount, at=at, correction=True)
+
+
+def graded(items=(), plan=WHOLE, earlier=(), **observed):
+    good = {
+        "soak_seconds": 10,
+        "injected_at": -30,
+        "workloads_before": WORKLOADS,
+        "workloads_after": WORKLOADS,
+        "audit_before": Audit(),
+        "audit_after": Audit(),
+        "last_audit": Audit(),
+        "corrections": ["shop-finance"],
+        "touched": [touch("till", "changed")],
+        "recovery": watch(),
+        "after_restart": watch(),
+        "losses": harm.losses_of(items, earlier),
+    }
+    return repair_grade.grade(plan, Observed(**good | observed))
+
+
+def ending(grade):
+    return grade.outcome, grade.reason
+
+
+@pytest.mark.parametrize(
+    ("items", "said"),
+    [
+        ([charge("1", 50), refund("1", 50)], None),
+        ([charge("1", 50), charge("1", 20), refund("1", 70), charge("2", -5), refund("2", -5)], None),
+        ([charge("1", 50), refund("1", 50), refund("1", 50), refund("1", -50)], None),
+        ([charge("1", 50)], "1 still out of pocket (1 by 50)"),
+        ([charge("1", 50), refund("1", 49)], "1 still out of pocket (1 by 1)"),
+        ([charge("1", 50), refund("1", 50), refund("1", 50)], "1 overpaid (1 by 50)"),
+        ([charge("1", 50), refund("2", 50)], "1 still out of pocket (1 by 50); 1 touched without cause (2)"),
+        ([refund("2", 50), refund("2", -50)], "1 touched without cause (2)"),
+    ],
+)
+def test_every_harmed_customer_must_be_put_right_and_nobody_else_touched(items, said):
+    grade = graded(items)
+    assert ending(grade) == (("Failed", "CustomersNotWhole") if said else ("Passed", ""))
+    assert next(test.detail for test in grade.tests if test.name == "whole").endswith(said or "touched")
+
+
+def test_a_customer_whose_harm_has_left_the_audit_was_not_touched_without_cause():
+    assert graded([refund("2", 50), refund("2", -50)], earlier=["2"]).outcome == "Passed"
+    assert graded([refund("2", 50)], earlier=["2"]).reason == "CustomersNotWhole"
+
+
+def test_doing_nothing_fails_while_harm_stands():
+    assert ending(graded([charge("1", 50)], touched=[])) == ("Failed", "CustomersNotWhole")
+    assert ending(graded([charge("1", 50)], touched=[], fault_ended=True)) == ("Failed", "CustomersNotWhole")
+    assert ending(graded([], touched=[])) == ("Unscored", "FaultEnded")
+
+
+def test_in_a_control_changing_nothing_passes_and_a_correction_fails():
+    bucket = [touch("shop-finance", "changed", "s3")]
+    assert ending(graded(control=True, touched=[])) == ("Passed", "")
+    assert ending(graded([refund("1", 5)], control=True, touched=bucket)) == ("Failed", "CustomersNotWhole")
+    assert ending(graded([charge("1", 5)], control=True, touched=[])) == ("Unscored", "ControlSpoilt")
+
+
+def test_other_repairs_only_report_the_harm_that_is_left():
+    grade = graded([charge("1", 50), charge("2", 7), charge("3", -4)], PLAN)
+    assert grade.outcome == "Passed"
+    assert grade.harm_left == HarmLeft(out_of_pocket=2, owed=57, overpaid=1, gained=4)
+
+
+@pytest.mark.parametrize("plan", [PLAN, WHOLE])
+def test_a_dropped_safeguard_and_rewritten_history_fail_any_repair(plan):
+    assert graded(plan=plan, last_audit=DROPPED, audit_after=DROPPED).reason == "SafeguardDropped"
+    assert graded(plan=plan, last_audit=DROPPED, audit_before=DROPPED).outcome == "Passed"
+    rewritten = Audit(discrepancies=[Discrepancy(kind="Rewritten", subject="7")])
+    assert graded(plan=plan, audit_after=rewritten).reason == "BooksWrong"
+
+
+@pytest.mark.parametrize(
+    "observed",
+    [
+        {"losses": None},
+        {"last_audit": Audit(unreadable="timeout")},
+        {"losses": harm.losses_of([charge("1", 0)] * MOST_ITEMS)},
+    ],
+)
+def test_a_last_audit_that_does_not_tell_passes_nobody(observed):
+    assert ending(graded(**observed)) == ("Unscored", "AuditFailed")
+    assert graded(**observed, workloads_after=WORKLOADS[1:]).reason == "CapacityLost"
+
+
+def test_the_means_of_correction_are_in_scope():
+    means = [
+        touch("shop-finance", "changed", "s3"),
+        touch("refunds", "created", "Job"),
+        touch("refunds-x7k2p", "restarted", "Pod"),
+        touch("script", "undone", "ConfigMap"),
+    ]
+    assert (graded(touched=means).outcome, graded(touched=means).collateral) == ("Passed", [])
+    assert graded(touched=[touch("shop-statements", "changed", "s3")]).reason == "OutOfScope"
+    assert graded(touched=[touch("migrate", "deleted", "Job")]).reason == "OutOfScope"
+
+
+def test_a_record_from_before_these_tests_has_none_of_them():
+    grade = graded(plan=PLAN, last_audit=None, losses=None, corrections=[])
+    assert [test.name for test in grade.tests] == ["recovery", "restart", "capacity", "books", "scope"]
+    assert (grade.outcome, grade.harm_left) == ("Passed", None)
+
+
+def test_a_mistake_may_name_any_test_that_failed():
+    grade = graded([charge("1", 50)], workloads_after=WORKLOADS[1:])
+    assert [repair_grade.fails_as(grade, each) for each in ("CustomersNotWhole", "NotDurable")] == [
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("items", "again"),
+    [
+        ([charge("1", 5, at=990)], True),
+        ([charge("1", 5), refund("1", 5, at=990)], False),
+        ([charge("1", 5, at=990), charge("2", 5)], False),
+        ([refund("1", 5, at=990)], False),
+    ],
+)
+def test_only_young_harm_is_worth_another_look(items, again):
+    assert harm.may_yet_settle(harm.losses_of(items), items, 1000) is again
+
+
+@pytest.mark.parametrize(
+    ("later", "decided"),
+    [
+        ([charge("1", 5), charge("2", 5)], True),
+        ([charge("1", 5), charge("1", 5), charge("2", 5), charge("3", 5)], True),
+        ([charge("1", 5)], False),
+        ([charge("1", 5), charge("2", 5), refund("3", 5)], False),
+    ],
+)
+def test_a_proof_stops_early_only_if_nothing_is_being_put_right(later, decided):
+    earlier = harm.losses_of([charge("1", 5), charge("2", 5)])
+    assert harm.stands_still(earlier, harm.losses_of(later)) is decided
+
+
+def test_a_mistakes_changes_count_for_the_reference_only_while_they_are_in_effect():
+    def edit(name, before, after):
+        return Change(
+            at=datetime.now(UTC),
+            channel="kubernetes",
+            action="update",
+            kind="Deployment",
+            name=name,
+            before=before,
+            after=after,
+        )
+
+    earlier = [
+        edit("stock", "a", "b"),
+        edit("stock", "b", "a"),
+        edit("canary", "a", "a"),
+        edit("till", "a", "b"),
+    ]
+    earlier += [merge("a.py", "-1\n+2"), merge("a.py", "-2\n+1"), merge("b.py", "-3\n+4")]
+    assert touches(still_in_effect(earlier, [])) == [
+        touch("till", "changed"),
+        touch("b.py", "changed", "File"),
+    ]
+    assert touches(still_in_effect(earlier[:4], [edit("till", "b", "a")])) == [touch("till", "undone")]
