@@ -22,6 +22,9 @@ aws:
   accessKeyId: ""
   secretAccessKey: ""
 
+tracing:
+  endpoint: ""  # where the services send spans, in Zipkin's form; empty for no tracing
+
 # Every entry of `services` is merged over these.
 defaults:
   replicas: 1

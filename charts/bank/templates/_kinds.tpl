@@ -3,6 +3,7 @@
 {{- define "bank.config" -}}
 {{- $values := .root.Values }}
 {{- $config := dict "PORT" .s.containerPort }}
+{{- with $values.tracing.endpoint }}{{ $_ := set $config "OTEL_EXPORTER_ZIPKIN_ENDPOINT" . }}{{ end }}
 {{- range $role := .s.uses }}
   {{- if eq $role "aws" }}
     {{- $_ := set $config "AWS_DEFAULT_REGION" $values.aws.region }}

@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from prometheus_client import Histogram
 
-from common import log
+from common import log, tracing
 from common.dependency import BUCKETS, Dependency
 from common.errors import Refusal, Unavailable
 from common.service import Json, Service
@@ -82,7 +82,7 @@ class Client:
     async def _send(
         self, method: str, path: str, body: Json | None, headers: Mapping[str, str], refusals: tuple[int, ...]
     ) -> Json:
-        headers = {**headers, "X-Request-Id": log.request_id.get()}
+        headers = {**headers, **tracing.headers(), "X-Request-Id": log.request_id.get()}
         try:
             async with (
                 asyncio.timeout(self._timeout),

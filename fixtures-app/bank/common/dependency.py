@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from prometheus_client import Counter, Histogram
 
-from common import log
+from common import log, tracing
 from common.errors import Refusal, Unavailable
 
 BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
@@ -27,7 +27,8 @@ class Dependency:
         started = time.monotonic()
         outcome = "ok"
         try:
-            yield
+            with tracing.call(self.name, operation):
+                yield
         except Refusal:
             raise
         except Exception as cause:

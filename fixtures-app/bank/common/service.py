@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import Counter, Gauge, Histogram
 
-from common import chores, log
+from common import chores, log, tracing
 from common.config import Config
 from common.dependency import BUCKETS
 from common.errors import Refusal, Unavailable
@@ -41,6 +41,7 @@ class Service:
         self.app.router.add_get("/status", self._status)
         self.app.router.add_get("/metrics", self._metrics)
         log.configure(name, self.config.text("log_level"))
+        tracing.configure(name)
 
     def route(self, method: str, path: str) -> Callable[[Callable[[web.Request], Awaitable[Json]]], None]:
         def register(handler: Callable[[web.Request], Awaitable[Json]]) -> None:
@@ -142,7 +143,8 @@ async def read(request: web.Request, **fields: type) -> Json:
 
 async def _attempt(job: Job) -> None:
     try:
-        await job()
+        with tracing.job(job):
+            await job()
     except Unavailable:
         return
     except Exception as cause:
@@ -175,7 +177,7 @@ def _observed(route: str, handler: Handler, *, timed: bool = True) -> Handler:
         write("request", route=route, status=response.status, duration_ms=round(elapsed * 1000), **fields)
         return response
 
-    return observe
+    return tracing.served(route, observe)
 
 
 def _explain(cause: Exception) -> tuple[int, str]:

@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import web
 from prometheus_client import Counter, Gauge, Histogram
 
-from common import events, log
+from common import events, log, tracing
 from common.client import Client
 from common.dependency import BUCKETS
 from common.errors import Refusal
@@ -127,9 +127,8 @@ async def activity(request: web.Request) -> web.StreamResponse:
     url = f"{tannoy.url}/customers/{await identify(request)}/activity"
     timeout = aiohttp.ClientTimeout(connect=5, sock_read=STREAM_IDLE_SECONDS)
     with tannoy.dependency.call("GET /activity"):
-        upstream = await tannoy.session.get(
-            url, timeout=timeout, headers={"X-Request-Id": log.request_id.get()}, raise_for_status=True
-        )
+        headers = {**tracing.headers(), "X-Request-Id": log.request_id.get()}
+        upstream = await tannoy.session.get(url, timeout=timeout, headers=headers, raise_for_status=True)
     async with upstream:
         response = await events.open_stream(request)
         if "Last-Event-ID" in request.headers:
