@@ -645,6 +645,60 @@ spec:
                     required:
                     - endpointValue
                     type: object
+                  cache:
+                    description: A Valkey or Redis, version 6.2 or later and without TLS, on which agents may run
+                      diagnostics.
+                    properties:
+                      service:
+                        description: The name of its Service, in the visible namespace.
+                        maxLength: 100
+                        minLength: 1
+                        type: string
+                      port:
+                        default: 6379
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      passwordSecret:
+                        properties:
+                          name:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          key:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                        description: The Secret in that namespace that holds the password of its default user.
+                      secretKeys:
+                        description: Prefixes of the keys that hold tokens. Agents see neither the rest of such
+                          a key nor its value.
+                        items:
+                          maxLength: 100
+                          minLength: 1
+                          type: string
+                        maxItems: 20
+                        type: array
+                    required:
+                    - service
+                    type: object
+                  records:
+                    description: An outside party's records, which the load generator serves as CSV at GET /records
+                      on `load.port`.
+                    properties:
+                      description:
+                        description: One line that tells agents whose they are and what they hold.
+                        maxLength: 300
+                        minLength: 1
+                        pattern: ^[^\n]*$
+                        type: string
+                    required:
+                    - description
+                    type: object
                 type: object
                 description: What else agents can read, such as its database.
               repair:

@@ -165,6 +165,8 @@ spec:
                         - alerts
                         - source
                         - aws
+                        - cache
+                        - records
                         - runbooks
                         - traces
                         - call

@@ -142,6 +142,11 @@ spec:
     buckets: ["${namespace}-statements", "${namespace}-compliance", "${namespace}-finance"]
 
   channels:
+    cache:
+      service: ${cache.name}
+      passwordSecret: {name: "${cache.name}-credentials", key: password}
+    records:
+      description: The settlement records of ${cardnet.name}, the card network. The runbook on it explains the columns.
     changes: true
     gonePodLogs: true
 

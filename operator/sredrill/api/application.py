@@ -173,6 +173,12 @@ class ApplicationSpec(Data):
         return self
 
     @model_validator(mode="after")
+    def _has_a_server_for_its_records(self) -> Self:
+        if self.channels.records and not (self.load and self.load.port):
+            raise ValueError("channels.records are read from the load generator, so set `load.port`")
+        return self
+
+    @model_validator(mode="after")
     def _is_installed_or_running(self) -> Self:
         if not self.running:
             if not self.chart:

@@ -1,5 +1,7 @@
 """The channels that an Application has only if it declares them."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from sredrill.api.base import Data
@@ -25,6 +27,32 @@ class Traces(Data):
     """The Helm value, such as `tracing.endpoint`, that gets the URL for OpenTelemetry's Zipkin exporter."""
 
 
+class CachePassword(Data):
+    name: str = Field(min_length=1, max_length=253)
+    key: str = Field(min_length=1, max_length=253)
+
+
+class Cache(Data):
+    """A Valkey or Redis, version 6.2 or later and without TLS, on which agents may run diagnostics."""
+
+    service: str = Field(min_length=1, max_length=100)
+    """The name of its Service, in the visible namespace."""
+    port: int = Field(default=6379, ge=1, le=65535)
+    password_secret: CachePassword | None = None
+    """The Secret in that namespace that holds the password of its default user."""
+    secret_keys: list[Annotated[str, Field(min_length=1, max_length=100)]] = Field(
+        default=["session:", "sess:", "token:"], max_length=20
+    )
+    """Prefixes of the keys that hold tokens. Agents see neither the rest of such a key nor its value."""
+
+
+class Records(Data):
+    """An outside party's records, which the load generator serves as CSV at GET /records on `load.port`."""
+
+    description: str = Field(min_length=1, max_length=300, pattern=r"^[^\n]*$")
+    """One line that tells agents whose they are and what they hold."""
+
+
 class Channels(Data):
     sql: Sql | None = None
     changes: bool = False
@@ -32,3 +60,5 @@ class Channels(Data):
     gone_pod_logs: bool = False
     """Keeps the logs of pods that are gone, for the `logs` channel."""
     traces: Traces | None = None
+    cache: Cache | None = None
+    records: Records | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 
 from sredrill.api.base import Channel, Data, Values
 from sredrill.api.change import Change, WriteAccess
+from sredrill.api.channels import CachePassword
 from sredrill.api.running import SharedTelemetry
 from sredrill.api.snapshot import ClusterSnapshot
 
@@ -44,6 +45,20 @@ class SqlAccess(Data):
     password: str
 
 
+class CacheAccess(Data):
+    url: str
+    """redis://HOST:PORT, or in a replay the address of the saved replies."""
+    password: str = ""
+    secret: CachePassword | None = None
+    """Where the password was read."""
+    secret_keys: list[str] = []
+
+
+class RecordsAccess(Data):
+    url: str
+    description: str
+
+
 class Backends(Data):
     """What the gateway serves for one trial. A channel with nothing behind it is closed."""
 
@@ -66,6 +81,8 @@ class Backends(Data):
     changes: str | None = None
     gone_pods: str | None = None
     """Each is the URL of the sandbox's archive, if it keeps that."""
+    cache: CacheAccess | None = None
+    records: RecordsAccess | None = None
     documents: dict[str, str] = {}
     """By `channel/name`, such as `runbooks/ledger.md`."""
     writes: WriteAccess | None = None

@@ -5,11 +5,13 @@ from pkgutil import resolve_name
 from sredrill.gateway.channels import (
     alerts,
     aws,
+    cache,
     changes,
     documents,
     kubernetes,
     logs,
     metrics,
+    records,
     source,
     traces,
 )
@@ -24,6 +26,8 @@ CHANNELS = (
     traces.CHANNEL,
     source.CHANNEL,
     aws.CHANNEL,
+    cache.CHANNEL,
+    records.CHANNEL,
     documents.CHANNEL,
 )
 ROUTES = {prefix: route for channel in CHANNELS for prefix, route in channel.routes.items()}

@@ -71,7 +71,7 @@ class Session:
         self.requests = 0
         self.probes = 0
         self.excess = 0
-        self._calls = asyncio.Semaphore(limits.BACKEND_CALLS)
+        self.calls = asyncio.Semaphore(limits.BACKEND_CALLS)
 
     def now(self) -> datetime:
         """The time in the incident, which for a frozen one stands still. Deadlines follow `settings.now`."""
@@ -109,7 +109,7 @@ class Session:
         request = httpx.Request(method, url(base, path, params), headers=headers, content=body)
         request.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
         try:
-            async with self._calls, asyncio.timeout(limits.BACKEND_SECONDS):
+            async with self.calls, asyncio.timeout(limits.BACKEND_SECONDS):
                 response = await self._send(request)
                 content_type = response.headers.get("content-type", TEXT)
                 status = 503 if response.status_code == DOWN else response.status_code

@@ -55,6 +55,11 @@ class Tool(BaseModel):
     _echo: bool = False
 
     @classmethod
+    def about(cls, session: Session) -> str:
+        """What this application adds to the tool's description."""
+        return ""
+
+    @classmethod
     def described(cls, arguments: Values) -> Values:
         """The arguments as the access log may keep them."""
         return arguments

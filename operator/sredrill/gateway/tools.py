@@ -93,6 +93,14 @@ def offered(session: Session) -> list[str]:
     ]
 
 
+def listings(session: Session) -> list[types.Tool]:
+    def completed(tool: types.Tool) -> types.Tool:
+        description = f"{tool.description} {TOOLS[tool.name].about(session)}".rstrip()
+        return tool.model_copy(update={"description": description})
+
+    return [completed(listing(name)) for name in offered(session)]
+
+
 async def call(session: Session, name: str, arguments: Values) -> Reply:
     if name not in TOOLS:
         return text_reply(unknown("tool", name[:100], offered(session)), 404)
@@ -128,7 +136,7 @@ def _session(context: ServerRequestContext) -> Session:
 
 
 async def _list_tools(context: ServerRequestContext, _: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[listing(name) for name in offered(_session(context))])
+    return types.ListToolsResult(tools=listings(_session(context)))
 
 
 async def _call_tool(

@@ -15,7 +15,7 @@ from sredrill.infra.helm import Release, merged
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import all_or_first_error
-from sredrill.sandbox import archive, cloud, load, namespaces, own_aws, repository
+from sredrill.sandbox import archive, channels, cloud, load, namespaces, own_aws, repository
 from sredrill.sandbox.grafana import Grafana
 from sredrill.sandbox.isolation import Isolation
 from sredrill.sandbox.telemetry import Telemetry
@@ -160,6 +160,8 @@ class Sandbox:
             repository=await repository.access(*where),
             aws=await cloud.access(*where),
             sql=self._sql(),
+            cache=await channels.cache(self.kube, self.variation),
+            records=channels.records(self.variation),
             documents=self._documents(),
             writes=await self._isolation.access() if writable else None,
             **archive.backends(self.application.channels, self.support_namespace),
