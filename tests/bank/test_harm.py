@@ -40,6 +40,7 @@ RETRIED, JUST_NOW = attempt("d", 200, FAILED), attempt("e", 200, at=NOW - 1)
         ([PAID], [booked(PAID, customer=2002)], {2001: -500, 2002: 500}),
         ([PAID], [Move(2001, -500, 11, "another key")], {}),
         ([PAID, AGAIN], [booked(PAID), booked(AGAIN)], {}),
+        ([PAID, PAID], [booked(PAID), Move(2001, -500, 50, "sent again")], {2001: 500}),
         ([FAILED], [], {}),
         ([FAILED], [booked(FAILED)], {}),
         ([FAILED, RETRIED], [booked(FAILED)], {}),

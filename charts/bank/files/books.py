@@ -36,6 +36,11 @@ class Payment:
     """The references that the card network was given for it."""
 
     @property
+    def purchase(self) -> tuple[str, str]:
+        """The same for every attempt at one purchase."""
+        return self.login, (self.retry_of or self).key
+
+    @property
     def reference(self) -> str:
         """Worked out here, since a bank that lies could answer with an earlier payment's."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{people.number(self.login)}/{self.key}"))

@@ -38,15 +38,15 @@ class Due:
 
 def purchases(payments: Iterable[Payment]) -> Iterator[Due]:
     """A purchase that was confirmed is due once. An attempt that was not may have been booked or not."""
-    attempts: defaultdict[int, list[Payment]] = defaultdict(list)
+    attempts: defaultdict[tuple[str, str], list[Payment]] = defaultdict(list)
     for payment in payments:
-        attempts[id(payment.retry_of or payment)].append(payment)
+        attempts[payment.purchase].append(payment)
     for made in attempts.values():
         first = made[0]
         price = round(people.fair_charge(first.amount, first.currency))
         keys = tuple(dict.fromkeys(key for each in made for key in (each.reference, *each.authorised_as)))
         due = Due(people.number(first.login), -price, first.at, keys)
-        if made[-1].status == 200:
+        if any(each.status == 200 for each in made):
             yield due
         else:
             yield from (replace(due, keys=(key,), only_if_booked=key) for key in keys)

@@ -48,10 +48,9 @@ SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
 WHERE indrelid = 'postings'::regclass AND NOT indisunique
 """
 DIGEST = """
-SELECT (SELECT sum(hashtextextended(idempotency_key || description, id)
-                   # timestamp_hash(booked_at AT TIME ZONE 'UTC'))
+SELECT (SELECT sum(hashtextextended(idempotency_key || description || booked_at::text, id))
         FROM public.entries WHERE id <= $1)::text
-    || (SELECT sum(hashtextextended(account, entry) # amount::bigint)
+    || (SELECT sum(hashtextextended(account || ' ' || amount::bigint, entry))
         FROM public.postings WHERE entry <= $1)::text
 """
 

@@ -87,17 +87,16 @@ class World:
     async def void_failed_purchases(self) -> None:
         standing, self._standing = self._standing, []
         for payment, record in standing:
-            first = payment.retry_of or payment
-            last = next(each for each in reversed(self.tally.payments) if (each.retry_of or each) is first)
-            if last.status == 200:
+            attempts = [each for each in self.tally.payments if each.purchase == payment.purchase]
+            if any(each.status == 200 for each in attempts):
                 continue
-            if last.ended is None or last.ended > time.time() - _VOID_SECONDS:
+            if any(each.ended is None or each.ended > time.time() - _VOID_SECONDS for each in attempts):
                 self._standing.append((payment, record))
                 continue
             reference, original = _reference(), record["reference"]
             self.records.add(record | {"kind": "reversal", "reference": reference, "original": original})
-            price, keys = round(people.fair_charge(first.amount, first.currency)), (f"reversal:{reference}",)
-            self.dues.append(Due(people.number(first.login), price, time.time(), keys, original))
+            price, keys = round(people.fair_charge(payment.amount, payment.currency)), (f"reversal:{reference}",)
+            self.dues.append(Due(people.number(payment.login), price, time.time(), keys, original))
 
     async def buy(self, who: Customer, purchase: Json, number: int, key: str | None = None) -> None:
         apps = self.settings["newKeyOnRetry"]
