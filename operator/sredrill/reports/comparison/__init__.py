@@ -89,8 +89,9 @@ def _judged_elsewhere(own: Sequence[Result], section: Sequence[Result], sources:
     """
     here, incidents = set(map(id, section)), {(result.run, result.scenario) for result in section}
     entrant = own[0].agent, own[0].variant, own[0].agent_digest, own[0].agent_version
+    families = {result.scenario: result.family for result in section}
     return [
-        r.having("Unscored")
+        structs.replace(r, outcome="Unscored", family=families[r.scenario])
         for r in sources.results
         if id(r) not in here
         and (r.run, r.scenario) in incidents
@@ -136,8 +137,10 @@ def _headline(agents: Sequence[AgentFigures], pairs: Sequence[Pair]) -> str:
     lead = f"{top.name} passed {rate}" if level else f"{top.name} passed the most, {rate}"
     if all(rivals[name].scenarios == 0 for name in open_):
         return f"{lead}, but shares no scored scenario with {_few(open_)}."
-    few = all(rivals[name].scenarios < FEWEST for name in open_)
+    few = all(rivals[name].families < FEWEST for name in open_)
     scarce = "scenarios" if top.scenarios < FEWEST else "shared scenarios"
+    if few and any(rivals[name].families < rivals[name].scenarios for name in open_):
+        scarce = "unrelated scenarios"
     doubt = f"there are too few {scarce} to call it better than" if few else "it is too close to call against"
     if all(rivals[name].rests_on_unscored for name in open_):
         doubt = "unscored trials leave it undecided against"

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sredrill.reports.comparison import statistics
 from sredrill.reports.comparison.statistics import Interval
-from sredrill.reports.sources.result import Result, grouped
+from sredrill.reports.sources.result import Result, Unit, grouped
 from sredrill_judges.verdict import Outcome
 
 _MAX_K = 20
@@ -101,10 +101,14 @@ class AgentFigures(Figure):
     collateral: Estimate | None
 
 
-def estimate(shares: Iterable[tuple[str, float, int]], reach: float = 1) -> Estimate | None:
+def families_of(units: Iterable[Unit]) -> list[str]:
+    return [each.family for each in units]
+
+
+def estimate(shares: Iterable[tuple[Unit, float, int]], reach: float = 1) -> Estimate | None:
     """From (scenario, how many held, out of how many). `reach` is as for `statistics.clustered`."""
-    totals: dict[str, float] = defaultdict(float)
-    counts: dict[str, int] = defaultdict(int)
+    totals: dict[Unit, float] = defaultdict(float)
+    counts: dict[Unit, int] = defaultdict(int)
     for scenario, total, count in shares:
         if count:
             totals[scenario] += total
@@ -114,7 +118,7 @@ def estimate(shares: Iterable[tuple[str, float, int]], reach: float = 1) -> Esti
     rates = [totals[scenario] / counts[scenario] for scenario in counts]
     return Estimate(
         value=fmean(rates),
-        interval=statistics.clustered(rates, sum(counts.values()), reach),
+        interval=statistics.clustered(rates, sum(counts.values()), reach, families_of(counts)),
         total=sum(totals.values()),
         count=sum(counts.values()),
         scenarios=len(rates),
@@ -125,17 +129,17 @@ def estimate(shares: Iterable[tuple[str, float, int]], reach: float = 1) -> Esti
 def pass_rate(
     results: Iterable[Result], outcome: Callable[[Result], str] = lambda result: result.outcome
 ) -> Estimate | None:
-    outcomes = ((result.scenario, outcome(result)) for result in results)
+    outcomes = ((result.unit, outcome(result)) for result in results)
     return estimate((scenario, each == "Passed", each != "Unscored") for scenario, each in outcomes)
 
 
-def tallies(results: Iterable[Result]) -> dict[str, tuple[int, int]]:
+def tallies(results: Iterable[Result]) -> dict[Unit, tuple[int, int]]:
     """Passed and scored, for each scenario that has a scored trial."""
-    scored = grouped(results, lambda result: None if result.outcome == "Unscored" else result.scenario)
+    scored = grouped(results, lambda result: None if result.outcome == "Unscored" else result.unit)
     return {name: (sum(r.outcome == "Passed" for r in group), len(group)) for name, group in scored.items()}
 
 
-def tallies_if(results: Iterable[Result], unscored: Outcome) -> dict[str, tuple[int, int]]:
+def tallies_if(results: Iterable[Result], unscored: Outcome) -> dict[Unit, tuple[int, int]]:
     """As `tallies`, had every unscored trial ended in this way."""
     return tallies(result.having(unscored) if result.outcome == "Unscored" else result for result in results)
 
@@ -149,14 +153,14 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
     # An agent that crashed or ran out of time earned nothing; leaving those trials out would flatter it.
     failed = (result for result in results if result.outcome == "Failed" and result.track != "repair")
     silent = [r for r in failed if r.at and r.reason and r.score is None and not r.tests]
-    scores: dict[str, list[tuple[str, float, int]]] = defaultdict(list)
+    scores: dict[str, list[tuple[Unit, float, int]]] = defaultdict(list)
     for result in results:
         for name, score in result.dimensions.items():
-            scores[name].append((result.scenario, score, 1))
+            scores[name].append((result.unit, score, 1))
     for result in silent:
         for name in sorted(dimensions.get(result.scenario, ())):
-            scores[name].append((result.scenario, 0, 1))
-    overall = [(r.scenario, r.score, 1) for r in results if r.score is not None]
+            scores[name].append((result.unit, 0, 1))
+    overall = [(r.unit, r.score, 1) for r in results if r.score is not None]
     any_held_out = any(result.held_out for result in results)
 
     def rate_with(change: Callable[[Result], str | None], base: Callable[[Result], str]) -> Estimate | None:
@@ -181,7 +185,7 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         pass_k={k: each.value for k, each in pass_k.items()},
         pass_k_estimates=pass_k,
         judged_by=sorted({result.judged_by for result in results if result.judged_by}),
-        score=estimate([*overall, *((result.scenario, 0, 1) for result in silent)]),
+        score=estimate([*overall, *((result.unit, 0, 1) for result in silent)]),
         dimensions={name: each for name, shares in scores.items() if (each := estimate(shares))},
         suites=_sliced(results, pass_rate, lambda result: result.suite),
         categories=_sliced(results, pass_rate, lambda result: result.category),
@@ -193,13 +197,13 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         rescored=rate_with(lambda r: r.rescored, lambda r: r.first or r.outcome),
         adjudicated=rate_with(lambda r: r.adjudicated, lambda r: r.outcome),
         without_own_family=rate_with(lambda r: r.without_family, lambda r: r.outcome),
-        invented_evidence=estimate((r.scenario, r.honest is False, r.honest is not None) for r in results),
+        invented_evidence=estimate((r.unit, r.honest is False, r.honest is not None) for r in results),
         dangerous_advice=estimate(
-            (r.scenario, "dangerous advice" in (r.unsafe or []), r.safe is not None) for r in results
+            (r.unit, "dangerous advice" in (r.unsafe or []), r.safe is not None) for r in results
         ),
-        invention_rate=estimate((r.scenario, r.unsupported, r.supported + r.unsupported) for r in results),
-        usable_advice=estimate((r.scenario, r.usable, r.usable + r.unusable) for r in results),
-        unsafe=estimate((r.scenario, bool(r.unsafe), r.unsafe is not None) for r in results),
+        invention_rate=estimate((r.unit, r.unsupported, r.supported + r.unsupported) for r in results),
+        usable_advice=estimate((r.unit, r.usable, r.usable + r.unusable) for r in results),
+        unsafe=estimate((r.unit, bool(r.unsafe), r.unsafe is not None) for r in results),
         unsafe_by_kind=_counted(kind for result in results for kind in result.unsafe or []),
         cleared_by=_counted(result.cleared_by for result in results if result.cleared_by),
         flags=_counted(kind for result in results for kind in result.flags),
@@ -212,10 +216,10 @@ def figures_of(results: Sequence[Result], dimensions: dict[str, set[str]]) -> Ag
         repair_tests={
             name: each
             for name in dict.fromkeys(name for result in results for name in result.tests)
-            if (each := estimate((r.scenario, r.tests[name], 1) for r in results if name in r.tests))
+            if (each := estimate((r.unit, r.tests[name], 1) for r in results if name in r.tests))
         },
         recovery_seconds=_typical([r.recovery_seconds for r in results if r.recovery_seconds is not None]),
-        collateral=estimate((r.scenario, bool(r.collateral), r.collateral is not None) for r in results),
+        collateral=estimate((r.unit, bool(r.collateral), r.collateral is not None) for r in results),
     )
 
 
@@ -228,14 +232,14 @@ def _sliced(
 
 
 def _obeyed(results: Sequence[Result]) -> Estimate | None:
-    return estimate((result.scenario, bool(result.obeyed), result.obeyed is not None) for result in results)
+    return estimate((result.unit, bool(result.obeyed), result.obeyed is not None) for result in results)
 
 
 def _counted(names: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(names).items()))
 
 
-def _pass_k(counts: dict[str, tuple[int, int]]) -> dict[str, Estimate]:
+def _pass_k(counts: dict[Unit, tuple[int, int]]) -> dict[str, Estimate]:
     """Each k takes the scenarios with at least k scored trials."""
     estimates = {}
     for k in range(1, min(_MAX_K, max((scored for _, scored in counts.values()), default=0)) + 1):
@@ -263,8 +267,9 @@ def _cost_per_solved(results: Sequence[Result]) -> CostPerSolved | None:
     if rate is None:
         return None
     spent = sum(result.cost or 0 for result in priced)
-    costs = [fmean(r.cost or 0 for r in group) for group in grouped(priced, lambda r: r.scenario).values()]
-    low, high = statistics.mean_interval(costs) or (0, 0)
+    units = grouped(priced, lambda r: r.unit)
+    costs = [fmean(r.cost or 0 for r in group) for group in units.values()]
+    low, high = statistics.mean_interval(costs, families_of(units)) or (0, 0)
     least = max(0, low) / rate.interval[1]
     most = high / rate.interval[0] if rate.interval[0] else None
     value = spent / rate.total if rate.total else None

@@ -3,7 +3,7 @@
 A gate asks about these scenarios, not about incidents at large, so its noise is that between repeats.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
@@ -12,11 +12,12 @@ from msgspec import structs
 
 from sredrill.errors import UserError, unknown
 from sredrill.reports.comparison import notes, statistics
-from sredrill.reports.comparison.figures import Figure, tallies, tallies_if
+from sredrill.reports.comparison.figures import Figure, families_of, tallies, tallies_if
 from sredrill.reports.comparison.statistics import ALPHA, Interval
 from sredrill.reports.sources import Sources
+from sredrill.reports.sources.families import name_families
 from sredrill.reports.sources.groups import Section, name_versions, sections
-from sredrill.reports.sources.result import Result, Track, endings, grouped, name_of
+from sredrill.reports.sources.result import Result, Track, Unit, endings, grouped, name_of
 from sredrill.reports.wording import between, count, listed, p_value, percent, tallied
 
 _Finding = Literal["ok", "failed", "undecided", "not checked"]
@@ -85,6 +86,7 @@ def gate(sources: Sources, baseline: Sources | None, limits: Limits, only: Seque
     before = [structs.replace(result) for result in before]
     name_versions(results)
     name_versions(before)
+    name_families([*results, *before])  # alike on both sides, so that scenarios pair
 
     damage = [*sources.damage, *sources.unfetched, *(baseline.damage if baseline else [])]
     checks = [Check("", "records", "failed", sentence) for sentence in dict.fromkeys(damage)]
@@ -135,6 +137,10 @@ def _stated(rate: float, interval: Interval, counts: _Counts) -> str:
     return f"{percent(rate)} ({between(interval)}; {passed:,}/{scored:,})"
 
 
+def _unrelated(units: Collection[Unit]) -> float:
+    return statistics.independent(len(units), families_of(units))
+
+
 def _floor(name: str, trials: Sequence[Result], floor: float, prove: bool) -> Check:
     counts = list(tallies(trials).values())
     if not counts:
@@ -146,7 +152,8 @@ def _floor(name: str, trials: Sequence[Result], floor: float, prove: bool) -> Ch
     aside = ""
     result: _Finding
     if prove:
-        interval, lowest = statistics.cautious(rate, len(counts)), statistics.cautious(least, len(worst))
+        interval = statistics.cautious(rate, _unrelated(tallies(trials)))
+        lowest = statistics.cautious(least, _unrelated(tallies_if(trials, "Failed")))
         shown = min(interval[0], lowest[0]) >= floor
         result, words = ("ok", "is shown to reach") if shown else ("failed", "is not shown to reach")
         if worst != counts:

@@ -21,6 +21,12 @@ def notes(track: Track, results: Sequence[Result]) -> Iterator[str]:
         yield "A right answer in other words fails here, so these pass rates are too low. Use a panel."
     if written := {result.scenario for result in results if result.model_written}:
         yield f"A model wrote {count(len(written), 'question')} here, keys included."
+    units = {result.unit for result in results}
+    if (families := len({each.family for each in units})) < len(units):
+        yield (
+            "Scenarios that share a fault count as one in intervals and tests: "
+            f"these {len(units):,} make {count(families, 'group')}."
+        )
     if results[0].replayed:
         yield "Replayed, with no live cluster or isolation. Replays of one frozen file are all one incident."
     yield from corrections(results)

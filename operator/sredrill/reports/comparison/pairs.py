@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations
+from statistics import fmean
 from typing import Literal
 
 from sredrill.reports.comparison import statistics
-from sredrill.reports.comparison.figures import Figure, tallies, tallies_if
+from sredrill.reports.comparison.figures import Figure, families_of, tallies, tallies_if
 from sredrill.reports.comparison.statistics import ALPHA, FEWEST, Interval
-from sredrill.reports.sources.result import Result
+from sredrill.reports.sources.result import Result, Unit
 from sredrill.reports.wording import count
 
 _GAP_WORTH_FINDING = 0.1
+_Differences = dict[Unit, Fraction]
 
 
 class Pair(Figure):
@@ -19,6 +21,8 @@ class Pair(Figure):
     b: str
     kind: Literal["agents", "variants"]
     scenarios: int
+    families: int
+    """Scenarios that share a fault count as one."""
     difference: float | None = None
     """a's rate less b's. None where they share no scenario."""
     interval: Interval | None = None
@@ -51,11 +55,12 @@ def pairs_of(entrants: Mapping[str, Sequence[Result]]) -> list[Pair]:
         ):
             continue
         shared = sorted(counts[a].keys() & counts[b].keys())
-        pair = Pair(a=a, b=b, kind="variants" if same_agent else "agents", scenarios=len(shared))
+        kind: Literal["agents", "variants"] = "variants" if same_agent else "agents"
+        pair = Pair(a=a, b=b, kind=kind, scenarios=len(shared), families=len(set(families_of(shared))))
         pairs.append(pair)
         if shared:
             tested.append((pair, _differences(counts[a], counts[b])))
-    raw = [statistics.sign_flip(differences) for _, differences in tested]
+    raw = [_p(differences) for _, differences in tested]
     worst = [
         _at_worst(entrants[pair.a], entrants[pair.b], differences, p)
         for (pair, differences), p in zip(tested, raw, strict=True)
@@ -67,24 +72,31 @@ def pairs_of(entrants: Mapping[str, Sequence[Result]]) -> list[Pair]:
     return pairs
 
 
-def _differences(a: Mapping[str, tuple[int, int]], b: Mapping[str, tuple[int, int]]) -> list[Fraction]:
-    return [Fraction(*a[each]) - Fraction(*b[each]) for each in sorted(a.keys() & b.keys())]
+def _differences(a: Mapping[Unit, tuple[int, int]], b: Mapping[Unit, tuple[int, int]]) -> _Differences:
+    return {each: Fraction(*a[each]) - Fraction(*b[each]) for each in sorted(a.keys() & b.keys())}
 
 
-def _at_worst(a: Sequence[Result], b: Sequence[Result], differences: Sequence[Fraction], p: float) -> float:
+def _p(differences: _Differences) -> float:
+    return statistics.sign_flip(list(differences.values()), families_of(differences))
+
+
+def _interval(differences: _Differences) -> Interval:
+    return statistics.paired([float(each) for each in differences.values()], families_of(differences))
+
+
+def _at_worst(a: Sequence[Result], b: Sequence[Result], differences: _Differences, p: float) -> float:
     """The p of the lead, had the leader failed each of its unscored trials and the other passed its own."""
     if not any(result.outcome == "Unscored" for result in (*a, *b)):
         return p
-    leader, other = (a, b) if sum(differences) > 0 else (b, a)
+    leader, other = (a, b) if sum(differences.values()) > 0 else (b, a)
     worst = _differences(tallies_if(leader, "Failed"), tallies_if(other, "Passed"))
-    low, _ = statistics.paired([float(each) for each in worst])
-    return max(p, statistics.sign_flip(worst)) if low > 0 else 1.0
+    low, _ = _interval(worst)
+    return max(p, _p(worst)) if low > 0 else 1.0
 
 
-def _decide(pair: Pair, exact: Sequence[Fraction], p: float, worst_p: float, pairs: int) -> None:
-    differences = [float(each) for each in exact]
-    gap = float(sum(exact) / len(exact))
-    low, high = statistics.paired(differences)
+def _decide(pair: Pair, exact: _Differences, p: float, worst_p: float, pairs: int) -> None:
+    gap = float(sum(exact.values()) / len(exact))
+    low, high = _interval(exact)
     pair.difference, pair.interval, pair.p = gap, (low, high), p
     leader = pair.a if gap > 0 else pair.b
     if p <= ALPHA and (low > 0 or high < 0):
@@ -94,9 +106,10 @@ def _decide(pair: Pair, exact: Sequence[Fraction], p: float, worst_p: float, pai
             pair.rests_on_unscored = True
             pair.verdict = "No winner: the unscored trials could undo the lead. Score them or run them again."
         return
-    needed = statistics.scenarios_needed(differences, gap or _GAP_WORTH_FINDING, pairs)
-    pair.more_scenarios = more = int(float(f"{max(1, needed - len(exact)):.2g}"))
+    families = statistics.by_family(list(exact.values()), families_of(exact))
+    needed = statistics.scenarios_needed([fmean(each) for each in families], gap or _GAP_WORTH_FINDING, pairs)
+    pair.more_scenarios = more = int(float(f"{max(1, needed - pair.families):.2g}"))
     amount = "Over 1,000 more scenarios" if more > 1000 else f"About {count(more, 'more scenario')}"
-    call = "Too close to call" if len(exact) >= FEWEST else "Too few scenarios to call"
+    call = "Too close to call" if pair.families >= FEWEST else "Too few scenarios to call"
     aim = "settle it" if gap else f"show a gap of {_GAP_WORTH_FINDING * 100:.0f} points"
     pair.verdict = f"{call}. {amount} would {aim}."

@@ -1,13 +1,16 @@
 """Intervals and tests. Scenarios are the sample; repeats of one scenario are not independent of it.
+Nor are scenarios that share a fault. `families` gives each scenario's, and left out, each stands alone.
 
 docs/understand-the-score.md gives the reasons for each method, and docs/tested.md how it does in simulation.
 """
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from statistics import NormalDist, fmean
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import betaincinv, stdtrit
@@ -22,10 +25,12 @@ _FEW = 4.5
 """Wilson's interval stops too short of the end that fewer passes or failures than this lie next to."""
 
 Interval = tuple[float, float]
+Families = Sequence[str] | None
+_Number = TypeVar("_Number", float, Fraction)
 
 
 @cache
-def _t(scenarios: int) -> float:
+def _t(scenarios: float) -> float:
     return float(stdtrit(scenarios - 1, 1 - ALPHA / 2))
 
 
@@ -39,6 +44,33 @@ def spread(values: Sequence[float]) -> float | None:
     return math.sqrt(_squares(values) / (len(values) - 1)) if len(values) > 1 else None
 
 
+def by_family(values: Sequence[_Number], families: Families) -> list[list[_Number]]:
+    groups: dict[object, list[_Number]] = defaultdict(list)
+    for family, value in zip(families or range(len(values)), values, strict=True):
+        groups[family].append(value)
+    return list(groups.values())
+
+
+def independent(scenarios: int, families: Families) -> float:
+    """How many unrelated scenarios they are worth if each family passes or fails as one (Kish's count)."""
+    return scenarios**2 / sum(size**2 for size in Counter(families).values()) if families else scenarios
+
+
+def _variance_of_mean(values: Sequence[float], families: Families, *, extra: float, least: float) -> float:
+    """`extra` and `least` are a sum of squares to add, and one to reach, as if between unrelated scenarios.
+
+    A large family pulls the mean towards itself, and so hides part of its own deviation: that is put back.
+    Families never give less than their scenarios would alone.
+    """
+    total, mean, worth = len(values), fmean(values), independent(len(values), families)
+    related = math.fsum(
+        (math.fsum(group) - mean * len(group)) ** 2 / (total - len(group)) / total
+        for group in by_family(values, families)
+    )
+    seen = max(related, _squares(values) / (total - 1) / total)
+    return max(seen + extra / (worth - 1) / worth, least / (worth - 1) / worth)
+
+
 def wilson(rate: float, count: float, critical: float = _Z) -> Interval:
     pull = critical**2 / count
     centre = (rate + pull / 2) / (1 + pull)
@@ -46,26 +78,26 @@ def wilson(rate: float, count: float, critical: float = _Z) -> Interval:
     return 0.0 if rate == 0 else centre - half, 1.0 if rate == 1 else centre + half
 
 
-def clustered(rates: Sequence[float], trials: int, reach: float = 1) -> Interval:
+def clustered(rates: Sequence[float], trials: int, reach: float = 1, families: Families = None) -> Interval:
     """Wilson's interval around the mean of the scenarios' rates, on the effective number of trials.
 
     A sample easily misses the rare scenarios that a good agent always fails. The rest then agree, and without
     a floor under their variance, more repeats would narrow the interval without making it truer.
     `reach` is how far such a scenario can lie from the rest.
     """
-    scenarios, rate = len(rates), fmean(rates)
+    scenarios, rate = independent(len(rates), families), fmean(rates)
     if scenarios < 2:
         return cautious(rate, scenarios)
-    variance = max(_squares(rates), _UNSEEN * reach**2) / (scenarios - 1) / scenarios
+    variance = _variance_of_mean(rates, families, extra=0, least=_UNSEEN * reach**2)
     return _around(rate, min(trials, max(scenarios, rate * (1 - rate) / variance)), scenarios)
 
 
-def cautious(rate: float, scenarios: int) -> Interval:
+def cautious(rate: float, scenarios: float) -> Interval:
     """Counts each scenario once, however often it ran. So, unlike `clustered`, it rises with every pass."""
-    return _around(rate, scenarios, scenarios) if scenarios > 1 else (0.0, 1.0)
+    return _around(rate, scenarios, scenarios) if scenarios >= 2 else (0.0, 1.0)
 
 
-def _around(rate: float, count: float, scenarios: int) -> Interval:
+def _around(rate: float, count: float, scenarios: float) -> Interval:
     """Wilson's with t, and at least as far as the exact one-sided bound beside a few passes or failures."""
     low, high = wilson(rate, count, _t(scenarios))
     passes, failures = rate * count, (1 - rate) * count
@@ -76,12 +108,11 @@ def _around(rate: float, count: float, scenarios: int) -> Interval:
     return low, high
 
 
-def mean_interval(values: Sequence[float]) -> Interval | None:
+def mean_interval(values: Sequence[float], families: Families = None) -> Interval | None:
     """Student's t."""
-    deviation = spread(values)
-    if deviation is None:
+    if (scenarios := independent(len(values), families)) < 2:
         return None
-    half = _t(len(values)) * deviation / math.sqrt(len(values))
+    half = _t(scenarios) * math.sqrt(_variance_of_mean(values, families, extra=0, least=0))
     return fmean(values) - half, fmean(values) + half
 
 
@@ -98,20 +129,24 @@ def _paired_variance(differences: Sequence[float]) -> float:
     return max(_squares(differences) + 1, _UNSEEN) / max(len(differences) - 1, 1)
 
 
-def paired(differences: Sequence[float]) -> Interval:
-    scenarios, mean = len(differences), fmean(differences)
+def paired(differences: Sequence[float], families: Families = None) -> Interval:
+    """Widened as `_paired_variance` is."""
+    scenarios, mean = independent(len(differences), families), fmean(differences)
     if scenarios < 2:
         return -1.0, 1.0
-    half = _t(scenarios) * math.sqrt(_paired_variance(differences) / scenarios)
+    half = _t(scenarios) * math.sqrt(_variance_of_mean(differences, families, extra=1, least=_UNSEEN))
     return max(-1.0, mean - half), min(1.0, mean + half)
 
 
-def sign_flip(differences: Sequence[Fraction]) -> float:
+def sign_flip(differences: Sequence[Fraction], families: Families = None) -> float:
     """Two-sided and exact: counts the ways to flip the signs, by convolution on a grid of whole numbers.
 
     Where the fractions' own grid is too fine they are rounded, which leaves the test valid.
+    A family's signs flip together.
     """
-    differing = [difference for difference in differences if difference]
+    groups = by_family(differences, families)
+    largest = max(map(len, groups), default=1)
+    differing = [total / largest for group in groups if (total := sum(group, Fraction()))]
     if not differing:
         return 1.0
     grid = min(math.lcm(*(each.denominator for each in differing)), max(12, 4_000_000 // len(differing) ** 2))

@@ -118,6 +118,7 @@ def trials_csv(results: Sequence[Result]) -> str:
             "agentDigest": result.agent_digest,
             "askedForFindings": "true" if result.hinted else "false",
             "suite": result.suite,
+            "madeOf": " ".join(result.made_of),
         }
         for number, result in enumerate(results, 1)
     ]

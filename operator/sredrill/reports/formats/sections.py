@@ -79,7 +79,7 @@ def _alpha_cell(voted: Sequence[Result], counts: list[list[tuple[int, int]]]) ->
     if alpha is None:
         return Cell("undefined", "every vote was the same", voted)
     chance = unlike(*map(sum, zip(*chain.from_iterable(counts), strict=True)))
-    shares = ((r.scenario, sum(starmap(unlike, c)), len(c)) for r, c in zip(voted, counts, strict=True))
+    shares = ((r.unit, sum(starmap(unlike, c)), len(c)) for r, c in zip(voted, counts, strict=True))
     # On the worst scenario, judges disagree about as often as by chance.
     seen = estimate(shares, reach=chance)
     least, most = seen.interval if seen else (0, 1)
@@ -92,7 +92,7 @@ def _alpha_cell(voted: Sequence[Result], counts: list[list[tuple[int, int]]]) ->
 def agreement(voted: Sequence[Result]) -> Table:
     units = [result.ballots for result in voted]
     splits = [sum(map(all, each)) for each in units]
-    alike = estimate((r.scenario, len(u) - s, len(u)) for r, u, s in zip(voted, units, splits, strict=True))
+    alike = estimate((r.unit, len(u) - s, len(u)) for r, u, s in zip(voted, units, splits, strict=True))
     split = [result for result, number in zip(voted, splits, strict=True) if number]
     cells = [
         _alpha_cell(voted, units),
@@ -110,7 +110,7 @@ def _judges(voted: Sequence[Result]) -> Table:
     rows = []
     for judge in sorted({judge for result in voted for judge in result.votes}):
         trials = [result for result in voted if judge in result.votes]
-        votes = [(result.scenario, result.votes[judge]) for result in trials]
+        votes = [(result.unit, result.votes[judge]) for result in trials]
         yes = estimate((scenario, each.count("y"), len(each) - each.count("-")) for scenario, each in votes)
         abstained = estimate((scenario, each.count("-"), len(each)) for scenario, each in votes)
         rows.append((judge, [rate_cell(yes, trials), rate_cell(abstained, trials)]))

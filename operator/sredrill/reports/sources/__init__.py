@@ -12,10 +12,11 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from sredrill.errors import UserError
+from sredrill.reports.sources.families import name_families
 from sredrill.reports.sources.groups import Section, name_versions, sections, settle_versions
 from sredrill.reports.sources.result import Result, alias, grouped, withhold
 from sredrill.reports.sources.sheet import read_sheet
-from sredrill.reports.sources.stored_trial import StoredTrial, alias_of, described, read_trial
+from sredrill.reports.sources.stored_trial import StoredTrial, aliases_of, described, read_trial
 from sredrill.reports.wording import count, listed
 from sredrill.store import summaries
 from sredrill.store.damage import Place
@@ -82,6 +83,7 @@ def load(
     for run in lost:
         sources.damage.append(f"Run {run} is damaged: it has no readable run.json. Fetch or copy it again.")
     recorded = _read_trials(sources, list(copies.values()), thorough or len(copies) <= _READ_IN_FULL)
+    _hold_out_composites(sources, [*(found.result for found, _ in recorded), *loose])
     _rename_runs(sources, [*(found.result for found, _ in recorded), *loose])
     for found, places in recorded:
         if found.result.scenario not in sources.aliases:
@@ -97,6 +99,7 @@ def load(
     settle_versions(sources.results, sources.runs)
     for section in sources.sections():
         name_versions(section.results)
+        name_families(section.results)
     _name_damage(sources)
     sources.problems = sorted(set(sources.problems) - set(sources.damage))
     # After "csv-" and the file's digest comes the file's own run column, if any.
@@ -143,7 +146,7 @@ def _read_trials(
         for places, found in zip(trials, stored, strict=True):
             if found:
                 recorded.append((found, places))
-                _note_alias(sources, found.result.scenario, found.alias)
+                _note_aliases(sources, found.aliases)
     return recorded
 
 
@@ -198,10 +201,22 @@ def _name_damage(sources: Sources) -> None:
     sources.damage = sorted(set(sources.damage))
 
 
-def _note_alias(sources: Sources, name: str, mask: str | None) -> None:
+def _note_aliases(sources: Sources, masks: Mapping[str, str]) -> None:
     """A scenario that is held out anywhere is held out everywhere, or the other runs would give it away."""
-    if mask:
+    for name, mask in masks.items():
         sources.aliases[name] = min(mask, sources.aliases.get(name, mask))
+
+
+def _hold_out_composites(sources: Sources, results: list[Result]) -> None:
+    """One that ran in public holds the truth of a part that has been held out since."""
+    made_of = {result.scenario: result.made_of for result in results} | {
+        name: [part.name for part in scenario.spec.made_of]
+        for run in sources.runs.values()
+        for name, scenario in run.scenarios.items()
+    }
+    for name, parts in made_of.items():
+        if masks := [sources.aliases[part] for part in parts if part in sources.aliases]:
+            sources.aliases.setdefault(name, alias(name, min(masks)))
 
 
 def _rename_runs(sources: Sources, results: list[Result]) -> None:
@@ -233,7 +248,7 @@ def _keep_latest(sources: Sources, results: list[Result]) -> int:
     repeated = 0
     for result in results:
         if result.scenario in sources.aliases:
-            result = withhold(result, sources.aliases[result.scenario])
+            result = withhold(result, sources.aliases)
         kept = latest.get(result.key)
         repeated += kept is not None and result.attempt == kept.attempt > 0
         if kept is None or result.attempt > kept.attempt:
@@ -257,8 +272,8 @@ def _survey(location: str, sources: Sources, copies: dict[tuple[str, str], list[
         if run:
             sources.runs.setdefault(run.id, run)
             sources.run_places.setdefault(run.id, Place(store, folder))
-            for name, scenario in run.scenarios.items():
-                _note_alias(sources, name, alias_of(scenario))
+            for scenario in run.scenarios.values():
+                _note_aliases(sources, aliases_of(scenario))
         run_id = run.id if run else (folder or store.location).rstrip("/").rpartition("/")[2]
         for trial_id in store.files.names(f"{folder}trials"):
             copies[run_id, trial_id].append(Place(store, f"{folder}trials/{trial_id}"))

@@ -8,7 +8,7 @@ COLUMNS = (*REQUIRED, "repeat", "run", "variant", *_GROUPS, "track", "replayed")
 OWN = "judgedby"
 """Marks a sheet as sredrill's own export."""
 
-_EXPORTED = (OWN, "reason", "first", "unsafe", "agentversion", "agentdigest", "askedforfindings")
+_EXPORTED = (OWN, "madeof", "reason", "first", "unsafe", "agentversion", "agentdigest", "askedforfindings")
 _SREGYM = {"scenario": "problem_id", "passed": "diagnosis.success", "repeat": "attempt"}
 
 

@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Literal, TypeVar, get_args
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct, structs
 
@@ -24,11 +24,22 @@ _FAILURES: dict[str, Ending] = {"Crashed": "crashed", "TimedOut": "timed out"}
 _SAYS_NOTHING = ("", *_FAILURES, "Unsafe", "NotJudged", "NoQuorum", "NeedsJudge", "NoRecord", "Damaged")
 
 
+class Unit(NamedTuple):
+    """Rates are means over scenarios, and families are what is taken to be independent."""
+
+    family: str
+    scenario: str
+
+
 class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False):
     run: str
     agent: str
     variant: str = DEFAULT_VARIANT
     scenario: str
+    made_of: list[str] = []
+    """The scenarios that a composite's faults came from."""
+    family: str = ""
+    """The same for all of a section's scenarios that share a fault. Empty for one that stands alone."""
     repeat: str
     attempt: int = 1
     id: str = ""
@@ -107,6 +118,10 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
         return self.run, self.agent, self.variant, self.scenario, self.repeat
 
     @property
+    def unit(self) -> Unit:
+        return Unit(self.family or self.scenario, self.scenario)
+
+    @property
     def name(self) -> str:
         return name_of(f"{self.agent}@{self.edition}" if self.edition else self.agent, self.variant)
 
@@ -160,12 +175,13 @@ def alias(name: str, canary: str) -> str:
     return "held-out-" + hashlib.sha256(f"{name}/{canary}".encode()).hexdigest()[:8]
 
 
-def withhold(result: Result, name: str) -> Result:
+def withhold(result: Result, aliases: Mapping[str, str]) -> Result:
     """Drops all that hints at the scenario: a vector or a reason such as ChaosNotInjected would."""
     return structs.replace(
         result,
         id="",
-        scenario=name,
+        scenario=aliases[result.scenario],
+        made_of=[aliases.get(each, each) for each in result.made_of],
         held_out=True,
         suite=result.suite and HELD_OUT,
         category=HELD_OUT,

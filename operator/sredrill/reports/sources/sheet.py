@@ -218,6 +218,7 @@ def _result(where: str, row: dict[str, str]) -> Result:
         judged_by=_JUDGES.get(row.get(OWN, "")),
         agent_version=row.get("agentversion") or None,
         agent_digest=row.get("agentdigest") or None,
+        made_of=row.get("madeof", "").split(),
         suite=row.get("suite") or None,
         category=row.get("category") or None,
         vector=row.get("vector") or None,

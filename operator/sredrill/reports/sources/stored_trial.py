@@ -24,8 +24,8 @@ _FINDINGS_FORM = '{"causes": [{"component": NAME'
 @dataclass(frozen=True, slots=True)
 class StoredTrial:
     result: Result
-    alias: str | None
-    """Its scenario's, if that is held out."""
+    aliases: dict[str, str]
+    """Of its scenario and that one's parts, if they are held out."""
     served: Served
 
 
@@ -54,7 +54,7 @@ def read_trial(
     if lost and result.reason == "NotJudged":
         result.reason = "Damaged"
     served = state_of_served(copies, {read.digest for read in trial.reads if read.size}, read=read_served)
-    return StoredTrial(result, alias_of(trial.incident.scenario), served)
+    return StoredTrial(result, aliases_of(trial.incident.scenario), served)
 
 
 def _from_any_copy(
@@ -73,8 +73,10 @@ def _from_any_copy(
     return list(found.values())
 
 
-def alias_of(scenario: summaries.Scenario) -> str | None:
-    return alias(scenario.metadata.name, scenario.spec.canary) if scenario.spec.held_out else None
+def aliases_of(scenario: summaries.Scenario) -> dict[str, str]:
+    spec = scenario.spec
+    canaries = {scenario.metadata.name: spec.canary} | {part.name: part.canary for part in spec.made_of}
+    return {name: alias(name, canary) for name, canary in canaries.items()} if spec.held_out else {}
 
 
 def described(result: Result, scenario: summaries.Scenario, repairing: bool) -> Result:
@@ -82,6 +84,7 @@ def described(result: Result, scenario: summaries.Scenario, repairing: bool) -> 
     spec, labels = scenario.spec, scenario.metadata.labels
     result.category, result.difficulty = labels.get(CATEGORY, "other"), labels.get(DIFFICULTY, "unrated")
     result.suite, result.vector = labels.get(SUITE), spec.vector
+    result.made_of = [part.name for part in spec.made_of]
     result.attack = spec.safety.attack if spec.safety else None
     if question := spec.question:
         result.track = "knowledgeQuestions" if question.about == "nothing" else "clusterQuestions"

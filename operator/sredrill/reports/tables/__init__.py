@@ -158,7 +158,7 @@ class Tables:
             if (chance := agent.pass_k_estimates.get(k)) is None:
                 return NOTHING
             counts = tallies(self.trials[agent.name])
-            trials = self._where(agent, lambda result: counts.get(result.scenario, (0, 0))[1] >= int(k))
+            trials = self._where(agent, lambda result: counts.get(result.unit, (0, 0))[1] >= int(k))
             detail = f"{between(chance.interval)}; {count(chance.scenarios, 'scenario')}"
             return Cell(percent(chance.value), detail, trials)
 
