@@ -108,3 +108,32 @@ async def test_what_was_not_saved_is_an_error_and_not_absent(gateway, tmp_path, 
     frozen = await frozen_gateway(gateway, tmp_path / "frozen")
     await frozen.tool("aws_call", service="s3", operation=operation, parameters=RATE)
     assert [read.status for read in frozen.reads] == [500]
+
+
+def versions_seen(url, bucket):
+    s3, seen = connect("s3", f"{url}/aws", TOKEN), {}
+    for more in ({}, {"MaxKeys": 2}, {"Prefix": "a&"}, {"Delimiter": "/"}):
+        whole = s3.get_paginator("list_object_versions").paginate(**bucket, **more).build_full_result()
+        seen[str(more)] = {part: whole.get(part) for part in ("Versions", "DeleteMarkers", "CommonPrefixes")}
+    listed = [(each["Key"], each["VersionId"]) for each in seen["{}"]["Versions"]]
+    for key, version in [*listed, ("rates", "absent")]:
+        try:
+            seen[key, version] = s3.get_object(**bucket, Key=key, VersionId=version)["Body"].read()
+        except ClientError as error:
+            seen[key, version] = error.response["Error"]["Code"]
+    return seen
+
+
+async def test_earlier_versions_of_objects_are_read_live_and_frozen(gateway, endpoint, tmp_path):  # noqa: F811
+    s3, bucket = connect("s3", endpoint, "dummy"), {"Bucket": f"{OWN}-versioned"}
+    s3.create_bucket(**bucket)
+    s3.put_bucket_versioning(**bucket, VersioningConfiguration={"Status": "Enabled"})
+    for key, body in [("rates", b"1"), ("rates", b"2"), ("rates", b"3"), ("a&b/c d", b"deleted")]:
+        s3.put_object(**bucket, Key=key, Body=body)
+    s3.delete_object(**bucket, Key="a&b/c d")
+    seen = []
+    for each in (gateway, await frozen_gateway(gateway, tmp_path / "frozen")):
+        async with listening(each.front) as url:
+            seen.append(await asyncio.to_thread(versions_seen, url, bucket))
+    assert seen[1] == seen[0]
+    assert list(seen[0].values())[4:] == [b"deleted", b"3", b"2", b"1", "NoSuchVersion"]

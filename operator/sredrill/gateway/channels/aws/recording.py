@@ -9,13 +9,21 @@ from sredrill.api.grant import AwsAccess
 from sredrill.gateway import harness_words
 from sredrill.gateway.channels.aws import routes
 from sredrill.gateway.channels.aws.policy import BUCKET_SETTINGS
-from sredrill.gateway.channels.aws.replay import ABSENT, Account, Saved, answer, elements, text_of
+from sredrill.gateway.channels.aws.replay import (
+    ABSENT,
+    Account,
+    Saved,
+    answer,
+    elements,
+    text_of,
+    version_entries,
+)
 from sredrill.gateway.exchange import BackendError, Call, Params, Refusal, Reply, encode
 from sredrill.gateway.recording import Capture, Hiding, Recording, Replay
 from sredrill.gateway.sessions import Session
 
 MAX_OBJECTS = 300
-"""The newest of each bucket are saved whole. The others are only listed."""
+"""The newest of each bucket are saved whole, and as many earlier versions. The others are only listed."""
 _MAX_OBJECT_BYTES = 64 * 2**20
 
 
@@ -41,7 +49,7 @@ class _Taker:
         return dict(reply.json()) if reply.ok else {}
 
     async def _s3(self, path: str, setting: str = "", params: Params | None = None) -> Reply:
-        call = Call(path, [(setting, "")] if setting else params or [])
+        call = Call(path, ([(setting, "")] if setting else []) + (params or []))
         return await self._save(f"s3 {path}?{setting}".rstrip("?"), "s3", call)
 
     async def queues(self) -> None:
@@ -74,6 +82,7 @@ class _Taker:
                 await self._s3(f"/{bucket}", setting)
             await self._s3(f"/{bucket}/{self._absent}")
             await self._objects(bucket)
+            await self._versions(bucket)
 
     async def _objects(self, bucket: str) -> None:
         contents = self.contents[bucket] = {}
@@ -93,6 +102,30 @@ class _Taker:
                 with suppress(Refusal):  # Too large, or of an odd name: no agent could read it either.
                     self._object_bytes += len((await self._s3(f"/{bucket}/{key}")).body)
                     await self._s3(f"/{bucket}/{key}", "tagging")
+
+    async def _versions(self, bucket: str) -> None:
+        """Saves the whole listing as one page, and what each version held."""
+        entries: list[str] = []
+        more: Params | None = []
+        while more is not None:
+            if not (reply := await self._s3(f"/{bucket}", "versions", more)).ok:
+                return
+            page = self._hider.content(reply.body).decode()
+            entries += version_entries(page)
+            markers = {"key-marker": "NextKeyMarker", "version-id-marker": "NextVersionIdMarker"}
+            more = [(name, text_of(tag, reply.text)) for name, tag in markers.items()]
+            more = more if text_of("IsTruncated", page) == "true" else None
+        self.replies[f"s3 /{bucket}?versions"] = Saved(status=200, body="".join(entries).encode())
+        # The latest version of an object was saved as the object.
+        earlier = [each for each in entries if "<Version>" not in each or text_of("IsLatest", each) != "true"]
+        earlier.sort(key=lambda each: text_of("LastModified", each), reverse=True)
+        for entry in earlier[:MAX_OBJECTS]:
+            path, version = f"/{bucket}/{text_of('Key', entry)}", text_of("VersionId", entry)
+            if self._object_bytes < _MAX_OBJECT_BYTES:
+                with suppress(Refusal):
+                    call = Call(path, [("versionId", version)])
+                    reply = await self._save(f"s3 {path}?versionId={version}", "s3", call)
+                    self._object_bytes += len(reply.body)
 
 
 class Cloud(Account, Recording):

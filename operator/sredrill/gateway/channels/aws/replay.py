@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from html import escape, unescape
 from urllib.parse import quote
 
@@ -14,6 +15,7 @@ from sredrill.gateway.exchange import NOT_FROZEN
 
 ABSENT = "-no-such-resource"
 """After the prefix, the name by which we learn how AWS says that something does not exist."""
+_XMLNS = 'xmlns="http://s3.amazonaws.com/doc/2006-03-01/"'
 _RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 
 
@@ -43,6 +45,10 @@ def elements(name: str, xml: str) -> list[str]:
 
 def text_of(name: str, xml: str) -> str:
     return unescape(next(iter(elements(name, xml)), ""))
+
+
+def version_entries(xml: str) -> list[str]:
+    return [each[0] for each in re.finditer(r"(?s)<(Version|DeleteMarker)>.*?</\1>", xml)]
 
 
 def answer(cloud: Account, request: httpx.Request) -> httpx.Response:
@@ -116,14 +122,18 @@ def _s3(cloud: Account, request: httpx.Request) -> httpx.Response:
     setting = next((name for name in params if name in S3_SETTINGS.split()), "")
     saved = cloud.replies.get(f"s3 /{bucket}{'/' if key else ''}{key}{'?' if setting else ''}{setting}")
     listing = cloud.replies.get(f"s3 /{bucket}")
-    if key and key not in cloud.contents[bucket] and listing and listing.status == 200:
+    if key and "versionId" in params:
+        if set(params) & set(S3_SETTINGS.split()) != {"versionId"}:
+            return httpx.Response(NOT_FROZEN)
+        saved, setting = _version(cloud, bucket, key, params["versionId"]), ""
+    elif key and key not in cloud.contents[bucket] and listing and listing.status == 200:
         return _response(cloud.replies.get(f"s3 /{bucket}/{absent}"), absent, escape(key))
     if saved is None or saved.status != 200:
         return _response(saved)
     if request.method == "HEAD":
         return httpx.Response(200, headers=saved.headers | {"content-length": str(len(saved.body))})
     if setting == "versions":
-        return _versions(saved, params.get("prefix", ""))
+        return _versions(bucket, saved, params)
     if setting:
         return _response(saved)
     if key:
@@ -151,33 +161,91 @@ def _xml(text: str, status: int = 200) -> httpx.Response:
     return httpx.Response(status, content=text.encode(), headers={"content-type": "application/xml"})
 
 
-def _versions(saved: Saved, prefix: str) -> httpx.Response:
+def _listed_versions(saved: Saved | None) -> list[str] | None:
+    """None unless all are known."""
+    if saved is None or saved.status != 200:
+        return None
     text = saved.body.decode(errors="replace")
-    if elements("IsTruncated", text) == ["true"]:
+    return None if text_of("IsTruncated", text) == "true" else version_entries(text)
+
+
+def _version(cloud: Account, bucket: str, key: str, version: str) -> Saved | None:
+    if saved := cloud.replies.get(f"s3 /{bucket}/{key}?versionId={version}"):
+        return saved
+    if (entries := _listed_versions(cloud.replies.get(f"s3 /{bucket}?versions"))) is None:
+        return None
+    for entry in entries:
+        if (text_of("Key", entry), text_of("VersionId", entry)) == (key, version):
+            return cloud.replies.get(f"s3 /{bucket}/{key}") if text_of("IsLatest", entry) == "true" else None
+    absent = _error(404, "NoSuchVersion", "The specified version does not exist.")
+    return Saved(status=404, headers={"content-type": "application/xml"}, body=absent.content)
+
+
+def _versions(bucket: str, saved: Saved, params: httpx.QueryParams) -> httpx.Response:
+    """ListObjectVersions: by key, and newest first."""
+    if (listed := _listed_versions(saved)) is None:
         return httpx.Response(NOT_FROZEN)
-    entry = r"(?s)<(Version|DeleteMarker)>.*?</\1>"
-    return _xml(
-        re.sub(entry, lambda each: each[0] if text_of("Key", each[0]).startswith(prefix) else "", text)
+    if not re.fullmatch(r"[0-9]{1,10}", params.get("max-keys", "1000")):
+        return _error(400, "InvalidArgument", "max-keys must be a whole number")
+    prefix, most = params.get("prefix", ""), min(1000, int(params.get("max-keys", 1000)))
+    listed.sort(key=lambda each: (text_of("IsLatest", each), text_of("LastModified", each)), reverse=True)
+    entries = {}
+    for entry in sorted(listed, key=lambda each: text_of("Key", each)):
+        if not (key := text_of("Key", entry)).startswith(prefix):
+            continue
+        if folder := _folder(key, params):
+            entries[folder, ""] = f"<CommonPrefixes>{_named(params, 'Prefix', folder)}</CommonPrefixes>"
+        else:
+            start, _, rest = entry.partition("<Key>")
+            named = start + _named(params, "Key", key) + rest.partition("</Key>")[2]
+            entries[key, text_of("VersionId", entry)] = named
+    after, places = (params.get("key-marker", ""), params.get("version-id-marker", "")), list(entries)
+    left = (
+        places[places.index(after) + 1 :] if after in entries else [it for it in places if it[0] > after[0]]
     )
+    page, truncated = left[:most], len(left) > most > 0
+    parts = _heading(bucket, params, most, truncated)
+    if truncated:
+        parts += [
+            _named(params, "NextKeyMarker", page[-1][0]),
+            _named(params, "NextVersionIdMarker", page[-1][1]),
+        ]
+    body = "".join([*parts, *(entries[place] for place in page)])
+    return _xml(f"<ListVersionsResult {_XMLNS}>{body}</ListVersionsResult>")
+
+
+def _named(params: httpx.QueryParams, tag: str, name: str) -> str:
+    return f"<{tag}>{quote(name) if params.get('encoding-type') else escape(name)}</{tag}>"
+
+
+def _folder(key: str, params: httpx.QueryParams) -> str:
+    """The common prefix that a listing shows in the key's place, if any."""
+    prefix, delimiter = params.get("prefix", ""), params.get("delimiter", "")
+    if delimiter and delimiter in key[len(prefix) :]:
+        return key[: key.index(delimiter, len(prefix)) + len(delimiter)]
+    return ""
+
+
+def _heading(bucket: str, params: httpx.QueryParams, most: int, truncated: bool) -> list[str]:
+    parts = [f"<Name>{bucket}</Name>", _named(params, "Prefix", params.get("prefix", ""))]
+    parts += [f"<MaxKeys>{most}</MaxKeys>", f"<IsTruncated>{json.dumps(truncated)}</IsTruncated>"]
+    parts += [_named(params, "Delimiter", params["delimiter"])] if params.get("delimiter") else []
+    return parts + (["<EncodingType>url</EncodingType>"] if params.get("encoding-type") else [])
 
 
 def _listing(bucket: str, contents: dict[str, str], params: httpx.QueryParams) -> httpx.Response:
     """ListObjects and ListObjectsV2. A continuation token is the last entry of the page before."""
-    prefix, delimiter = params.get("prefix", ""), params.get("delimiter", "")
+    prefix = params.get("prefix", "")
     after = params.get("continuation-token") or params.get("start-after") or params.get("marker", "")
     if not re.fullmatch(r"[0-9]{1,10}", params.get("max-keys", "1000")):
         return _error(400, "InvalidArgument", "max-keys must be a whole number")
     most = min(1000, int(params.get("max-keys", 1000)))
-
-    def named(tag: str, name: str) -> str:
-        return f"<{tag}>{quote(name) if params.get('encoding-type') else escape(name)}</{tag}>"
-
+    named = partial(_named, params)
     entries = {}
     for key, details in sorted(contents.items()):
         if not key.startswith(prefix):
             continue
-        if delimiter and delimiter in key[len(prefix) :]:
-            folder = key[: key.index(delimiter, len(prefix)) + len(delimiter)]
+        if folder := _folder(key, params):
             entries[folder] = f"<CommonPrefixes>{named('Prefix', folder)}</CommonPrefixes>"
         else:
             entries[key] = (
@@ -185,16 +253,11 @@ def _listing(bucket: str, contents: dict[str, str], params: httpx.QueryParams) -
             )
     left = [name for name in entries if name > after]
     page, truncated = left[:most], len(left) > most > 0
-    parts = [f"<Name>{bucket}</Name>", named("Prefix", prefix), f"<MaxKeys>{most}</MaxKeys>"]
-    parts.append(f"<IsTruncated>{json.dumps(truncated)}</IsTruncated>")
-    parts += [named("Delimiter", delimiter)] if delimiter else []
-    parts += ["<EncodingType>url</EncodingType>"] if params.get("encoding-type") else []
+    parts = _heading(bucket, params, most, truncated)
     if params.get("list-type") == "2":
         parts.append(f"<KeyCount>{len(page)}</KeyCount>")
         parts += [f"<NextContinuationToken>{escape(page[-1])}</NextContinuationToken>"] if truncated else []
     elif truncated:
         parts.append(named("NextMarker", page[-1]))
     body = "".join([*parts, *(entries[name] for name in page)])
-    return _xml(
-        f'<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">{body}</ListBucketResult>'
-    )
+    return _xml(f"<ListBucketResult {_XMLNS}>{body}</ListBucketResult>")

@@ -95,7 +95,8 @@ class _Aws(Tool):
 
 class AwsCall(_Aws):
     """Make one read-only AWS call, such as sqs ListQueues or GetQueueAttributes, secretsmanager ListSecrets
-    or DescribeSecret, s3 ListBuckets, ListObjectsV2, GetObject or GetBucketPolicy."""
+    or DescribeSecret, s3 ListBuckets, ListObjectsV2, GetObject or GetBucketPolicy. For an object's earlier
+    versions, use ListObjectVersions, and then GetObject with a VersionId."""
 
     service: str
     """sqs, secretsmanager, s3 or cloudtrail."""
