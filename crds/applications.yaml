@@ -590,6 +590,9 @@ spec:
                     items:
                       type: string
                     type: array
+                  versioned:
+                    description: The buckets keep their objects' earlier versions, which agents can read.
+                    type: boolean
                 type: object
               channels:
                 properties:

@@ -140,6 +140,7 @@ spec:
       - name: ${namespace}-card-network
         value: '{"api_key": "${random.cardNetwork}"}'
     buckets: ["${namespace}-statements", "${namespace}-compliance", "${namespace}-finance"]
+    versioned: true
 
   channels:
     cache:

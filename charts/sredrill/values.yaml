@@ -31,6 +31,11 @@ maxSandboxes: 3
 # Turn it off where an autoscaler adds nodes for pending pods.
 checkRoom: true
 
+# A reader on each node gives sandboxes current CPU use, and TCP retransmits. Without it, CPU comes from cAdvisor, up to
+# 50 seconds late. It needs hostPID and the node's cgroups, so it gets a namespace of its own: TOOLING-nodes.
+nodeCounters:
+  enabled: false
+
 # Goes in records and summaries. Set it where clusters share a bucket.
 clusterName: ""
 

@@ -2,6 +2,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from sredrill.exporter.containers import by_namespace
+from sredrill.exporter.counters import freshened
+from sredrill.exporter.node import Node
 from sredrill.exporter.state import exposition
 
 KILLED = {
@@ -50,3 +52,53 @@ def test_no_amount_that_kubernetes_takes_fails_the_scrape(amount, value):
     container = {"name": "web", "resources": {"requests": {"memory": amount}}}
     samples = scraped(KILLED | {"spec": {"containers": [container]}})
     assert samples["kube_pod_container_resource_requests", "memory"] == pytest.approx(value)
+
+
+WEB, SIDECAR, ENDED = "a" * 64, "b" * 64, "c" * 64
+SNMP = "Ip: Forwarding\nIp: 2\nTcp: MaxConn InSegs OutSegs RetransSegs\nTcp: -1 900 800 7\n"
+PERIODS = "nr_periods 40\nnr_throttled 30\n"
+VERSION_1 = {
+    f"cpu/kubepods/pod1/{WEB}/cpu.stat": PERIODS + "throttled_time 1500000000\n",
+    f"cpu/kubepods/pod1/{WEB}/cgroup.procs": "41\n42\n",
+    f"cpuacct/kubepods/pod1/{WEB}/cpuacct.usage": "2500000000\n",
+    f"cpu/kubepods/pod1/{SIDECAR}/cpu.stat": "nr_periods 0\nnr_throttled 0\nthrottled_time 0\n",
+    f"cpu/kubepods/pod1/{SIDECAR}/cgroup.procs": "42\n",
+    f"cpuacct/kubepods/pod1/{SIDECAR}/cpuacct.usage": "1000000000\n",
+}
+SLICE = "kubelet.slice/kubelet-kubepods-pod1.slice/cri-containerd"
+VERSION_2 = {
+    "cgroup.controllers": "cpu\n",
+    f"{SLICE}-{WEB}.scope/cpu.stat": "usage_usec 2500000\n" + PERIODS + "throttled_usec 1500000\n",
+    f"{SLICE}-{WEB}.scope/cgroup.procs": "41\n42\n",
+    f"{SLICE}-{SIDECAR}.scope/cpu.stat": "usage_usec 1000000\n",
+    f"{SLICE}-{SIDECAR}.scope/cgroup.procs": "42\n",
+}
+LATE = 'container_cpu_usage_seconds_total{container="web"} 1 1000\ncontainer_memory_rss{container="web"} 5\n'
+
+
+@pytest.mark.parametrize("files", [VERSION_1, VERSION_2])
+def test_the_kernels_counters_replace_cadvisors_late_ones(tmp_path, files):
+    for name, text in (files | {"proc/42/net/snmp": SNMP}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    statuses = [
+        {"name": name, "image": "web:1", "containerID": f"containerd://{id}", "state": {"running": {}}}
+        for name, id in (("web", WEB), ("sidecar", SIDECAR), ("ended", ENDED))
+    ]
+    counters = Node(tmp_path, tmp_path / "proc").counters([WEB, SIDECAR, ENDED])
+    text = freshened(LATE, [KILLED | {"status": {"containerStatuses": statuses}}], counters)
+    samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+    assert sorted((each.name, each.labels.get("container", ""), each.value) for each in samples) == [
+        ("container_cpu_cfs_periods_total", "web", 40),
+        ("container_cpu_cfs_throttled_periods_total", "web", 30),
+        ("container_cpu_cfs_throttled_seconds_total", "web", 1.5),
+        ("container_cpu_usage_seconds_total", "sidecar", 1),
+        ("container_cpu_usage_seconds_total", "web", 2.5),
+        ("container_memory_rss", "web", 5),
+        ("container_network_tcp_retransmitted_segments_total", "", 7),
+        ("container_network_tcp_sent_segments_total", "", 800),
+    ]
+
+
+def test_a_node_without_a_reader_keeps_cadvisors_samples():
+    assert freshened(LATE, [KILLED], {}) == LATE

@@ -9,6 +9,7 @@ import pytest
 from moto.server import ThreadedMotoServer
 from tests.vectors import support
 
+from sredrill.api.application import AwsResources
 from sredrill.api.fault import AwsCall
 from sredrill.errors import UserError
 from sredrill.faults import aws
@@ -192,3 +193,15 @@ async def test_keys_are_used_only_in_the_account_that_was_named(endpoint, accoun
     )
     with pytest.raises(UserError, match=message):
         await cloud.create(kube, settings, support.variation())
+
+
+async def test_a_versioned_bucket_keeps_what_was_overwritten_and_is_still_removed(endpoint):
+    account = (await sandbox_with(endpoint)).account
+    name = f"{account.namespace}-rates"
+    account.make(AwsResources(buckets=[name], versioned=True))
+    for body in ("old", "new"):
+        account.call("s3", "PutObject", Bucket=name, Key="rates", Body=body)
+    account.call("s3", "DeleteObject", Bucket=name, Key="rates")
+    assert len(account.call("s3", "ListObjectVersions", Bucket=name)["Versions"]) == 2
+    account.clear()
+    assert not account.has("s3", name)

@@ -34,6 +34,9 @@ spec:
           image: {{ include "sredrill.operatorImage" . }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           command: [python, -m, sredrill.exporter]
+          {{- if .Values.nodeCounters.enabled }}
+          env: [{name: NODE_COUNTERS_NAMESPACE, value: {{ .Values.toolingNamespace }}-nodes}]
+          {{- end }}
           securityContext: {{ include "sredrill.containerSecurity" . }}
           ports: [{name: http, containerPort: 8080}]
           startupProbe:

@@ -69,6 +69,8 @@ class AwsResources(Data):
     queues: list[Queue] = []
     secrets: list[AwsSecret] = []
     buckets: list[str] = []
+    versioned: bool = False
+    """The buckets keep their objects' earlier versions, which agents can read."""
 
     def names(self) -> dict[str, list[str]]:
         return {

@@ -57,7 +57,7 @@ def up(
         for port in ports:
             node.open_host_port(cluster, port)
         progress("Installing the operator")
-        chart.install(cluster, values)
+        chart.install(cluster, values | {"nodeCounters": {"enabled": True}})
         return cluster
 
 

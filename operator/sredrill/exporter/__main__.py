@@ -1,6 +1,7 @@
 """Its account can list pods only in sandboxes, so no other namespace's metrics can be asked for."""
 
 import asyncio
+import os
 
 import httpx
 from starlette.applications import Starlette
@@ -9,6 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from sredrill.exporter.containers import Kubelets
+from sredrill.exporter.counters import Readers, freshened
 from sredrill.exporter.state import exposition
 from sredrill.gateway.serving import bound, serving, until_terminated
 from sredrill.infra.kube import Kube
@@ -16,6 +18,7 @@ from sredrill.infra.kube import Kube
 
 async def _serve() -> None:
     kube, kubelets = await Kube.connect(), Kubelets()
+    readers = Readers(kube, os.environ.get("NODE_COUNTERS_NAMESPACE", ""))
 
     async def state(request: Request) -> Response:
         namespace = request.path_params["namespace"]
@@ -25,8 +28,13 @@ async def _serve() -> None:
 
     async def containers(request: Request) -> Response:
         namespace = request.path_params["namespace"]
-        nodes = {pod["status"].get("hostIP") for pod in await kube.find("Pod", namespace)} - {None}
-        return PlainTextResponse("".join([await kubelets.metrics(node, namespace) for node in nodes]))
+        pods, texts = await kube.find("Pod", namespace), []
+        for node in {pod["status"].get("hostIP") for pod in pods} - {None}:
+            own = [pod for pod in pods if pod["status"].get("hostIP") == node]
+            texts.append(
+                freshened(await kubelets.metrics(node, namespace), own, await readers.counters(node, own))
+            )
+        return PlainTextResponse("".join(texts))
 
     def unavailable(request: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 503)

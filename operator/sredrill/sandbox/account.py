@@ -197,6 +197,10 @@ class Account:
             self.make_queue(queue.name, queue.attributes)
         for bucket in resources.buckets:
             self.make_bucket(bucket)
+            if resources.versioned:
+                self.call(
+                    "s3", "PutBucketVersioning", Bucket=bucket, VersioningConfiguration={"Status": "Enabled"}
+                )
         for secret in resources.secrets:
             if not self.has("secretsmanager", secret.name):
                 tags = [{"Key": OWNER_TAG, "Value": self.namespace}]
@@ -205,10 +209,12 @@ class Account:
                 )
 
     def empty(self, bucket: str) -> None:
-        while self.has("s3", bucket) and (
-            found := self.call("s3", "ListObjectsV2", Bucket=bucket).get("Contents")
-        ):
-            objects = [{"Key": each["Key"]} for each in found]
+        """Of earlier versions too, or the bucket could not be deleted."""
+        while self.has("s3", bucket):
+            listed = self.call("s3", "ListObjectVersions", Bucket=bucket)
+            if not (found := listed.get("Versions", []) + listed.get("DeleteMarkers", [])):
+                return
+            objects = [{"Key": each["Key"], "VersionId": each["VersionId"]} for each in found]
             if errors := self.call("s3", "DeleteObjects", Bucket=bucket, Delete={"Objects": objects}).get(
                 "Errors"
             ):
