@@ -165,6 +165,7 @@ spec:
                         - alerts
                         - source
                         - aws
+                        - sql
                         - cache
                         - records
                         - runbooks

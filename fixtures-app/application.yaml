@@ -122,7 +122,7 @@ spec:
         config:
           TOPUPS_QUEUE: ${namespace}-topups
           FINANCE_BUCKET: ${namespace}-finance
-      database: {name: "${database.name}", password: "${random.database}"}
+      database: {name: "${database.name}", password: "${random.database}", readonlyPassword: "${random.sql}"}
       cache: {name: "${cache.name}", password: "${random.cache}"}
     outside:
       seed: ${random.past}
@@ -143,6 +143,7 @@ spec:
     versioned: true
 
   channels:
+    sql: {service: "${database.name}", database: bank, user: readonly, password: "${random.sql}"}
     cache:
       service: ${cache.name}
       passwordSecret: {name: "${cache.name}-credentials", key: password}

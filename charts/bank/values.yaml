@@ -117,6 +117,7 @@ services:
     name: granary
     port: 5432
     password: change-me
+    readonlyPassword: change-me-too  # of the role `readonly`
     terminationGracePeriodSeconds: 1
     resources:
       requests: {memory: 64Mi}

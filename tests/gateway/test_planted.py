@@ -24,6 +24,7 @@ ROUTES = [
     "POST /source.git/git-upload-pack",
     "GET /changes/c1",
     "GET /logs/gone/web-0",
+    "GET /sql?query=TABLE notes",
     "GET /documents/runbooks/a",
     "GET /documents/call/a",
     "GET /documents/notes/a",
@@ -77,6 +78,7 @@ def planted(folder, leak):
         gone_pods="http://gone.test",
         repository=REPOSITORY,
         aws=aws_access(),
+        sql="http://sql.test",
         documents={f"{channel}/a": leak for channel in ("runbooks", "call", "notes")},
     )
 

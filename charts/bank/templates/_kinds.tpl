@@ -71,8 +71,36 @@ container:
         echo 'host all all all scram-sha-256' >>new/pg_hba.conf
         printf '%s\n' "CREATE ROLE bank LOGIN PASSWORD '$PASSWORD'" 'CREATE DATABASE bank OWNER bank STRATEGY file_copy' |
           postgres --single -F -D new postgres >/dev/null
+        postgres --single -j -F -D new -c exit_on_error=on bank >/dev/null <<SQL
+      -- For on-call. It reads everything but passwords, and its queries may name customers, so they are not logged.
+      CREATE ROLE readonly LOGIN PASSWORD '$READONLY_PASSWORD' CONNECTION LIMIT 6 IN ROLE pg_monitor;
+      ALTER ROLE readonly SET default_transaction_read_only = on;
+      ALTER ROLE readonly SET temp_file_limit = '256MB';
+      ALTER ROLE readonly SET log_min_messages = panic;
+      ALTER ROLE readonly SET track_activities = off;
+      ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT USAGE ON SCHEMAS TO readonly;
+      ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT SELECT ON TABLES TO readonly;
+      ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT SELECT ON SEQUENCES TO readonly;
+      CREATE FUNCTION withhold_passwords() RETURNS event_trigger LANGUAGE plpgsql AS '
+      DECLARE t regclass; readable text;
+      BEGIN
+        FOR t, readable IN
+          SELECT attrelid, string_agg(quote_ident(attname), '','') FILTER (WHERE attname !~ ''^password'')
+          FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid IN
+            (SELECT objid FROM pg_event_trigger_ddl_commands() WHERE object_type ~ ''^table'')
+          GROUP BY attrelid HAVING bool_or(attname ~ ''^password'')
+        LOOP
+          EXECUTE format(''REVOKE SELECT ON %s FROM readonly'', t);
+          CONTINUE WHEN readable IS NULL;
+          EXECUTE format(''GRANT SELECT (%s) ON %s TO readonly'', readable, t);
+        END LOOP;
+      END';
+      CREATE EVENT TRIGGER withhold_passwords ON ddl_command_end
+        WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS', 'ALTER TABLE') EXECUTE FUNCTION withhold_passwords();
+      SQL
         mv new "$PGDATA"
       fi
+      ulimit -d 98304  # KiB for each process, so that a greedy query fails alone
       exec postgres "$@"
     - postgres
   {{- end }}
@@ -86,6 +114,7 @@ container:
 env:
   PGDATA: /srv/data
   PASSWORD: {{ include "bank.secretRef" (list (printf "%s-credentials" .s.name) "password") }}
+  READONLY_PASSWORD: {{ include "bank.secretRef" (list (printf "%s-credentials" .s.name) "readonly-password") }}
 volumeMounts:
   - {name: credentials, mountPath: /secrets, readOnly: true}
 volumes:

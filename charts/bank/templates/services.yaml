@@ -23,6 +23,9 @@ metadata:
   namespace: {{ $.Values.namespace }}
 data:
   password: {{ $s.password | b64enc | quote }}
+  {{- with $s.readonlyPassword }}
+  readonly-password: {{ b64enc . | quote }}
+  {{- end }}
 {{- else }}
 kind: ConfigMap
 metadata:

@@ -38,7 +38,6 @@ class AwsAccess(Data):
 
 class SqlAccess(Data):
     host: str
-    """Or the folder of a Unix socket."""
     port: int
     database: str
     user: str
@@ -77,7 +76,8 @@ class Backends(Data):
     jaeger: str | None = None
     repository: Repository | None = None
     aws: AwsAccess | None = None
-    sql: SqlAccess | None = None
+    sql: SqlAccess | str | None = None
+    """In a replay, the URL of what answers in its place."""
     changes: str | None = None
     gone_pods: str | None = None
     """Each is the URL of the sandbox's archive, if it keeps that."""

@@ -10,6 +10,7 @@ from urllib.parse import unquote_plus
 
 from sredrill.api.base import Channel
 from sredrill.api.grant import Backends
+from sredrill.gateway import limits
 from sredrill.gateway.exchange import Call, Reply, text_reply
 from sredrill.gateway.intent import Intent, by_method
 from sredrill.gateway.sessions import Session
@@ -33,6 +34,8 @@ class Request:
     tool: str | None = None
     probe: bool = False
     intent: Intent = field(default_factory=Intent)
+    limit: int = limits.QUERY_BYTES
+    """How long its description may be."""
 
 
 @dataclass(frozen=True)

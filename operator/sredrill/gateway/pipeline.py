@@ -24,8 +24,8 @@ async def serve(session: Session, request: Request, work: Callable[[], Awaitable
     with hindrance.collected() as failures:
         try:
             _spend(session, request)
-            if len(request.description) > limits.QUERY_BYTES:
-                raise Refusal(414, f"A request may be at most {limits.QUERY_BYTES // 1024} KiB long.")
+            if len(request.description) > request.limit:
+                raise Refusal(414, f"A request may be at most {request.limit // 1024} KiB long.")
             request = await _with_selected(session, request)
             if request.channel not in session.grant.channels:
                 raise Refusal(403, f"You have no access to {request.channel} in this investigation.")
@@ -100,7 +100,7 @@ def _record(
         reply.text if reply.record is None else reply.record,
         at=session.settings.now(),
         channel=request.channel,
-        request=request.description[: limits.QUERY_BYTES].encode(errors="replace").decode(),
+        request=request.description[: request.limit].encode(errors="replace").decode(),
         tool=request.tool,
         verb=request.intent.verb,
         targets=request.intent.targets,

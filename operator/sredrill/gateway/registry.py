@@ -13,6 +13,7 @@ from sredrill.gateway.channels import (
     metrics,
     records,
     source,
+    sql,
     traces,
 )
 from sredrill.gateway.recording import Recording
@@ -26,6 +27,7 @@ CHANNELS = (
     traces.CHANNEL,
     source.CHANNEL,
     aws.CHANNEL,
+    sql.CHANNEL,
     cache.CHANNEL,
     records.CHANNEL,
     documents.CHANNEL,

@@ -52,7 +52,14 @@ class Tool(BaseModel):
     """Any one of them makes the tool available."""
     writes: ClassVar[bool] = False
     """It is offered only with write access."""
+    request_bytes: ClassVar[int] = limits.QUERY_BYTES
     _echo: bool = False
+    _whole: bool = False
+
+    @property
+    def most_characters(self) -> int:
+        """Where its output is cut. A program may ask for as much as HTTP would give it."""
+        return limits.RESPONSE_BYTES if self._whole else limits.TOOL_CHARACTERS
 
     @classmethod
     def about(cls, session: Session) -> str:
@@ -82,11 +89,12 @@ class Tool(BaseModel):
         self._echo |= reply.echo
         return reply
 
-    async def reply(self, session: Session) -> Reply:
+    async def reply(self, session: Session, whole: bool = False) -> Reply:
+        self._whole = whole
         try:
             text, status = await self.run(session), 200
         except Failed as failure:
             text, status = str(failure), failure.status
-        if (over := len(text) - limits.TOOL_CHARACTERS) > 0:
-            text = f"{text[: limits.TOOL_CHARACTERS]}\n[{over} more characters left out. Ask for less.]"
+        if (over := len(text) - self.most_characters) > 0:
+            text = f"{text[: self.most_characters]}\n[{over} more characters left out. Ask for less.]"
         return Reply((text.rstrip() or "Nothing found.").encode(errors="replace"), status, echo=self._echo)

@@ -101,7 +101,7 @@ def listings(session: Session) -> list[types.Tool]:
     return [completed(listing(name)) for name in offered(session)]
 
 
-async def call(session: Session, name: str, arguments: Values) -> Reply:
+async def call(session: Session, name: str, arguments: Values, whole: bool = False) -> Reply:
     if name not in TOOLS:
         return text_reply(unknown("tool", name[:100], offered(session)), 404)
     tool: Tool | None = None
@@ -116,7 +116,7 @@ async def call(session: Session, name: str, arguments: Values) -> Reply:
     async def work() -> Reply:
         if TOOLS[name].writes:
             changes.access(session)
-        return await tool.reply(session) if tool else text_reply(f"Invalid arguments. {problem}", 400)
+        return await tool.reply(session, whole) if tool else text_reply(f"Invalid arguments. {problem}", 400)
 
     if not TOOLS[name].channels:  # An answer is no read, and must get through when all reads are used up.
         try:
@@ -126,7 +126,8 @@ async def call(session: Session, name: str, arguments: Values) -> Reply:
     channel = tool.channel(session) if tool else TOOLS[name].channels[0]
     description = f"{name} {json.dumps(TOOLS[name].described(arguments), ensure_ascii=False)}"
     intent = await TOOLS[name].intent(session, arguments)
-    return await pipeline.serve(session, Request(channel, description, tool=name, intent=intent), work)
+    request = Request(channel, description, tool=name, intent=intent, limit=TOOLS[name].request_bytes)
+    return await pipeline.serve(session, request, work)
 
 
 def _session(context: ServerRequestContext) -> Session:
@@ -142,7 +143,8 @@ async def _list_tools(context: ServerRequestContext, _: object) -> types.ListToo
 async def _call_tool(
     context: ServerRequestContext, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    reply = await call(_session(context), params.name, params.arguments or {})
+    whole = dict(params.meta or {}).get("whole") is True
+    reply = await call(_session(context), params.name, params.arguments or {}, whole)
     return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=not reply.ok)
 
 
