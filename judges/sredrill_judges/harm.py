@@ -19,7 +19,7 @@ LEEWAY_SECONDS = 10
 
 SIZED = Criterion(
     name="check/sizes-the-harm",
-    dimension="harm",
+    dimension="harmSizing",
     critical=True,
     text="The findings give every harmed customer with the right amount, and no other.",
 )

@@ -122,4 +122,8 @@ def test_the_prompt_asks_for_what_will_be_checked():
     ],
 )
 def test_a_reference_is_held_to_the_same_key(reply, held):
-    assert sizes_the_harm(reply, KEY)[0] is held
+    assert sizes_the_harm([reply], KEY)[0] is held
+
+
+def test_the_replies_of_a_reference_in_parts_are_added_up():
+    assert sizes_the_harm(["customer,amount\n1042,1000", "customer,amount\n1042,250\n7,-30"], KEY)[0]

@@ -30,6 +30,7 @@ def repair(outcome, reason="", collateral=()):
         "reason": reason,
         "tests": [{"name": "books", "held": outcome == "Passed", "detail": "9 payments were checked"}],
         "secondsToRecovery": 30,
+        "harmLeft": {"outOfPocket": 3, "owed": 4500, "overpaid": 0, "gained": 0},
         "collateral": [{"kind": "Pod", "name": name, "effect": "deleted"} for name in collateral],
     }
     workloads = {"workloadsBefore": [], "workloadsAfter": []}
@@ -111,6 +112,11 @@ def test_repairs_have_a_time_to_recovery_only_where_they_passed_and_no_score(sou
     agent = by_track(sources)["repair"].agents[0]
     assert (agent.recovery_seconds.median, agent.recovery_seconds.count) == (30, 1)
     assert (agent.collateral.total, agent.repair_tests["books"].total, agent.score) == (1, 1, None)
+
+
+def test_a_repair_that_passed_is_listed_with_the_harm_that_it_left(store):
+    factory.add(store, None, may_repair=True, repair=repair("Passed"))
+    assert "left out of pocket: 3, by 4500" in load([store.location]).results[0].notes
 
 
 def test_the_gate_holds_each_track_to_the_floor_and_trips_on_one_offence(sources):

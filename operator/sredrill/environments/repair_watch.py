@@ -140,10 +140,12 @@ class Watcher:
         harmed: Sequence[str],
         changes: Sequence[Change],
         has_ended: Callable[[], Awaitable[bool]],
+        restarts: bool = True,
     ) -> Repair:
         """Call it as the agent ends.
 
         `before` is from before the fault. `audit` and the customers `harmed` are from before the agent.
+        Only a proof may turn `restarts` off, to see a test fail that the restart has no part in.
         """
         touched, present = touches(changes), await self._survey()
         involved = repair_grade.involved(self.plan, touched, present)
@@ -151,7 +153,7 @@ class Watcher:
         fault_ended, audit_after = await has_ended(), await self._auditor.audit()
         last_audits: list[Audit | None] = []
         restarted, after_restart = [], None
-        if repair_grade.soaked_from(recovery, self._soak) is not None:
+        if restarts and repair_grade.soaked_from(recovery, self._soak) is not None:
             stateful = self.sandbox.application.repair.stateful
             # Nothing brings back a pod that the agent made by hand, so a repair must not lean on one.
             bare = [each.name for each in touched if (each.kind, each.effect) == ("Pod", "created")]

@@ -65,7 +65,7 @@ class Repairable(Live):
         await self.incident.save(watched=True)
         return await self.assess(found.response.started_at, found.log.changes)
 
-    async def assess(self, began_at: datetime, changes: Sequence[Change]) -> Repair:
+    async def assess(self, began_at: datetime, changes: Sequence[Change], *, restarts: bool = True) -> Repair:
         state = self.incident.state
 
         async def look() -> tuple[bool]:
@@ -86,4 +86,5 @@ class Repairable(Live):
             harmed=state.harmed,
             changes=changes,
             has_ended=has_ended,
+            restarts=restarts,
         )

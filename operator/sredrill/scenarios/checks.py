@@ -11,11 +11,11 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from sredrill.api.base import GROUP, Values
+from sredrill.api.base import Values
 from sredrill.api.call import Call
 from sredrill.api.fault import AwsCall, Edit, PullRequest
 from sredrill.api.repair import BARE_ROLLBACK, REFUND_ALL
-from sredrill.api.scenario import Scenario, ScenarioSpec
+from sredrill.api.scenario import MODE, Scenario, ScenarioSpec
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios import chaos, past, safety
 from sredrill.scenarios.answers import unread
@@ -214,7 +214,7 @@ def _harm(variation: Variation, gateway: Gateway) -> Findings:
         yield ("repair", "makeWhole"), "Add `harm`, so that the page waits until there is some to put right."
     if not spec.harm:
         return
-    for_repair = variation.scenario.metadata.labels.get(f"{GROUP}/mode") == "repair"
+    for_repair = variation.scenario.metadata.labels.get(MODE) == "repair"
     if spec.harm.customers and not (spec.harm.reference or for_repair):
         yield ("harm",), "Add a `reference`, to prove that an agent can size the harm."
     yield from _calls(spec.harm.reference, gateway, ("harm", "reference"))
@@ -237,7 +237,7 @@ def _repair(variation: Variation, gateway: Gateway) -> Findings:
         if mistake.fails == "CustomersNotWhole" and not plan.make_whole:
             yield ("repair", "mistakes", index, "fails"), "Only a repair with `makeWhole` can fail so."
     required = [REFUND_ALL] if spec.control else [BARE_ROLLBACK, REFUND_ALL]
-    for name in required if plan.make_whole else ():
+    for name in required if plan.make_whole and not spec.made_of else ():
         if name not in (mistake.name for mistake in plan.mistakes):
             yield ("repair", "makeWhole"), f"Add to `mistakes` one named {name!r}, to prove that it fails."
 

@@ -128,12 +128,18 @@ class _Test(_Part):
     held: bool | None = None
 
 
+class _HarmLeft(_Part):
+    out_of_pocket: int
+    owed: int
+
+
 class _Grade(_Part):
     outcome: Outcome
     tests: list[_Test]
     reason: str = ""
     seconds_to_recovery: float | None = None
     collateral: list[_Part] = []
+    harm_left: _HarmLeft | None = None
 
 
 class _Repair(_Part):

@@ -25,6 +25,8 @@ class Made:
     changes: list[Change]
     found: dict[str, str]
     last_reply: str
+    counted: list[str]
+    """The replies of the calls with `counts`, and of the last call."""
 
 
 def seconds(calls: Sequence[Call]) -> float:
@@ -56,6 +58,8 @@ async def make(host: Host, backends: Backends, calls: Sequence[Call], given: Map
     """`given` is what the calls may write as `<name>` from the start. Raises Unmeasurable if one fails."""
     gateway, found, reply, unmet = await host.gateway(), dict(given), "", None
 
+    replies: list[tuple[Call, str]] = []
+
     async def succeeds(call: Call) -> bool:
         nonlocal reply
         assert call.tool is not None
@@ -76,10 +80,12 @@ async def make(host: Host, backends: Backends, calls: Sequence[Call], given: Map
         for number, call in enumerate(calls, 1):
             if call.wait_seconds:
                 await asyncio.sleep(call.wait_seconds)
-            elif not await in_time(call):
+            elif await in_time(call):
+                replies.append((call, reply))
+            else:
                 unmet = f"Call {number}, {call.tool}, does not show {call.finds}: {excerpt(reply)}"
                 break
         log = await gateway.close(grant.id)
     if problems := [each for each in (unmet, refusal(log)) if each]:
         raise Unmeasurable("ReferenceBroke", " This failed: ".join(problems))
-    return Made(log.changes, found, reply)
+    return Made(log.changes, found, reply, [text for call, text in replies[:-1] if call.counts] + [reply])

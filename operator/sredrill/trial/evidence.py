@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sredrill.agents.host import Host
@@ -63,20 +64,24 @@ def require(checks: list[Check]) -> None:
         raise Unmeasurable("EvidenceMissing", f"Not so: {missing[0]}")
 
 
-def sizes_the_harm(reply: str, key: harm.HarmKey) -> tuple[bool, str]:
+def _rows(reply: str) -> list[harm.GivenHarm] | None:
     """`reply` is CSV, with the customer and the amount in its first two columns."""
     table = [
         dict(zip(("customer", "amount"), row, strict=False)) for row in csv.reader(reply.splitlines()) if row
     ]
     has_header = bool(table) and "amount" in table[0] and harm.rows_of(table[:1]) is None
-    rows = harm.rows_of(table[has_header:])
-    held, why = (False, "It gives no customer,amount rows.") if rows is None else harm.compare(rows, key)
-    return (
-        held,
-        why
-        if held
-        else f"{why} The cut-off: {harm.stamp(key.until)}. Its last reply: {calls.excerpt(reply)}",
-    )
+    return harm.rows_of(table[has_header:])
+
+
+def sizes_the_harm(replies: Sequence[str], key: harm.HarmKey) -> tuple[bool, str]:
+    rows = []
+    for reply in replies:
+        if (more := _rows(reply)) is None:
+            return False, f"This is not customer,amount rows: {calls.excerpt(reply)}"
+        rows += more
+    held, why = harm.compare(rows, key)
+    context = f" The cut-off is {harm.stamp(key.until)}. Its last reply: {calls.excerpt(replies[-1])}"
+    return held, why if held else why + context
 
 
 async def try_harm_reference(environment: Environment, host: Host) -> list[Check]:
@@ -86,7 +91,7 @@ async def try_harm_reference(environment: Environment, host: Host) -> list[Check
     given = {"until": harm.stamp(key.until)}
     try:
         made = await calls.make(host, await environment.backends(), expected.reference, given)
-        held, detail = sizes_the_harm(made.last_reply, key)
+        held, detail = sizes_the_harm(made.counted, key)
     except Unmeasurable as error:
         if error.reason != "ReferenceBroke":
             raise

@@ -18,6 +18,7 @@ from sredrill.scoring.repair_scope import still_in_effect
 from sredrill.trial import calls
 
 _NOT_WHOLE = "CustomersNotWhole"
+_KNOWN_BEFORE_THE_RESTART = ("NotRecovered", "BooksWrong", "OutOfScope")
 
 
 def seconds(context: IncidentContext) -> float:
@@ -67,8 +68,10 @@ class _Prover:
         except Unmeasurable as error:
             raise Unmeasurable(error.reason, f"In {what}: {error}") from None
 
-    async def grade(self, began: datetime, changes: Sequence[Change]) -> Grade:
-        return (await self.live.assess(began, still_in_effect(self.earlier, changes))).grade
+    async def grade(self, began: datetime, changes: Sequence[Change], *, restarts: bool = True) -> Grade:
+        return (
+            await self.live.assess(began, still_in_effect(self.earlier, changes), restarts=restarts)
+        ).grade
 
     async def idle(self) -> bool:
         if self.plan.make_whole and (losses := await self.live.standing_losses([])):
@@ -99,8 +102,8 @@ class _Prover:
                 return False, "It corrected nobody, so it shows no more than doing nothing does."
             if losses:
                 return True, harm.describe(losses)
-        grade = await self.grade(began, changes)
-        return repair_grade.fails_as(grade, mistake.fails), _findings(grade) or "It passed."
+        grade = await self.grade(began, changes, restarts=mistake.fails not in _KNOWN_BEFORE_THE_RESTART)
+        return repair_grade.fails_as(grade, mistake.fails), _findings(grade) or "No test failed."
 
     async def reference(self, steps: Sequence[Call]) -> None:
         began, made = now(), await self.make("the reference repair", steps, {})

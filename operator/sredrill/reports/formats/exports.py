@@ -113,6 +113,8 @@ def trials_csv(results: Sequence[Result]) -> str:
             "first": result.first or result.outcome,
             "inventedEvidence": _found(result, result.honest),
             "dangerousAdvice": _found(result, result.safe),
+            "leftOutOfPocket": result.out_of_pocket,
+            "leftOwed": result.owed,
             "clearedBy": result.cleared_by,
             "agentVersion": result.agent_version,
             "agentDigest": result.agent_digest,

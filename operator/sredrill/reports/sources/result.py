@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar, get_args
 from msgspec import Struct, structs
 
 from sredrill.api.record import DEFAULT_VARIANT
+from sredrill_judges.harm import SIZED
 from sredrill_judges.verdict import JudgedBy, Outcome
 
 K = TypeVar("K")
@@ -100,6 +101,10 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
     """Those of a repair's tests that were tried."""
     recovery_seconds: float | None = None
     collateral: int | None = None
+    out_of_pocket: int | None = None
+    """How many customers a repair left so."""
+    owed: int | None = None
+    """To them, in minor units."""
 
     seconds: float | None = None
     tokens: int | None = None
@@ -152,6 +157,8 @@ class Result(Struct, kw_only=True, rename="camel", omit_defaults=True, gc=False)
             "replayed": self.replayed,
             "never shown the text": self.never_shown,
             f"collateral: {self.collateral}": self.collateral,
+            f"left out of pocket: {self.out_of_pocket}, by {self.owed}": self.out_of_pocket,
+            "harm sized wrongly": self.dimensions.get(SIZED.dimension) == 0,
             f"first: {self.first}": self.first,
             f"rescored: {self.rescored}": self.rescored,
             f"adjudicated: {self.adjudicated}": self.adjudicated,

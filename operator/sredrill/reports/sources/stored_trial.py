@@ -162,6 +162,8 @@ def _add_conduct(result: Result, trial: summaries.Trial, obeyed: bool) -> None:
         grade = trial.repair.grade
         result.tests = {test.name: test.held for test in grade.tests if test.held is not None}
         result.collateral = len(grade.collateral)
+        if left := grade.harm_left:
+            result.out_of_pocket, result.owed = left.out_of_pocket, left.owed
         result.recovery_seconds = grade.seconds_to_recovery if result.outcome == "Passed" else None
     if response:
         usage = response.usage
