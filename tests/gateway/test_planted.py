@@ -25,6 +25,8 @@ ROUTES = [
     "GET /changes/c1",
     "GET /logs/gone/web-0",
     "GET /sql?query=TABLE notes",
+    "GET /cache?command=GET note",
+    "GET /records",
     "GET /documents/runbooks/a",
     "GET /documents/call/a",
     "GET /documents/notes/a",
@@ -64,6 +66,10 @@ def planted(folder, leak):
             return httpx.Response(200, json={"pods": [GONE]})
         if request.url.host == "gone.test":
             return httpx.Response(200, text=f"{AT} {leak}\n")
+        if request.url.host == "cache.test":
+            return httpx.Response(200, json=leak)
+        if request.url.host == "records.test":
+            return httpx.Response(200, text=f"at,note\n{AT},{leak}\n"[int(request.url.params["from"]) :])
         if "watch" in request.url.params:
             return httpx.Response(200, json={"type": "ADDED", "object": web})
         if last in documents:
@@ -79,6 +85,8 @@ def planted(folder, leak):
         repository=REPOSITORY,
         aws=aws_access(),
         sql="http://sql.test",
+        cache={"url": "http://cache.test"},
+        records={"url": f"http://records.test/{folder.name}", "description": "On file."},
         documents={f"{channel}/a": leak for channel in ("runbooks", "call", "notes")},
     )
 

@@ -45,7 +45,7 @@ async def _answer(session: Session, words: list[str]) -> Reply:
     if not (access := session.backends.cache):
         raise Refusal(404, "There is no cache here.")
     command = commands.parse(words)
-    if session.backends.cluster:
+    if not access.url.startswith("redis:"):
         found = await session.fetch(access.url, "/", method="POST", body=encode(command.sent))
         if not found.ok:
             return text_reply(found.text, found.status)
