@@ -5,7 +5,6 @@ import asyncio
 from pydantic import Field
 
 from sredrill.api.base import Values
-from sredrill.gateway import limits
 from sredrill.gateway.channels.changes.archive import GonePod
 from sredrill.gateway.channels.kubernetes import routes as kubernetes
 from sredrill.gateway.channels.kubernetes.tools import EVERYWHERE, NAME, Namespaced, path_of
@@ -60,7 +59,7 @@ class GetLogs(Namespaced):
         titles += [self._title(session.backends.namespace, gone.title(pod)) for pod in earlier]
         logs = [(title, self._lines(reply)) for title, reply in zip(titles, replies, strict=True)]
         logs = [(title, lines) for title, lines in logs if lines]
-        share = limits.TOOL_CHARACTERS // max(1, len(logs)) - 150 - 100 * bool(earlier)
+        share = self.most_characters // max(1, len(logs)) - 150 - 100 * bool(earlier)
         parts = [f"==> {title} <==\n{_newest(lines, share)}" for title, lines in logs]
         if more > 0:
             parts.append(f"[{more} pods that went earlier are left out. Give a pod or a narrower selector.]")
