@@ -20,6 +20,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Rounded up from charts/telemetry and from the Job of an agent.
 _TELEMETRY = Capacity(30, 64 * 2**20, 2)
 _GRAFANA = Capacity(50, 128 * 2**20, 1)
+_ARCHIVE = Capacity(15, 48 * 2**20, 1)
 _AGENT = Capacity(10, 128 * 2**20, 1)
 _TURN_SECONDS = 30
 _REMEMBERED = 256
@@ -39,9 +40,11 @@ async def _needs(context: IncidentContext) -> Capacity:
     sandbox = context.sandbox
     commands = sum(agent.spec.command is not None for agent in context.run.agents.values())
     agents = _AGENT * (1 if context.spec.agent else commands * len(plan.variants(context.run.spec)))
+    channels = sandbox.application.channels
+    needs = agents + _ARCHIVE * (channels.changes or channels.gone_pod_logs)
     if sandbox.application.running:
-        return agents
-    return await _chart_needs(context) + agents + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
+        return needs
+    return await _chart_needs(context) + needs + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
 
 
 async def _chart_needs(context: IncidentContext) -> Capacity:
