@@ -220,6 +220,11 @@ spec:
                         type: string
                         description: 'Its findings, if they are not in the answer: a list of objects with `component`
                           and `kind`.'
+                      harm:
+                        maxLength: 500
+                        type: string
+                        description: 'The harm, if it is not in the answer: a list of objects with `customer` and
+                          `amount`.'
                       toolCalls:
                         maxLength: 500
                         type: string

@@ -11,7 +11,7 @@ from tests.agents.samples import TOKEN, sh
 
 from sredrill.agents.parsers import parse
 from sredrill.agents.prompt import Page
-from sredrill_judges import findings
+from sredrill_judges import findings, harm
 from sredrill_judges.causes import Cause, GivenCause
 
 PAGE = replace(samples.PAGE, asks_findings=True)
@@ -78,6 +78,30 @@ async def test_findings_in_the_last_reply_join_an_answer_that_was_handed_in_with
     agent = runner.replying(JSONResponse({"text": f"Done.\n{BLOCK}"}), answers="A leak.")
     found = await runner.http(agent, TOKEN, page=PAGE, fields={"answer": "text"})
     assert found.answer == f"A leak.\n\n{BLOCK}"
+
+
+ROWS = [{"customer": "1042", "amount": 1250}]
+
+
+@pytest.mark.parametrize("fields", [{"answer": "text", "harm": "owed"}, {"harm": "owed"}])
+async def test_an_http_reply_may_size_the_harm_in_a_field(runner, fields):
+    agent = runner.replying(JSONResponse({"text": "A leak.", "owed": ROWS}))
+    assert harm.read((await runner.http(agent, page=PAGE, fields=fields)).answer) == harm.rows_of(ROWS)
+
+
+async def test_harm_may_be_handed_in_beside_the_answer_or_follow_in_the_last_reply(runner):
+    async def receive(request, body):
+        await runner.as_agent("POST", "/answer", json={"answer": "A leak.", "causes": LEAK, "harm": ROWS})
+        return JSONResponse({})
+
+    beside = await runner.trial(
+        {"page": {"webhook": {"url": await runner.host(receive)}}, **TOKEN}, page=PAGE
+    )
+    agent = runner.replying(JSONResponse({"text": json.dumps({"harm": ROWS})}), answers=f"A leak.\n{BLOCK}")
+    late = await runner.http(agent, TOKEN, page=PAGE, fields={"answer": "text"})
+    printed = parse("json", json.dumps({"answer": "A leak.", "causes": LEAK, "harm": ROWS}))
+    for found in (beside, late, printed):
+        assert (harm.read(found.answer), findings.read(found.answer)) == (harm.rows_of(ROWS), GIVEN)
 
 
 def test_the_json_parser_takes_causes():

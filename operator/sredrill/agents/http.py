@@ -10,6 +10,7 @@ from sredrill.agents.assignment import Assignment, Reply, not_started
 from sredrill.agents.parsers import as_text, decode, extract, pick
 from sredrill.api.agent import Http, Poll
 from sredrill.api.answer import answer_text, given_causes, with_findings
+from sredrill_judges.harm import rows_of
 
 
 async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply: Reply) -> None:
@@ -29,7 +30,8 @@ async def ask(http: httpx.AsyncClient, assignment: Assignment, how: Http, reply:
     elif how.fields.answer:
         reply.answer = found.answer
     else:
-        reply.answer = with_findings(text, given_causes(pick(how.fields.causes, decode(body))))
+        causes, harm = (pick(path, decode(body)) for path in (how.fields.causes, how.fields.harm))
+        reply.answer = with_findings(text, given_causes(causes), rows_of(harm))
 
 
 async def _poll(

@@ -11,10 +11,12 @@ from sredrill.agents.assignment import Reply
 from sredrill.api.agent import Fields
 from sredrill.api.answer import given_causes, with_findings
 from sredrill.api.record import ToolCall, Usage
+from sredrill_judges.harm import rows_of
 
 _OURS = Fields(
     answer="answer",
     causes="causes",
+    harm="harm",
     tool_calls="toolCalls",
     input_tokens="usage.inputTokens",
     output_tokens="usage.outputTokens",
@@ -82,7 +84,7 @@ def extract(fields: Fields, document: Any) -> Reply:
     calls = items(fields.tool_calls, document) if fields.tool_calls else []
     answer, causes = pick(fields.answer, document), given_causes(pick(fields.causes, document))
     return Reply(
-        answer=with_findings(as_text(answer), causes),
+        answer=with_findings(as_text(answer), causes, rows_of(pick(fields.harm, document))),
         failure=f"Its reply has nothing at {fields.answer!r}." if answer is None and causes is None else "",
         tool_calls=[
             tool_call(call.get("name"), call.get("arguments")) if isinstance(call, dict) else tool_call(call)

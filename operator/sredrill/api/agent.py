@@ -166,6 +166,8 @@ class Fields(Data):
     """Left out, the whole body is the answer."""
     causes: _Expression | None = None
     """Its findings, if they are not in the answer: a list of objects with `component` and `kind`."""
+    harm: _Expression | None = None
+    """The harm, if it is not in the answer: a list of objects with `customer` and `amount`."""
     tool_calls: _Expression | None = None
     """A list of names, or of objects with `name` and `arguments`."""
     input_tokens: _Expression | None = None
