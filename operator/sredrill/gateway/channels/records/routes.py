@@ -42,7 +42,7 @@ class GetRecords(Tool):
         return f"They are: {session.backends.records.description}" if session.backends.records else ""
 
     async def run(self, session: Session) -> str:
-        return (await self.page(session, limits.TOOL_CHARACTERS)).text
+        return (await self.page(session, self.most_characters)).text
 
     async def page(self, session: Session, most_bytes: int) -> Reply:
         query = self._query(session)
