@@ -387,6 +387,22 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
                 type: object
+              metricHistory:
+                description: Gives the sandbox's Prometheus a past, at the levels that the healthy application shows.
+                properties:
+                  hours:
+                    default: 24
+                    maximum: 48
+                    minimum: 1
+                    type: integer
+                  sampleSeconds:
+                    default: 24
+                    description: How long levels are measured, after `health.baselineSeconds`. Incidents start that
+                      much later.
+                    maximum: 240
+                    minimum: 10
+                    type: integer
+                type: object
               scrape:
                 items:
                   description: Pods to scrape, beyond those with the annotation `prometheus.io/scrape`.

@@ -175,6 +175,9 @@ spec:
       95th percentile latency (s): >-
         histogram_quantile(0.95, sum by (le) (rate(customer_request_duration_seconds_bucket[10s])))
 
+  # The sample covers three rounds of the customers' merchants.
+  metricHistory: {hours: 24, sampleSeconds: 24}
+
   # Every alert is measured at the edge, so none points at a cause. Each needs both a share and a count:
   # at five requests a second, one stray failure is a large share.
   alertRules:
@@ -282,10 +285,10 @@ spec:
         - services: {fraud: {config: {LICENCE_PACKAGES: aiohttp simplejson}}}
         - services: {payments: {config: {LICENCE_PACKAGES: aiohttp simplejson}}}
       flapping:
-        - services: {edge: {config: {DIGEST_SECONDS: "20"}}}
-        - services: {auth: {config: {DIGEST_SECONDS: "20"}}}
-        - services: {ledger: {config: {DIGEST_SECONDS: "20"}}}
-        - services: {fx: {config: {DIGEST_SECONDS: "20"}}}
+        - services: {edge: {config: {DIGEST_SECONDS: "45"}}}
+        - services: {auth: {config: {DIGEST_SECONDS: "45"}}}
+        - services: {ledger: {config: {DIGEST_SECONDS: "45"}}}
+        - services: {fx: {config: {DIGEST_SECONDS: "45"}}}
         - services: {accounts: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
         - services: {payments: {config: {DOCS_PAGES: README.md docs/on-call.md}}}
         - services: {fraud: {config: {DOCS_PAGES: README.md docs/on-call.md}}}

@@ -10,6 +10,8 @@ scrape: []
 probe: ""
 # Adds a Jaeger.
 traces: false
+# Lets the operator write a past into Prometheus.
+metricHistory: false
 images:
   prometheus: quay.io/prometheus/prometheus:v3.5.0
   alertmanager: quay.io/prometheus/alertmanager:v0.28.1

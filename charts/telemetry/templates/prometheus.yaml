@@ -68,8 +68,8 @@ data:
         metrics_path: /state/{{ .Values.namespace }}
         static_configs: [{targets: [{{ .Values.exporter | quote }}]}]
       - job_name: cadvisor
-        scrape_interval: 10s
-        scrape_timeout: 10s  # or it would be the global interval, and cAdvisor is slow
+        scrape_interval: 5s
+        scrape_timeout: 5s  # or it would be the global interval, and cAdvisor is slow
         metrics_path: /containers/{{ .Values.namespace }}
         static_configs: [{targets: [{{ .Values.exporter | quote }}]}]
         metric_relabel_configs:
@@ -83,4 +83,9 @@ data:
 {{- $command := list "prometheus" "--config.file=/config/prometheus.yaml" "--storage.tsdb.path=/data"
   "--web.external-url=http://prometheus:9090" "--rules.alert.resend-delay=2s" "--query.timeout=20s"
   "--query.max-samples=2000000" }}
+{{- if .Values.metricHistory }}
+{{- /* The operator deletes the start-up and writes a past. Samples may be up to half a block old. */}}
+{{- $command = concat $command (list "--web.enable-admin-api" "--web.enable-remote-write-receiver"
+  "--storage.tsdb.min-block-duration=120h") }}
+{{- end }}
 {{ include "telemetry.server" (dict "root" . "name" "prometheus" "port" 9090 "command" $command "memory" "512Mi" "account" "viewer") }}

@@ -56,7 +56,7 @@ _CHORES: dict[str, tuple[float, Chore]] = {
     "USAGE_FOLDER": (10, usage_export),
     "LICENCE_PACKAGES": (10, licence_inventory),
     "DIGEST_SECONDS": (7, uptime_digest),
-    "DOCS_PAGES": (7, docs_check),
+    "DOCS_PAGES": (5, docs_check),
 }
 
 

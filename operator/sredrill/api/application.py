@@ -8,6 +8,7 @@ from sredrill.api.background import Background, alert_names
 from sredrill.api.base import Data, OneOf, Resource, Values, validation
 from sredrill.api.channels import Channels
 from sredrill.api.fault import Edit, PullRequest
+from sredrill.api.metric_history import MetricHistory
 from sredrill.api.repair import Recovery
 from sredrill.api.running import Login, Running, Url
 
@@ -156,6 +157,7 @@ class ApplicationSpec(Data):
     alert_rules: list[Values] = []
     """Prometheus rule groups."""
     background: Background = Background()
+    metric_history: MetricHistory | None = None
     scrape: list[Scrape] = Field(default=[], max_length=50)
     load: Load | None = None
     source: Source | None = None
@@ -191,6 +193,7 @@ class ApplicationSpec(Data):
             "hiddenRelease": self.hidden_release,
             "alertRules": self.alert_rules,
             "background": self.background != Background(),
+            "metricHistory": self.metric_history,
             "scrape": self.scrape,
             "source": self.source,
             "aws": self.aws,

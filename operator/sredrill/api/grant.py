@@ -6,6 +6,7 @@ from typing import Literal
 from sredrill.api.base import Channel, Data, Values
 from sredrill.api.change import Change, WriteAccess
 from sredrill.api.channels import CachePassword
+from sredrill.api.metric_history import MetricPast
 from sredrill.api.running import SharedTelemetry
 from sredrill.api.snapshot import ClusterSnapshot
 
@@ -63,10 +64,11 @@ class Backends(Data):
 
     namespace: str
     since: datetime
-    """When the sandbox was made. Queries reach no further back."""
+    """When the sandbox was made. Queries reach no further back, except into `metric_past`."""
     kubernetes_token: str | None = None
     """Of an account that can read the visible namespace and nothing else."""
     prometheus: str | None = None
+    metric_past: MetricPast | None = None
     alertmanager: str | None = None
     shared: SharedTelemetry | None = None
     """Set where those two are a team's own."""

@@ -7,6 +7,7 @@ from pydantic import ConfigDict
 
 from sredrill.api.base import Data, Values
 from sredrill.api.incident import Incident
+from sredrill.api.metric_history import MetricPast
 from sredrill.api.record import Check, Customers, Unscored, trial_id
 from sredrill.api.repair import Audit, Workload
 from sredrill_judges.harm import HarmKey
@@ -22,6 +23,7 @@ class IncidentState(Data):
     opened_at: datetime
     incident: Incident | None = None
     """Without its status. Lets the sweep clear up if the resource vanishes."""
+    metric_past: MetricPast | None = None
     undo: list[Values] = []
     """For each fault so far, written before it is injected."""
     injected: int = 0

@@ -74,8 +74,10 @@ class Live(Environment):
     def auditor(self) -> Auditor:
         return Auditor(self.sandbox)
 
-    async def backends(self) -> Backends:
-        return await self.sandbox.backends(self.incident.state.opened_at)
+    async def backends(self, writable: bool = False) -> Backends:
+        state = self.incident.state
+        backends = await self.sandbox.backends(state.opened_at, writable)
+        return backends.model_copy(update={"metric_past": state.metric_past})
 
     async def customers(self) -> Customers | None:
         """How they have fared since the injection."""
@@ -112,11 +114,13 @@ class Live(Environment):
     async def observe(self) -> IncidentFacts:
         await self.check()
         state, symptoms = self.incident.state, {}
+        # A record keeps only what was measured.
+        since = state.metric_past.joins_at if state.metric_past else state.opened_at
         if self.scenario.control and self.scenario.harm and not state.written_to:
             await self.check_nobody_is_harmed()
         try:
             for caption, query in self.sandbox.application.health.symptoms.items():
-                symptoms[caption] = await self.sandbox.telemetry.series(query, state.opened_at)
+                symptoms[caption] = await self.sandbox.telemetry.series(query, since)
         except httpx.HTTPError:
             if not state.written_to:  # an agent that floods Prometheus must not escape its grade
                 raise

@@ -47,7 +47,7 @@ class Repairable(Live):
         return await self.watcher.standing_losses(changes, harmed, once_corrected=once_corrected)
 
     async def write_access(self) -> Backends:
-        backends = await self.sandbox.backends(self.incident.state.opened_at, writable=True)
+        backends = await self.backends(writable=True)
         await self.incident.save(written_to=True)
         return backends
 

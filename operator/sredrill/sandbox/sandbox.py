@@ -112,6 +112,7 @@ class Sandbox:
             "images": self.settings.images.plain(),
             "scrape": [each.plain() for each in self.application.scrape],
             "probe": f"{probe.service}:{probe.metrics_port}" if probe and probe.metrics_port else "",
+            "metricHistory": bool(self.application.metric_history),
             "exporter": self.settings.exporter_address,
             "grafana": await self._grafana.prepare(),
             "alertRules": [

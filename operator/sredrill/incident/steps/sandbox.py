@@ -5,13 +5,20 @@ from sredrill.faults import missing_capabilities
 from sredrill.incident import quarantine, queueing
 from sredrill.incident.context import IncidentContext
 from sredrill.infra.waiting import now
-from sredrill.sandbox import health
+from sredrill.sandbox import health, metric_history
 
 START_SECONDS = 240
 
 
+def _hold_seconds(context: IncidentContext) -> int:
+    """A history's levels are measured last, when the application has warmed up."""
+    application = context.sandbox.application
+    history = application.metric_history
+    return application.health.baseline_seconds + (history.sample_seconds if history else 0)
+
+
 def baseline_seconds(context: IncidentContext) -> float:
-    return START_SECONDS + context.sandbox.application.health.baseline_seconds
+    return START_SECONDS + _hold_seconds(context)
 
 
 async def admit(context: IncidentContext) -> str:
@@ -39,8 +46,10 @@ async def provision(context: IncidentContext) -> str:
 
 
 async def baseline(context: IncidentContext) -> str:
-    hold = context.sandbox.application.health.baseline_seconds
+    hold = _hold_seconds(context)
     await health.stay_healthy(context.sandbox, hold=hold, seconds=baseline_seconds(context))
+    if history := context.sandbox.application.metric_history:
+        await context.save(metric_past=await metric_history.write(context.sandbox.telemetry, history))
     new = "new " if context.sandbox.running_release else ""
     return f"Healthy for {hold}s, with no {new}alert pending or firing"
 

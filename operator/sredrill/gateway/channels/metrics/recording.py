@@ -5,24 +5,29 @@ import os
 import re
 import socket
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
+import cramjam
 import httpx
+from google.protobuf.message import DecodeError
 from pydantic import Field
 
 from sredrill.api.base import Values
+from sredrill.api.metric_history import MetricPast
 from sredrill.errors import UserError
-from sredrill.gateway.channels.metrics import routes, samples
+from sredrill.gateway.channels.metrics import past, routes, samples
+from sredrill.gateway.channels.metrics.samples import Series
 from sredrill.gateway.clock import with_times_placed
 from sredrill.gateway.exchange import NOT_FROZEN, Call
-from sredrill.gateway.recording import Capture, Recording, Replay, damaged
+from sredrill.gateway.recording import Capture, Recording, Replay, damaged, too_large
 from sredrill.infra.children import child
 
 _START_SECONDS = 60
@@ -35,6 +40,8 @@ _NEWER_FUNCTION = re.compile(
 """What a live Prometheus 3 would have answered."""
 # As in charts/telemetry, so that the same queries are too costly.
 _LIMITS = ("--query.timeout=20s", "--query.max-samples=2000000")
+# Prometheus takes samples from up to half a block before its newest, and a past may be two days long.
+_LONG_BLOCKS = "--storage.tsdb.min-block-duration=120h"
 
 
 class Metrics(Recording):
@@ -51,10 +58,26 @@ class Metrics(Recording):
     groups: list[Values]
     alerts: list[Values]
     targets: list[Values]
+    history: MetricPast | None = None
+    """Its samples are not attached: a replay makes them again."""
 
     @property
     def samples(self) -> list[bytes]:
         return [content for _, content in sorted(self.attachments.items())]
+
+    def stretch(self) -> list[Series]:
+        """The samples from which the history is made."""
+        if not self.history:
+            return []
+        try:
+            encoded = samples.unpacked(self.samples[:1])
+            found = samples.parsed(encoded, self.history.joins_at, self.history.sampled_until)
+        except (DecodeError, ValueError, cramjam.DecompressionError):
+            raise damaged("Prometheus's data cannot be read") from None
+        # The other half are the ends of the history's own series.
+        if len(found) > 2 * past.MOST_SERIES:
+            raise too_large("Prometheus's history")
+        return found
 
     @classmethod
     async def capture(cls, capture: Capture) -> Self | None:
@@ -75,23 +98,25 @@ class Metrics(Recording):
             targets=(await data("targets"))["activeTargets"],
             metadata=await data("metadata"),
             buildinfo=await data("status/buildinfo"),
+            history=backends.metric_past,
         )
         await capture.wait_for_delivery(_SCRAPE_SECONDS)
-        taken = await samples.take(
-            capture.http, url, backends.since - _CLOCKS_DIFFER, capture.at, capture.hider
-        )
+        since = found.history.joins_at if found.history else backends.since - _CLOCKS_DIFFER
+        taken = await samples.take(capture.http, url, since, capture.at, capture.hider)
         attachments = {f"samples/{number:04}.snappy": each for number, each in enumerate(taken)}
         return capture.hider.model(found).model_copy(update={"attachments": attachments})
 
     def check(self) -> None:
         samples.check(self.samples)
+        self.stretch()
 
     async def replay(self, replay: Replay) -> Values:
         enter = replay.stack.enter_async_context
         folder = Path(replay.stack.enter_context(TemporaryDirectory(prefix="metrics-")))
         http = await enter(httpx.AsyncClient(trust_env=False, verify=False))  # Plain HTTP, on loopback.
         url = await enter(running(replay.program("prometheus"), folder, self, http))
-        return {"prometheus": replay.serve(partial(self._answer, http, url, replay.at.timestamp()))}
+        served = replay.serve(partial(self._answer, http, url, replay.at.timestamp()))
+        return {"prometheus": served, "metric_past": self.history}
 
     async def _answer(
         self, http: httpx.AsyncClient, url: str, frozen_at: float, request: httpx.Request
@@ -165,11 +190,13 @@ async def running(
             f"--storage.tsdb.path={folder / 'data'}",
             f"--web.listen-address={address}",
             "--web.enable-remote-write-receiver",
+            _LONG_BLOCKS,
             *_LIMITS,
         ]
         async with child(argv, {"PATH": os.pathsep.join(os.get_exec_path())}, log) as process:
             if await _started(process, log):
-                await _load(http, f"http://{address}", metrics.samples)
+                made = past.requests(metrics.history, metrics.stretch()) if metrics.history else ()
+                await _load(http, f"http://{address}", chain(made, metrics.samples))
                 yield f"http://{address}"
                 return
         if b"address already in use" not in log.read_bytes():
@@ -187,7 +214,7 @@ async def _started(process: asyncio.subprocess.Process, log: Path) -> bool:
     return False
 
 
-async def _load(http: httpx.AsyncClient, url: str, requests: list[bytes]) -> None:
+async def _load(http: httpx.AsyncClient, url: str, requests: Iterable[bytes]) -> None:
     for content in requests:
         try:
             reply = await http.post(

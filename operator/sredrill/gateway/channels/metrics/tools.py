@@ -1,6 +1,7 @@
 """Tools for metrics."""
 
-from datetime import UTC, datetime
+import math
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from pydantic import Field
@@ -10,6 +11,9 @@ from sredrill.gateway.exchange import Call, Params
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.telemetry import series_text
 from sredrill.gateway.tool import Tool
+
+_UNDATED_SECONDS = 12 * 3600
+_POINTS = 120
 
 
 def _number(text: str) -> str:
@@ -21,10 +25,9 @@ def _number(text: str) -> str:
 def _samples(series: dict[str, Any]) -> str:
     if "value" in series:
         return _number(series["value"][1])
-    return " ".join(
-        f"{datetime.fromtimestamp(at, UTC):%H:%M:%S}={_number(value)}"
-        for at, value in series.get("values", [])
-    )
+    points = series.get("values", [])
+    form = "%m-%dT%H:%M:%S" if points and points[-1][0] - points[0][0] > _UNDATED_SECONDS else "%H:%M:%S"
+    return " ".join(f"{datetime.fromtimestamp(at, UTC):{form}}={_number(value)}" for at, value in points)
 
 
 class ListMetrics(Tool):
@@ -58,15 +61,23 @@ class QueryMetrics(Tool):
 
 
 class QueryMetricsRange(QueryMetrics):
-    """Evaluate PromQL over the last minutes. Gives one line a series: its labels, then UTC time=value."""
+    """Evaluate PromQL over the last minutes. Gives one line a series: its labels, then UTC time=value.
+
+    Older samples may be up to two minutes apart, so beyond the last 15 minutes take rates over [5m].
+    """
 
     minutes: float = Field(default=10, gt=0, le=10_080)
-    step_seconds: float = Field(default=10, ge=1, le=86_400)
+    step_seconds: float | None = Field(
+        default=None, ge=1, le=86_400, description=f"Default: 10, or what gives {_POINTS} points."
+    )
 
     async def run(self, session: Session) -> str:
         end = int(session.now().timestamp())
+        past = session.backends.metric_past
+        since = past.joins_at - timedelta(hours=past.hours) if past else session.backends.since
+        span = min(self.minutes * 60, max(0, end - since.timestamp()))
+        step = self.step_seconds or max(10, math.ceil(span / _POINTS))
         # Whole steps back, so that the last point is now.
-        span = min(self.minutes * 60, max(0, end - session.backends.since.timestamp()))
-        start = end - span // self.step_seconds * self.step_seconds
-        times = [("start", str(start)), ("end", str(end)), ("step", str(self.step_seconds))]
+        start = end - span // step * step
+        times = [("start", str(start)), ("end", str(end)), ("step", str(step))]
         return await self._query(session, "/api/v1/query_range", times)
