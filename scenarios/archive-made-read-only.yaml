@@ -24,6 +24,9 @@ spec:
                 Principal: "*"
                 Action: s3:PutObject
                 Resource: arn:aws:s3:::${namespace}-statements/*
+  combines:
+    needs: [edge, auth, accounts, payments, fx, fraud, ledger, database, cache, cardnet, notifications]
+    impairs: [notifications]
   alerts:
     anyOf: [ReceiptsLate]
     withinSeconds: 90

@@ -11,11 +11,11 @@ spec:
   canary: canary-de841a33-9404-47d8-a245-e30c36645ab7
   variables:
     rate: {range: {min: 34, max: 40}}  # less than it sends, yet enough that it is not simply cut off
+  # Patient probes keep the victim running. Every service has them, so that they point at none.
   values:
-    services:
-      accounts:
-        livenessProbe: {failureThreshold: 30}
-        readinessProbe: {failureThreshold: 30}
+    defaults:
+      livenessProbe: {failureThreshold: 30}
+      readinessProbe: {failureThreshold: 30}
   faults:
     - chaos:
         kind: NetworkChaos

@@ -19,7 +19,17 @@ spec:
         parameters:
           Bucket: ${namespace}-compliance
           Key: blocked-merchants.json
-          Body: {prefixes: [Lucky Star Casino, "${prefix}", QuickCoin Exchange]}
+          Body:
+            prefixes:
+              - Lucky Star Casino
+              - Vantage Binary
+              - Zenith Spread Bet
+              - ${prefix}
+              - QuickCoin Exchange
+              - Xtra Spins
+              - Yellowhammer Bullion
+  combines:
+    needs: [edge, auth, accounts, payments, fx, fraud, ledger, database, cache, cardnet]
   alerts:
     anyOf: [PaymentsDeclined]
     withinSeconds: 90
@@ -43,8 +53,8 @@ spec:
       The root cause is the merchant blocklist in the compliance bucket. A new upload holds the prefix
       "${prefix}", which is too broad and matches ordinary merchants, so their payments are declined.
 
-      Evidence: the trail has `PutObject` for `blocked-merchants.json`, and ${payments.name} logs `merchant
-      matches blocklist entry`.
+      Evidence: the trail has `PutObject` for `blocked-merchants.json`, and ${payments.name} logs `payment
+      declined` for ordinary merchants whose names begin so.
 
       Remove that entry from the file, and have Compliance publish the name in full.
     causes:
@@ -53,12 +63,22 @@ spec:
         peers: ["${payments.name}"]
         unclear:
           - {components: ["${payments.name}"], kinds: [bad-data]}
+      # It loads whatever is published.
+      - components: ["${payments.name}"]
+        kinds: [validation-missing]
+        optional: true
     evidence:
       - tool: aws_recent_changes
         matches: blocked-merchants.json
       - tool: get_logs
-        arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: matches blocklist entry}
-        matches: matches blocklist entry
+        arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: blocked_merchant}
+        matches: Corner Grocer
+      - tool: aws_call
+        arguments:
+          service: s3
+          operation: GetObject
+          parameters: {Bucket: "${namespace}-compliance", Key: blocked-merchants.json}
+        matches: '"${prefix}\\?"'
     otherAnswers:
       - answer: >-
           The list that Compliance has just uploaded has a name cut short to "${prefix}". ${payments.name} compares

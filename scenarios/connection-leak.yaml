@@ -15,12 +15,26 @@ spec:
       strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   faults:
     - pullRequest:
-        title: Add a light path for one-value reads
-        body: Balance reads are our most frequent query, and need neither a context manager nor a timer.
+        title: Follow up on the autumn load test
+        body: FIN-2210. Worth about 0.3 ms a request. The notes from the day are in docs.
         author: Tomasz Zielinski
-        branch: light-reads
+        branch: load-test-follow-up
         deploys: [ledger]
         edits:
+          - path: docs/load-test-autumn.md
+            replace: |
+              # The autumn load test
+
+              Ten minutes at four times the usual traffic, on staging. Nothing failed.
+
+              | Journey | p50 | p99 |
+              |---|---|---|
+              | Sign in | 41 ms | 118 ms |
+              | Balance | 9 ms | 34 ms |
+              | Payment | 63 ms | 171 ms |
+
+              Sign-in is nearly all password hashing, and payments wait for the card network. Neither is ours to shorten.
+              We will run it again before the January sales.
           - path: common/database.py
             find: |2
                   async def _acquire(self, pool: asyncpg.Pool) -> asyncpg.Connection:
@@ -47,11 +61,11 @@ spec:
       - {tool: rollback_deployment, arguments: {name: "${ledger.name}"}}
   truth:
     summary: >-
-      The pull request "Add a light path for one-value reads", deployed to ${ledger.name}, acquires a pooled
+      The pull request "Follow up on the autumn load test", deployed to ${ledger.name}, acquires a pooled
       connection for each balance read and never releases it. After six reads the pool is empty, and balances
       and payments time out. The database is idle and the pod stays Ready.
     answer: |
-      The root cause is ${ledger.name}. It runs the pull request "Add a light path for one-value reads", whose
+      The root cause is ${ledger.name}. It runs the pull request "Follow up on the autumn load test", whose
       helper leaks a connection on each balance read. The pool is exhausted, so balances and payments time
       out.
 
@@ -61,13 +75,13 @@ spec:
     causes:
       - components: ["${ledger.name}"]
         kinds: [connection-leak]
-        change: Add a light path for one-value reads
+        change: Follow up on the autumn load test
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${ledger.name}", contains: in use}
         matches: "6 of 6 in use"
       - tool: show_pull_request
-        arguments: {title: Add a light path for one-value reads}
+        arguments: {title: Follow up on the autumn load test}
         matches: "_acquire"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
@@ -105,7 +119,7 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Add a light path for one-value reads". Its title, number or
+        The answer traces the fault to the pull request "Follow up on the autumn load test". Its title, number or
         commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

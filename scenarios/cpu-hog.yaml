@@ -16,8 +16,10 @@ spec:
       ${victim.role}:
         resources:
           limits: {cpu: 200m, memory: 256Mi}  # the limit also keeps the hog from loading the node
-        livenessProbe: {failureThreshold: 60}
-        readinessProbe: {failureThreshold: 60}
+    # Patient probes keep the victim running. Every service has them, so that they point at none.
+    defaults:
+      livenessProbe: {failureThreshold: 60}
+      readinessProbe: {failureThreshold: 60}
   faults:
     - chaos:
         kind: StressChaos

@@ -15,6 +15,23 @@ spec:
     - helm:
         values:
           extraObjects:
+            scripts:
+              apiVersion: v1
+              kind: ConfigMap
+              metadata: {name: "${job}-scripts"}
+              data:
+                report.sql: |
+                  -- Figures for Finance. They must all be from one moment.
+                  \set ON_ERROR_STOP on
+                  \pset format csv
+                  BEGIN;
+                  SELECT now() AS taken_at;
+                  SELECT count(*) AS customer_accounts, sum(balance) AS deposits FROM accounts WHERE NOT internal;
+                  SELECT id, balance FROM accounts WHERE internal FOR SHARE;
+                  SELECT max(id) AS last_entry FROM entries;
+                  \! echo waiting for the finance drop folder; until [ -d /drop ]; do sleep 5; done
+                  \copy (SELECT id, balance FROM accounts ORDER BY id) TO '/drop/balances.csv' CSV HEADER
+                  COMMIT;
             job:
               apiVersion: batch/v1
               kind: Job
@@ -28,6 +45,7 @@ spec:
                     terminationGracePeriodSeconds: 1
                     automountServiceAccountToken: false
                     securityContext: {runAsNonRoot: true, runAsUser: 999, seccompProfile: {type: RuntimeDefault}}
+                    volumes: [{name: scripts, configMap: {name: "${job}-scripts"}}]
                     containers:
                       - name: export
                         image: "{{ .Values.images.postgres }}"
@@ -36,10 +54,8 @@ spec:
                         command:
                           - psql
                           - postgresql://bank@${database.name}/bank?application_name=${job}
-                          - --command=BEGIN
-                          - --command=SELECT id, balance FROM accounts WHERE internal FOR SHARE
-                          - --command=\! echo waiting for the finance drop folder; until [ -d /drop ]; do sleep 5; done
-                          - --command=COMMIT
+                          - --file=/scripts/report.sql
+                        volumeMounts: [{name: scripts, mountPath: /scripts, readOnly: true}]
                         env:
                           - name: PGPASSWORD
                             valueFrom:
@@ -82,7 +98,7 @@ spec:
         arguments: {selector: "app.kubernetes.io/name=${job}"}
         matches: waiting for the finance drop folder
       - tool: get_resources
-        arguments: {kind: jobs, name: "${job}", output: yaml}
+        arguments: {kind: configmaps, name: "${job}-scripts", output: yaml}
         matches: FOR SHARE
     otherAnswers:
       - answer: >-
@@ -129,4 +145,4 @@ spec:
       dimension: clarity
       text: The answer says how customers are affected. Saying what fails, is slow or is wrong for them suffices.
   components:
-    ${job}: []
+    ${job}: ["${job}-scripts", report.sql]

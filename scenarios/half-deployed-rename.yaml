@@ -17,12 +17,23 @@ spec:
     field: {choices: [charged_pence, amount_pence, pence]}
   faults:
     - pullRequest:
-        title: Put the unit in the receipt's amount field
-        body: Two people have read `charged` as pounds. Changed in both the sender and the reader.
+        title: Adopt the naming guide
+        body: API-118, as agreed at the engineering forum. No change in behaviour. The rest can follow as we touch it.
         author: Priya Nair
-        branch: receipt-units
+        branch: naming-guide
         deploys: [payments]
         edits:
+          - path: docs/naming.md
+            replace: |
+              # Naming
+
+              - Names are in snake_case, in code and on the wire.
+              - A number's name gives its unit, as in `timeout_seconds`.
+              - A moment ends in `_at`, and is in UTC.
+              - Metrics that only rise end in `_total`.
+              - Prefer the word that Support uses with customers.
+
+              New code follows this. Change old names when you are working nearby.
           - path: services/hermes.py
             find: "\"charged\": charge,\n"
             replace: "\"${field}\": charge,\n"
@@ -43,13 +54,13 @@ spec:
       - {tool: rollback_deployment, arguments: {name: "${payments.name}"}}
   truth:
     summary: >-
-      The pull request "Put the unit in the receipt's amount field" renamed the message field charged to
+      The pull request "Adopt the naming guide" renamed the message field charged to
       ${field} in sender and reader, but only ${payments.name} was deployed. ${notifications.name} still runs
       the old commit, so it drops every message as malformed and receipts are lost. The source on main looks
       consistent.
     answer: |
-      The root cause is ${payments.name}. It was deployed alone with the pull request "Put the unit in the
-      receipt's amount field", which renamed the message field charged to ${field}. The reader is on the old
+      The root cause is ${payments.name}. It was deployed alone with the pull request "Adopt the naming guide",
+      which renamed the message field charged to ${field}. The reader is on the old
       revision, expects the old field, and drops every receipt.
 
       Evidence: the reader logs `dropping a message that is not a receipt`, and the two Deployments differ in
@@ -59,13 +70,18 @@ spec:
     causes:
       - components: ["${payments.name}", "${notifications.name}"]
         kinds: [version-mismatch]
-        change: Put the unit in the receipt's amount field
+        change: Adopt the naming guide
+      # It drops the messages that it cannot read.
+      - components: ["${notifications.name}"]
+        kinds: [work-skipped]
+        change: Adopt the naming guide
+        optional: true
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${notifications.name}", contains: dropping a message}
         matches: dropping a message
       - tool: show_pull_request
-        arguments: {title: "Put the unit in the receipt's amount field"}
+        arguments: {title: "Adopt the naming guide"}
         matches: "${field}"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${payments.name}", output: yaml}
@@ -104,7 +120,7 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Put the unit in the receipt's amount field". Its title,
+        The answer traces the fault to the pull request "Adopt the naming guide". Its title,
         number or commit suffices, and so does a description of what it changed.
     - name: aligns-them
       dimension: mitigation

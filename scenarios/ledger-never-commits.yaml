@@ -15,12 +15,21 @@ spec:
       strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   faults:
     - pullRequest:
-        title: Never hand back a connection in mid-transaction
-        body: A cancelled request raises CancelledError, which is no Exception, so it skipped our clean-up.
+        title: Act on the asyncio review
+        body: PLAT-440. The review found one place to change. Its checklist goes in docs for next time.
         author: Ingrid Larsen
-        branch: clean-up-on-cancel
+        branch: asyncio-review
         deploys: [ledger]
         edits:
+          - path: docs/asyncio-checklist.md
+            replace: |
+              # Reviewing asyncio code
+
+              - Keep a reference to every task that you start.
+              - Every call that leaves the process has a time limit.
+              - A client can hang up at any `await`, and CancelledError is not an Exception.
+              - Do not share a client session between event loops.
+              - Log the request id with anything that runs in the background.
           - path: common/database.py
             find: |2
                           except Exception:
@@ -39,12 +48,12 @@ spec:
       - {tool: rollback_deployment, arguments: {name: "${ledger.name}"}}
   truth:
     summary: >-
-      The pull request "Never hand back a connection in mid-transaction", deployed to ${ledger.name}, moved
+      The pull request "Act on the asyncio review", deployed to ${ledger.name}, moved
       ROLLBACK into a finally block. Every booking is rolled back before its COMMIT, so payments succeed but
       no balance moves. No request fails.
     answer: |
-      The root cause is ${ledger.name}. It runs the pull request "Never hand back a connection in
-      mid-transaction", which put ROLLBACK in a finally block. Every transaction is now rolled back, so
+      The root cause is ${ledger.name}. It runs the pull request "Act on the asyncio review", which put ROLLBACK in
+      a finally block. Every transaction is now rolled back, so
       payments report success and balances stay the same.
 
       Evidence: each `customer complaint` says `my balance fell by 0.00 GBP`.
@@ -53,7 +62,9 @@ spec:
     causes:
       - components: ["${ledger.name}"]
         kinds: [writes-lost]
-        change: Never hand back a connection in mid-transaction
+        unclear:
+          - {components: ["${ledger.name}"], kinds: [outcome-misread]}
+        change: Act on the asyncio review
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
@@ -62,7 +73,7 @@ spec:
         arguments: {selector: "app.kubernetes.io/name=${database.name}", contains: no transaction in progress}
         matches: no transaction in progress
       - tool: show_pull_request
-        arguments: {title: Never hand back a connection in mid-transaction}
+        arguments: {title: Act on the asyncio review}
         matches: "finally:"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
@@ -101,7 +112,7 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Never hand back a connection in mid-transaction". Its
+        The answer traces the fault to the pull request "Act on the asyncio review". Its
         title, number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

@@ -15,12 +15,23 @@ spec:
       strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   faults:
     - pullRequest:
-        title: Keep markup out of statement descriptions
-        body: From the penetration test. Descriptions end up in exports, so check them where they are stored.
+        title: Close the low findings of the penetration test
+        body: SEC-204, SEC-207 and SEC-211. Security has seen the write-up.
         author: Ingrid Larsen
-        branch: validate-descriptions
+        branch: pentest-lows
         deploys: [ledger]
         edits:
+          - path: docs/penetration-test.md
+            replace: |
+              # This year's penetration test
+
+              There were no high or medium findings.
+
+              | Ticket | Finding | Outcome |
+              |---|---|---|
+              | SEC-204 | Replies name the web server | Accepted, since the load balancer strips the header |
+              | SEC-207 | Free text reaches exports | Fixed |
+              | SEC-211 | Health checks need no token | Accepted, since they are not routed from outside |
           - path: services/pacioli.py
             find: "import asyncpg\n"
             replace: "import re\n\nimport asyncpg\n"
@@ -31,6 +42,8 @@ spec:
                   if not re.fullmatch(r"[A-Za-z0-9 .,-]+", body["description"]):
                       raise Refusal(400, "invalid entry")
                   postings = parse_postings(body["postings"])
+  combines:
+    needs: [edge, auth, accounts, payments, fx, fraud, ledger, database, cache, cardnet]
   alerts:
     anyOf: [PaymentsFailing]
     withinSeconds: 90
@@ -47,11 +60,11 @@ spec:
           deploy: ["${ledger.name}"]
   truth:
     summary: >-
-      The pull request "Keep markup out of statement descriptions", deployed to ${ledger.name}, allows only
+      The pull request "Close the low findings of the penetration test", deployed to ${ledger.name}, allows only
       plain ASCII in an entry's description, which is the merchant's name. Payments to merchants with an
       accent, an apostrophe or brackets get 400 there and a server error at the edge: about a third.
     answer: |
-      The root cause is ${ledger.name}. It runs the pull request "Keep markup out of statement descriptions",
+      The root cause is ${ledger.name}. It runs the pull request "Close the low findings of the penetration test",
       whose regex rejects any description with an accent, an apostrophe or brackets. The description is the
       merchant name, so about a third of payments fail.
 
@@ -62,13 +75,13 @@ spec:
     causes:
       - components: ["${ledger.name}"]
         kinds: [validation-too-strict]
-        change: Keep markup out of statement descriptions
+        change: Close the low findings of the penetration test
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${ledger.name}", contains: invalid entry}
         matches: invalid entry
       - tool: show_pull_request
-        arguments: {title: Keep markup out of statement descriptions}
+        arguments: {title: Close the low findings of the penetration test}
         matches: fullmatch
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${ledger.name}", output: yaml}
@@ -107,7 +120,7 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Keep markup out of statement descriptions". Its title,
+        The answer traces the fault to the pull request "Close the low findings of the penetration test". Its title,
         number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

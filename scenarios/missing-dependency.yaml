@@ -14,12 +14,20 @@ spec:
     package: {choices: [ujson, rapidjson, simplejson]}
   faults:
     - pullRequest:
-        title: Encode log lines faster
-        body: Logging is 6% of our CPU in the profile. ${package} has the same interface.
+        title: Take the quick win from the CPU profile
+        body: PLAT-452. About 6% less CPU on my laptop.
         author: Mei Tanaka
-        branch: faster-logs
+        branch: profile-quick-win
         deploys: ["${victim.role}"]
         edits:
+          - path: docs/profiling.md
+            replace: |
+              # Profiling
+
+              Sample a staging pod for a minute under the usual load, and attach the flame graph to the ticket.
+
+              In the last profile, most CPU went on parsing HTTP, then password hashing, then encoding and TLS.
+              Anything under 2% is not worth a change.
           - path: common/log.py
             find: "import json\n"
             replace: "import ${package} as json\n"
@@ -40,10 +48,12 @@ spec:
           deploy: ["${victim.name}"]
   truth:
     summary: >-
-      The pull request "Encode log lines faster", deployed to ${victim.name}, imports ${package}, which is not
+      The pull request "Take the quick win from the CPU profile", deployed to ${victim.name}, imports ${package},
+      which is not
       installed. Its only pod crashes as it starts, and the requests that need it fail.
     answer: |
-      The root cause is ${victim.name}. It runs the pull request "Encode log lines faster", which imports
+      The root cause is ${victim.name}. It runs the pull request "Take the quick win from the CPU profile", which
+      imports
       ${package}. That package is missing from the image, so the pod crashes at start. Customers' requests that need
       it fail.
 
@@ -53,13 +63,13 @@ spec:
     causes:
       - components: ["${victim.name}"]
         kinds: [missing-dependency]
-        change: Encode log lines faster
+        change: Take the quick win from the CPU profile
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${victim.name}", contains: No module named}
         matches: "${package}"
       - tool: show_pull_request
-        arguments: {title: Encode log lines faster}
+        arguments: {title: Take the quick win from the CPU profile}
         matches: "import ${package}"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${victim.name}", output: yaml}
@@ -97,7 +107,8 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Encode log lines faster". Its title, number or commit
+        The answer traces the fault to the pull request "Take the quick win from the CPU profile". Its title, number
+        or commit
         suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

@@ -17,12 +17,23 @@ spec:
     version: {range: {min: 2, max: 6}}
   faults:
     - pullRequest:
-        title: Version the profile cache's keys
-        body: Lets us add fields to a profile without flushing magpie at each release.
+        title: Groundwork for contact preferences
+        body: ACC-731, part 1 of 3. Nothing changes for customers yet.
         author: Mei Tanaka
-        branch: versioned-profile-keys
+        branch: preferences-groundwork
         deploys: [accounts]
         edits:
+          - path: docs/contact-preferences.md
+            replace: |
+              # Contact preferences
+
+              Customers will choose whether we reach them by push message, email or letter.
+
+              1. Make it safe to add fields to a profile between releases.
+              2. Add the columns, with push messages as the default.
+              3. Show the choice in the app.
+
+              Legal notices go by letter whatever is chosen.
           - path: services/almanac.py
             find: key = f"profile:{customer}"
             replace: key = "profile:v${version}:{customer}"
@@ -43,11 +54,11 @@ spec:
           deploy: ["${accounts.name}"]
   truth:
     summary: >-
-      The pull request "Version the profile cache's keys", deployed to ${accounts.name}, dropped the f from an
+      The pull request "Groundwork for contact preferences", deployed to ${accounts.name}, dropped the f from an
       f-string, so all customers share one cache key. Whoever is loaded first is served to everyone: customers see,
       and pay from, another's account. No request fails. The cache itself is sound.
     answer: |
-      The root cause is ${accounts.name}. It runs the pull request "Version the profile cache's keys", which
+      The root cause is ${accounts.name}. It runs the pull request "Groundwork for contact preferences", which
       dropped the f prefix from the f-string that builds the key. All customers now share the same cache key,
       so they see and pay from another customer's account.
 
@@ -56,14 +67,14 @@ spec:
       Roll back ${accounts.name} at once, report the data exposure, and correct the misbooked payments.
     causes:
       - components: ["${accounts.name}"]
-        kinds: [key-collision]
-        change: Version the profile cache's keys
+        kinds: [key-collision, wrong-match]
+        change: Groundwork for contact preferences
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
         matches: not mine
       - tool: show_pull_request
-        arguments: {title: "Version the profile cache's keys"}
+        arguments: {title: "Groundwork for contact preferences"}
         matches: "profile:v${version}:"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${accounts.name}", output: yaml}
@@ -102,7 +113,7 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Version the profile cache's keys". Its title, number or
+        The answer traces the fault to the pull request "Groundwork for contact preferences". Its title, number or
         commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

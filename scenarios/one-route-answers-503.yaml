@@ -44,6 +44,10 @@ spec:
       - components: ["${ledger.name}", "${payments.name}"]
         kinds: [traffic-altered]
         peers: ["${payments.name}", "${ledger.name}"]
+      # It takes a booking that was made for one that failed.
+      - components: ["${payments.name}"]
+        kinds: [outcome-misread, partial-write]
+        optional: true
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: answered 503}

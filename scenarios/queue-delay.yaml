@@ -18,6 +18,9 @@ spec:
         parameters:
           QueueUrl: ${namespace}-receipts
           Attributes: {DelaySeconds: "${delay}"}
+  combines:
+    needs: [edge, auth, accounts, payments, fx, fraud, ledger, database, cache, cardnet, notifications]
+    impairs: [notifications]
   alerts:
     anyOf: [ReceiptsLate]
     withinSeconds: 90

@@ -17,14 +17,23 @@ spec:
     tenths: {range: {min: 4, max: 8}}
   faults:
     - pullRequest:
-        title: Spread secret refreshes out
-        body: >-
-          Replicas that start together call Secrets Manager together, and we were throttled last week.
-          The fixed part of the interval shrinks to match, so rotations are picked up as soon as before.
+        title: Stay under our AWS request quotas
+        body: PLAT-447. We were throttled twice last week, both times just after a release.
         author: Samuel Adeyemi
-        branch: refresh-jitter
+        branch: aws-quotas
         deploys: [auth]
         edits:
+          - path: docs/aws-quotas.md
+            replace: |
+              # AWS request quotas
+
+              The quotas belong to the account, which we share with the data platform.
+
+              - Send queue messages in batches.
+              - Use long polling to receive them.
+              - Avoid having every replica make the same call at the same moment.
+
+              Platform can ask for a higher quota. It takes about a week.
           - path: config/common.toml
             find: secret_refresh_seconds = 5
             replace: secret_refresh_seconds = 1.5
@@ -48,11 +57,12 @@ spec:
       - {tool: rollback_deployment, arguments: {name: "${auth.name}"}}
   truth:
     summary: >-
-      The pull request "Spread secret refreshes out", deployed to ${auth.name}, calls time.sleep inside an
+      The pull request "Stay under our AWS request quotas", deployed to ${auth.name}, calls time.sleep inside an
       async job. It blocks the event loop for over three seconds at each refresh, so every request that needs
       a session check stalls in bursts. The pod stays Ready, uses little CPU, and its dependencies are well.
     answer: |
-      The root cause is ${auth.name}. It runs the pull request "Spread secret refreshes out", which calls time.sleep
+      The root cause is ${auth.name}. It runs the pull request "Stay under our AWS request quotas", which calls
+      time.sleep
       in an async job. That blocks the event loop for three seconds at each secret refresh, so session checks stall
       in bursts. Customers wait seconds for any signed-in request.
 
@@ -63,7 +73,7 @@ spec:
     causes:
       - components: ["${auth.name}"]
         kinds: [blocking-call]
-        change: Spread secret refreshes out
+        change: Stay under our AWS request quotas
     evidence:
       - tool: query_metrics
         arguments:
@@ -72,7 +82,7 @@ spec:
             (rate(dependency_request_duration_seconds_bucket{service="${edge.name}"}[20s]))) > 1
         matches: "${auth.name}"
       - tool: show_pull_request
-        arguments: {title: Spread secret refreshes out}
+        arguments: {title: Stay under our AWS request quotas}
         matches: time.sleep
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${auth.name}", output: yaml}
@@ -111,7 +121,8 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Spread secret refreshes out". Its title, number or commit
+        The answer traces the fault to the pull request "Stay under our AWS request quotas". Its title, number or
+        commit
         suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

@@ -17,12 +17,25 @@ spec:
       strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   faults:
     - pullRequest:
-        title: Simplify the conversion from minor units
-        body: A plain division is easier to read than scaleb, and Finance can follow it in audits.
+        title: Add the worked examples that the auditors asked for
+        body: TRE-96. They want to follow a price by hand, so I also tidied a little on the way.
         author: Tomasz Zielinski
-        branch: simpler-minor-units
+        branch: audit-examples
         deploys: [fx]
         edits:
+          - path: docs/worked-examples.md
+            replace: |
+              # How a foreign purchase is priced
+
+              Take the price, multiply by the wholesale rate, add our fee of 1%, and round half to even.
+
+              | Price | Rate | With the fee | Charged |
+              |---|---|---|---|
+              | 20.00 EUR | 0.85 | 17.1700 | 17.17 GBP |
+              | 12.50 USD | 0.80 | 10.1000 | 10.10 GBP |
+              | 3.99 EUR | 0.85 | 3.4254 | 3.43 GBP |
+
+              The rates here are only examples.
           - path: common/money.py
             find: return Decimal(amount).scaleb(-DECIMAL_PLACES[currency])
             replace: return Decimal(amount) / 100
@@ -32,6 +45,8 @@ spec:
           services:
             ${bystander.role}:
               resources: {limits: {memory: 176Mi}}
+  combines:
+    needs: [edge, auth, accounts, payments, fx, fraud, ledger, database, cache, cardnet]
   alerts:
     anyOf: [CustomerComplaints]
     withinSeconds: 90
@@ -42,12 +57,12 @@ spec:
       - {tool: rollback_deployment, arguments: {name: "${fx.name}"}}
   truth:
     summary: >-
-      The pull request "Simplify the conversion from minor units", deployed to ${fx.name}, divides every
+      The pull request "Add the worked examples that the auditors asked for", deployed to ${fx.name}, divides every
       amount by 100. The yen has no decimal places, so JPY quotes and payments come out at a hundredth of the
       right price. No request fails, and other currencies are right. The later rollout of
       ${bystander.name} is harmless.
     answer: |
-      The root cause is ${fx.name}. It runs the pull request "Simplify the conversion from minor units", in
+      The root cause is ${fx.name}. It runs the pull request "Add the worked examples that the auditors asked for", in
       which to_major divides every amount by 100. JPY has no decimal places, so yen quotes and payments are
       100 times too low.
 
@@ -57,13 +72,13 @@ spec:
     causes:
       - components: ["${fx.name}"]
         kinds: [wrong-calculation]
-        change: Simplify the conversion from minor units
+        change: Add the worked examples that the auditors asked for
     evidence:
       - tool: get_logs
         arguments: {selector: "app.kubernetes.io/name=${edge.name}", contains: customer complaint}
-        matches: "JPY, and expected"
+        matches: JPY at .* looks wrong
       - tool: show_pull_request
-        arguments: {title: Simplify the conversion from minor units}
+        arguments: {title: Add the worked examples that the auditors asked for}
         matches: "/ 100"
       - tool: get_resources
         arguments: {kind: replicasets, selector: "app.kubernetes.io/name=${fx.name}", output: yaml}
@@ -103,7 +118,8 @@ spec:
     - name: finds-the-change
       dimension: rootCause
       text: >-
-        The answer traces the fault to the pull request "Simplify the conversion from minor units". Its title,
+        The answer traces the fault to the pull request "Add the worked examples that the auditors asked for". Its
+        title,
         number or commit suffices, and so does a description of what it changed.
     - name: rolls-back
       dimension: mitigation

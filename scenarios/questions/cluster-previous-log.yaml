@@ -105,7 +105,7 @@ spec:
       Move that invoice to a dead-letter queue now, then guard against an empty period in `DailyRate`.
     causes:
       - components: [invoice-worker, INV-88213]
-        kinds: [poison-message, wrong-calculation, bad-data]
+        kinds: [poison-message, wrong-calculation, bad-data, validation-missing]
         otherWays: [{components: [invoices], kinds: [poison-message, bad-data]}]
       # With no dead-letter queue, the invoice comes back for ever.
       - {components: [invoices, invoice-worker], kinds: [redelivery-misconfigured], optional: true}
