@@ -33,6 +33,7 @@ agent-images: .venv/runtime  ## Load the presets' images into the embedded clust
 verify: .venv/runtime  ## Prove every built-in scenario on the live cluster; goes on where it stopped
 	$(BIN)/sredrill cluster up
 	$(BIN)/sredrill scenario verify --resume --agent runbook --results build/verify
+	$(BIN)/sredrill scenario verify --resume --suite frontier --results build/verify
 
 bench: .venv/runtime  ## Trials an hour. The other benchmarks run as `python -m benchmarks.NAME`
 	$(BIN)/sredrill cluster up

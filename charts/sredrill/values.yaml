@@ -59,7 +59,7 @@ nightly:
   timeZone: Etc/UTC
   # A Job is ended after this long, so that it cannot hold up the next. Its run goes on, and the next Job reports it.
   deadlineHours: 23
-  # An EvalRun's spec, without a seed. Naming no scenarios selects all but the questions.
+  # An EvalRun's spec, without a seed. Naming no scenarios selects all but the questions and the frontier suite.
   run: {}
   # Takes only what fits run.maxMinutes and run.maxCostUsd, starting with the scenarios that have waited longest.
   rotate: false
