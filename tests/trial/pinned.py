@@ -28,6 +28,8 @@ def assert_pinned(name, record):
     text = json.dumps(kept, indent=1)
     for pattern, word in ({re.escape(facts["namespace"]): "NAMESPACE"} | _VARYING).items():
         text = re.sub(pattern, word, text)
+    # Which background alerts are firing depends on the moment.
+    text = re.sub(r"These alerts are firing:(\\n- [^\\]*severity=warning[^\\]*\\n  [^\\]*)+\\n\\n", "", text)
     # The list of kinds has tests of its own.
     found = json.loads(text)
     found["prompt"] = [line for line in found["prompt"].splitlines() if not re.match(r"- [a-z-]+: ", line)]
