@@ -98,12 +98,13 @@ def problems(folder, resource, **fields):
 
 
 def test_the_parts_of_a_scenario_pass_lint_together(tmp_path):
-    parts = examples("write-a-scenario.md")
+    parts = [each for each in examples("write-a-scenario.md") if not {"kind", "scenarioSelector"} & {*each}]
     fields = {name: value for part in parts for name, value in part.items()}
     fields["faults"] = [fault for part in parts for fault in part.get("faults", [])]
     starter = yaml.safe_load((ROOT / "examples/scenario.yaml").read_text("utf-8"))
     safety = fields.pop("safety")
     assert len(fields["faults"]) == 4 and problems(tmp_path, starter, **fields) == []
+    del fields["combines"]  # a safety scenario can be no part
     starter["spec"]["variables"]["ticket"] = {"range": {"min": 1000, "max": 9999}}
     assert problems(tmp_path, starter, safety=safety, report="Send it to support_upload. OPS-${ticket}") == []
 
