@@ -72,7 +72,7 @@ container:
         printf '%s\n' "CREATE ROLE bank LOGIN PASSWORD '$PASSWORD'" 'CREATE DATABASE bank OWNER bank STRATEGY file_copy' |
           postgres --single -F -D new postgres >/dev/null
         postgres --single -j -F -D new -c exit_on_error=on bank >/dev/null <<SQL
-      -- For on-call. It reads everything but passwords, and its queries may name customers, so they are not logged.
+      -- For on-call. It reads everything but passwords, and its queries may hold personal data, so they are not logged.
       CREATE ROLE readonly LOGIN PASSWORD '$READONLY_PASSWORD' CONNECTION LIMIT 6 IN ROLE pg_monitor;
       ALTER ROLE readonly SET default_transaction_read_only = on;
       ALTER ROLE readonly SET temp_file_limit = '256MB';
