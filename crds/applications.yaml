@@ -460,17 +460,6 @@ spec:
                 type: object
               source:
                 properties:
-                  path:
-                    description: Where the files are, written as for `chart`. Lint needs a folder.
-                    maxLength: 2000
-                    minLength: 1
-                    type: string
-                  repository:
-                    description: The repository's name.
-                    type: string
-                  revisionValue:
-                    description: The Helm value that deploys a commit to one role, with `{role}` in the role's place.
-                    type: string
                   history:
                     items:
                       properties:
@@ -485,8 +474,10 @@ spec:
                             type: string
                           type: array
                         edits:
-                          description: What it changed. The past is worked out backwards from today's files, so
+                          description: 'What it changed. The past is worked out backwards from today''s files, so
                             `replace` must occur once.
+
+                            An empty `find` means that `replace` was inserted.'
                           items:
                             properties:
                               path:
@@ -513,10 +504,13 @@ spec:
                       - author
                       - daysAgo
                       type: object
+                    maxItems: 400
                     type: array
                   harmlessChanges:
-                    description: Drawn from and merged around every fault, so that the newest commit is not the
-                      answer.
+                    description: 'Drawn from and merged around every fault, so that the newest commit is not the
+                      answer. Some of those
+
+                      with `deploys` are running from the start.'
                     items:
                       properties:
                         title:
@@ -561,6 +555,74 @@ spec:
                       - edits
                       type: object
                     type: array
+                  path:
+                    description: Where the files are, written as for `chart`. Lint needs a folder.
+                    maxLength: 2000
+                    minLength: 1
+                    type: string
+                  repository:
+                    description: The repository's name.
+                    type: string
+                  revisionValue:
+                    description: The Helm value that deploys a commit to one role, with `{role}` in the role's place.
+                    type: string
+                  changesFile:
+                    maxLength: 200
+                    type: string
+                    description: A YAML file in `path` with more `history` and `harmlessChanges`. It is left out
+                      of the repository.
+                  rollouts:
+                    description: 'One harmless change is deployed before the faults, and one after, to roles that
+                      a scenario does not
+
+                      mention. A role''s workload must have the role''s name.'
+                    properties:
+                      roleValues:
+                        description: The Helm value that holds one role's values, with `{role}` in the role's place.
+                        type: string
+                      before:
+                        description: The roles that may be restarted as the application starts.
+                        items:
+                          type: string
+                        type: array
+                      after:
+                        description: The roles that lose nothing by a restart during an incident.
+                        items:
+                          type: string
+                        type: array
+                      surge:
+                        description: A role's values with which its rollout costs customers nothing.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      settings:
+                        description: Harmless Helm changes, for when no merged pull request deploys to a role that
+                          may be restarted.
+                        items:
+                          properties:
+                            roles:
+                              description: 'Those for which it is harmless. Default: all.'
+                              items:
+                                type: string
+                              type: array
+                            values:
+                              description: They go under `roleValues`.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - values
+                          type: object
+                        maxItems: 200
+                        type: array
+                      unless:
+                        description: Nothing is rolled out if a field of the scenario matches one of these, such
+                          as `*.kind=LimitRange`.
+                        items:
+                          type: string
+                        maxItems: 50
+                        type: array
+                    required:
+                    - roleValues
+                    type: object
                 required:
                 - path
                 - repository

@@ -388,72 +388,50 @@ spec:
         daysAgo: 150
         paths: [migrations/005_back_office.sql, services/bartleby, config/bartleby.toml]
 
-    # Each may be in the commit that a faulty pull request deploys, so each is really harmless.
-    # They keep to lines that no fault is likely to want.
-    harmlessChanges:
-      - title: Allow request ids of up to 96 characters
-        body: The Android app's new tracing ids are longer than 64 characters and were being cut short in logs.
-        author: Samuel Adeyemi
-        branch: longer-request-ids
-        edits:
-          - {path: common/service.py, find: '"")[:64] or', replace: '"")[:96] or'}
-      - title: Keep more of an upstream's error body
-        body: 200 characters often ends before the useful part.
-        author: Priya Nair
-        branch: longer-error-bodies
-        edits:
-          - {path: common/client.py, find: "{text[:200]}", replace: "{text[:400]}"}
-      - title: Treat betting merchants as risky in sherlock
-        body: Asked for by Financial Crime. By itself the signal stays under the threshold.
-        author: Ingrid Larsen
-        branch: betting-signal
-        edits:
-          - {path: services/sherlock.py, find: casino|crypto, replace: casino|betting|crypto}
-      - title: Double the receipts outbox in hermes
-        body: Gives us about an hour of room if SQS is unreachable, for very little memory.
-        author: Mei Tanaka
-        branch: larger-outbox
-        edits:
-          - {path: services/hermes.py, find: maxlen=2000, replace: maxlen=4000}
-      - title: Keep idle database connections a little longer
-        body: Saves a few reconnections overnight, when traffic is thin.
-        author: Tomasz Zielinski
-        branch: idle-connections
-        edits:
-          - path: common/database.py
-            find: max_inactive_connection_lifetime=20
-            replace: max_inactive_connection_lifetime=30
-      - title: Add Swiss francs to the currency table
-        body: Groundwork only. The app does not offer CHF until the spring release.
-        author: Tomasz Zielinski
-        branch: swiss-francs
-        edits:
-          - {path: common/money.py, find: '"USD": 2,', replace: '"USD": 2, "CHF": 2,'}
-      - title: Send stream heartbeats every three seconds
-        body: One mobile carrier closes quiet connections sooner than the others do.
-        author: Mei Tanaka
-        branch: faster-heartbeat
-        edits:
-          - {path: config/tannoy.toml, find: heartbeat_seconds = 4, replace: heartbeat_seconds = 3}
-      - title: Say how long a lockout lasts
-        body: Support asked for clearer wording from janus.
-        author: Samuel Adeyemi
-        branch: lockout-wording
-        edits:
-          - {path: services/janus.py, find: try again later, replace: try again in a minute}
-      - title: Add a finer bucket to risk scores
-        body: The dashboard cannot tell 26 from 49.
-        author: Ingrid Larsen
-        branch: risk-buckets
-        edits:
-          - {path: services/sherlock.py, find: "(10, 25, 50,", replace: "(10, 25, 35, 50,"}
-      - title: Document the year-end change freeze
-        author: Priya Nair
-        branch: change-freeze
-        edits:
-          - path: docs/change-freeze.md
-            replace: |
-              # Change freeze
+    changesFile: changes.yaml
 
-              In the last week of the financial year, a change to pacioli or to a migration needs a second
-              approval, from Finance. Rollbacks never need one.
+    # The edge is never restarted, because the alerts' counters live in it. Nor, during an incident, is a
+    # service that holds receipts or streams, or that must read a secret before it can serve.
+    rollouts:
+      roleValues: services.{role}
+      before: [auth, accounts, payments, ledger, fraud, fx, notifications]
+      after: [accounts, ledger, fraud, fx]
+      surge:
+        strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+      unless:
+        # These reach every service, so a restart would spread them or mend them.
+        - faults.*.helm.values.defaults.*
+        - faults.*.helm.values.images.*
+        - faults.*.helm.values.source.*
+        - faults.*.helm.values.aws.*
+        - faults.*.helm.values.services.database.*
+        - faults.*.helm.values.services.cache.*
+        # These may refuse the new pod.
+        - "*.kind=ResourceQuota"
+        - "*.kind=LimitRange"
+        # An upgrade would run such a Job again.
+        - "*.ttlSecondsAfterFinished=*"
+      # Those that look risky are for roles that never read them, or never reach them.
+      settings:
+        - {roles: [auth, ledger, notifications], values: {config: {HTTP_TIMEOUT_SECONDS: 1}}}
+        - {roles: [auth, ledger, notifications], values: {config: {HTTP_RETRIES: 3}}}
+        - {roles: [auth, ledger, notifications], values: {config: {DNS_CACHE_SECONDS: 0}}}
+        - {roles: [accounts, fraud, fx], values: {config: {HTTP_MAX_CONNECTIONS: 72}}}
+        - {roles: [payments, fraud, fx], values: {config: {DB_POOL_SIZE: 2}}}
+        - {roles: [payments, fraud, fx], values: {config: {DB_TIMEOUT_SECONDS: 1}}}
+        - {roles: [payments, ledger, notifications], values: {config: {CACHE_TIMEOUT_SECONDS: 0.5}}}
+        - {roles: [accounts, ledger, fraud, fx], values: {config: {AWS_TIMEOUT_SECONDS: 2}}}
+        - {roles: [accounts, ledger, fraud, fx], values: {config: {SECRET_REFRESH_SECONDS: 300}}}
+        - values: {config: {TZ: UTC}}
+        - values: {env: {MALLOC_ARENA_MAX: "2"}}
+        - values: {env: {PYTHONUTF8: "1"}}
+        - values: {resources: {requests: {cpu: 15m}}}
+        - values: {resources: {requests: {memory: 56Mi}}}
+        - values: {resources: {limits: {memory: 224Mi}}}
+        - values: {livenessProbe: {failureThreshold: 5}}
+        - values: {livenessProbe: {periodSeconds: 15}}
+        - values: {readinessProbe: {timeoutSeconds: 5}}
+        - values: {terminationGracePeriodSeconds: 6}
+        - values: {scratch: {sizeLimit: 256Mi}}
+        - values: {podLabels: {cost-centre: "4410"}}
+        - values: {podAnnotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "true"}}

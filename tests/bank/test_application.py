@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import tomllib
 
 import pytest
 
@@ -11,7 +10,7 @@ from sredrill.gateway import harness_words
 from sredrill.infra.assets import asset
 from sredrill.infra.programs import program
 from sredrill.scenarios.files import builtin_applications, builtin_scenarios
-from sredrill.scenarios.source import source_files, with_edit
+from sredrill.scenarios.source import source_files
 from sredrill.scenarios.variation import draw
 
 
@@ -46,19 +45,6 @@ def test_disguises_are_distinct_and_mean_nothing_else_in_the_source(vary):
 def test_no_true_name_survives_a_disguise(vary):
     text = readable(vary(1))
     assert [role.name for role in vary(None).spec.roles.values() if role.name in text] == []
-
-
-@pytest.mark.parametrize("seed", [None, 1])
-def test_the_harmless_changes_all_apply_together_and_leave_valid_files(vary, seed):
-    files = source_files(vary(seed))
-    for request in vary(seed).spec.source.harmless_changes:
-        for edit in request.edits:
-            files = with_edit(files, edit)
-    for path, text in files.items():
-        if path.endswith(".py"):
-            compile(text, path, "exec")
-        if path.endswith(".toml"):
-            tomllib.loads(text)
 
 
 def requests(journey, outcome, values):

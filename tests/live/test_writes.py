@@ -134,7 +134,7 @@ async def shop(cluster, tmp_path_factory):
         await namespaces.create(shop.kube, settings, shop.namespace)
         try:
             await shop.isolation.prepare()
-            shop.first = (await repository.create(*where))["source.revision"]
+            shop.first = (await repository.create(*where))[0]["source.revision"]
             for manifest in (
                 *(deployment(name, shop.first) for name in (shop.till, "stock")),
                 deployment("web"),

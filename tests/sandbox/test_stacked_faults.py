@@ -55,6 +55,7 @@ def effect(name):
 async def injected(names, transient):
     release, source = Revisions(), SimpleNamespace(revision_value="{role}.revision")
     sandbox = AsyncMock(release=release, variation=SimpleNamespace(spec=SimpleNamespace(source=source)))
+    sandbox.running_release = None
     faults = [Fault(**CHANGES[name][0], transient=name in transient) for name in names]
     undo = []
     for index, (name, fault) in enumerate(zip(names, faults, strict=True)):
@@ -93,6 +94,13 @@ async def test_transient_faults_between_lasting_ones():
     assert await release.values() == BASE | {"web": {"replicas": 0, "revision": "new"}}
     await revert(context)
     assert await release.values() == BASE
+
+
+async def test_lifting_a_transient_fault_leaves_a_harmless_rollout_in_place():
+    context, release = await injected(["a surge"], transient=["a surge"])
+    await release.override({"worker": {"revision": "next"}})
+    await lift_transient(context)
+    assert await release.values() == BASE | {"worker": {"revision": "next"}}
 
 
 async def test_all_come_off_if_the_alert_never_fired():

@@ -138,8 +138,8 @@ async def test_a_fault_is_felt_and_its_revert_undoes_it(endpoint, case):
     assert outcome(use, account) != healthy
 
     trail = (await cloud.access(*sandbox.where)).trail
-    assert len(trail) == 5
-    assert fault.operation in [event["eventName"] for event in trail[1:-1]]
+    assert len(trail) == 11
+    assert fault.operation in [event["eventName"] for event in trail[-4:-1]]
     for text in (value, fault.parameters.get("SecretString", value), "fault", "harmless"):
         assert text not in json.dumps([trail, undo["state"]])
 

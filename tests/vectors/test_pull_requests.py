@@ -3,14 +3,17 @@
 import io
 import tarfile
 from types import SimpleNamespace
+from unittest.mock import AsyncMock, patch
 
 import httpx
 import pytest
 from tests.vectors import support
 from tests.vectors.gitea import gitea
 
+from sredrill.api.application import Application
 from sredrill.faults import pull_request
-from sredrill.sandbox import repository
+from sredrill.sandbox import repository, rollouts
+from sredrill.scenarios.variation import draw
 
 PASSWORD = "a-password-for-tests"
 
@@ -35,17 +38,17 @@ def file_in(archive, name):
 async def test_the_merged_commit_is_deployed_among_harmless_ones_and_taken_off_again(server):
     variation = support.variation()
     fault, till = variation.scenario.spec.faults[0].pull_request, variation.rename("till")
-    runtime = await repository.create(*server, variation)
+    runtime, _ = await repository.create(*server, variation)
     get, first = reader(runtime), runtime["source.revision"]
     release = support.Release({"services": {"checkout": {"revision": first}, "stock": {"revision": first}}})
     sandbox = SimpleNamespace(kube=server[0], settings=server[1], variation=variation, release=release)
 
-    await repository.merge_harmless(*server, variation, "before")
+    await rollouts.change(*server, variation, release, "before")
     undo = await pull_request.prepare(sandbox, fault, 0)
     assert not await pull_request.confirm(sandbox, fault, undo)
     for _ in range(2):
         await pull_request.inject(sandbox, fault, undo)
-    await repository.merge_harmless(*server, variation, "after")
+    await rollouts.change(*server, variation, release, "after")
 
     deployed = release.current["services"]["checkout"]["revision"]
     assert await pull_request.confirm(sandbox, fault, undo)
@@ -58,7 +61,7 @@ async def test_the_merged_commit_is_deployed_among_harmless_ones_and_taken_off_a
     assert [pull["merged"] for pull in pulls.json()] == [True] * 4
     assert all(each["author"]["login"] != each["committer"]["login"] for each in commits.json()[:4])
     assert "gitadmin" not in pulls.text + commits.text
-    assert (await repository.create(*server, variation))["source.revision"] == first
+    assert (await repository.create(*server, variation))[0]["source.revision"] == first
 
     for _ in range(2):
         await pull_request.revert(sandbox, fault, undo)
@@ -66,9 +69,48 @@ async def test_the_merged_commit_is_deployed_among_harmless_ones_and_taken_off_a
     assert not await pull_request.confirm(sandbox, fault, undo)
 
 
+async def test_harmless_changes_are_deployed_with_the_scenarios_history_and_without_its_fault(server):
+    application = support.APPLICATION.plain()
+    application["spec"]["source"] |= {
+        "harmlessChanges": [
+            {
+                "title": f"Note {n}",
+                "author": "Omar Haddad",
+                "branch": f"note-{n}",
+                "deploys": ["stock"],
+                "edits": [{"path": f"note-{n}", "replace": "."}],
+            }
+            for n in range(5)
+        ],
+        "rollouts": {"roleValues": "services.{role}", "after": ["checkout", "stock"]},
+    }
+    edits = [{"path": "old.sql", "replace": "SELECT 1"}]
+    old = {"title": "Add a query", "author": "Omar Haddad", "daysAgo": 1, "edits": edits}
+    scenario = support.scenario(history=[old], variables={"millis": {"range": {"min": 1, "max": 1}}})
+    variation = draw(Application.model_validate(application), scenario, None, "cccc")
+    runtime, commits = await repository.create(*server, variation)
+    release = support.Release(rollouts.starting_values(variation, commits))
+    sandbox = SimpleNamespace(kube=server[0], settings=server[1], variation=variation, release=release)
+    unready = AsyncMock(side_effect=[["stockroom", "till"], ["till"], ["till"]])
+
+    await rollouts.change(*server, variation, release, "before")
+    await pull_request.inject(sandbox, variation.scenario.spec.faults[0].pull_request, {})
+    with patch.object(rollouts.namespaces, "unready", unready):
+        for _ in range(2):
+            await rollouts.change(*server, variation, release, "after")
+
+    assert unready.await_count == 3
+    ran = [runtime["source.revision"], commits["stock"], release.current["services"]["stock"]["revision"]]
+    assert len(set(ran)) == 3
+    for commit in ran:
+        archive = reader(runtime)(f"/archive/{commit}.tar.gz")
+        assert file_in(archive, "old.sql") == "SELECT 1"
+        assert "TIMEOUT = 2.0" in file_in(archive, "till.py")
+
+
 async def test_a_token_reads_its_own_repository_and_nothing_more(server):
     mine, theirs = support.variation(suffix="aaaa"), support.variation(suffix="bbbb")
-    own, other = await repository.create(*server, mine), await repository.create(*server, theirs)
+    (own, _), (other, _) = await repository.create(*server, mine), await repository.create(*server, theirs)
     access = await repository.access(*server, mine)
 
     assert reader(own)("").status_code == 200

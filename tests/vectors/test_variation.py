@@ -3,8 +3,8 @@ from tests.vectors.support import APPLICATION, SCENARIO, variation
 
 from sredrill.api.fault import Edit
 from sredrill.errors import UserError
-from sredrill.scenarios import packages
-from sredrill.scenarios.source import edited, harmless_changes, source_files
+from sredrill.scenarios import harmless, packages
+from sredrill.scenarios.source import edited, source_files
 from sredrill.scenarios.variation import draw
 
 ROLES = {"roles": ["checkout", "stock"]}
@@ -114,8 +114,8 @@ def test_lint_and_a_run_see_the_same_source(tmp_path, uploaded):
 def test_harmless_changes_surround_the_fault_and_keep_out_of_its_way():
     shapes = set()
     for seed in range(12):
-        before, after = harmless_changes(variation(seed))
-        assert "types" not in [request.branch for request in before]
+        before, after = harmless.plan(variation(seed)).merges.values()
+        assert "types" not in [request.branch for request in before + after]
         shapes.add((len(before), len(after)))
     assert shapes == {(1, 2), (2, 1)}
 

@@ -38,20 +38,53 @@ class Commit(Data):
     paths: list[str] = []
     """Files and folders that this commit adds. The last commit without `edits` also adds whatever is left."""
     edits: list[Edit] = Field(default=[], max_length=50)
-    """What it changed. The past is worked out backwards from today's files, so `replace` must occur once."""
+    """What it changed. The past is worked out backwards from today's files, so `replace` must occur once.
+    An empty `find` means that `replace` was inserted."""
     days_ago: int = Field(ge=0)
 
 
-class Source(Data):
+class Changes(Data):
+    history: list[Commit] = Field(default=[], max_length=400)
+    harmless_changes: list[PullRequest] = []
+    """Drawn from and merged around every fault, so that the newest commit is not the answer. Some of those
+    with `deploys` are running from the start."""
+
+
+class Setting(Data):
+    roles: list[str] = []
+    """Those for which it is harmless. Default: all."""
+    values: Values
+    """They go under `roleValues`."""
+
+
+class Rollouts(Data):
+    """One harmless change is deployed before the faults, and one after, to roles that a scenario does not
+    mention. A role's workload must have the role's name."""
+
+    role_values: str
+    """The Helm value that holds one role's values, with `{role}` in the role's place."""
+    before: list[str] = []
+    """The roles that may be restarted as the application starts."""
+    after: list[str] = []
+    """The roles that lose nothing by a restart during an incident."""
+    surge: Values = {}
+    """A role's values with which its rollout costs customers nothing."""
+    settings: list[Setting] = Field(default=[], max_length=200)
+    """Harmless Helm changes, for when no merged pull request deploys to a role that may be restarted."""
+    unless: list[str] = Field(default=[], max_length=50)
+    """Nothing is rolled out if a field of the scenario matches one of these, such as `*.kind=LimitRange`."""
+
+
+class Source(Changes):
     path: _Place
     """Where the files are, written as for `chart`. Lint needs a folder."""
     repository: str
     """The repository's name."""
     revision_value: str
     """The Helm value that deploys a commit to one role, with `{role}` in the role's place."""
-    history: list[Commit] = []
-    harmless_changes: list[PullRequest] = []
-    """Drawn from and merged around every fault, so that the newest commit is not the answer."""
+    changes_file: str | None = Field(default=None, max_length=200)
+    """A YAML file in `path` with more `history` and `harmlessChanges`. It is left out of the repository."""
+    rollouts: Rollouts | None = None
 
 
 class Queue(Data):

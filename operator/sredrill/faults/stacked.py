@@ -19,7 +19,8 @@ async def take_off(
     """Call it from the last fault to the first. With `alone`, those that are not transient stay on."""
     fault = faults[index]
     staying = [each for each in faults[index + 1 :] if _in_release(each) and not each.transient]
-    if alone and fault.helm and staying:
+    # In a sandbox, a rollback would also undo the harmless rollout that followed the faults.
+    if alone and fault.helm and (staying or not sandbox.running_release):
         keep: Values = {}
         for each in staying:
             if each.helm:

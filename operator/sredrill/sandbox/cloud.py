@@ -5,7 +5,9 @@ The trail is a ConfigMap in the hidden namespace, so that it outlives the operat
 
 import asyncio
 import json
+import random
 import uuid
+from datetime import timedelta
 from typing import Any
 
 from sredrill.api.base import Values
@@ -16,14 +18,25 @@ from sredrill.infra.waiting import now
 from sredrill.sandbox.account import TARGETS, Account, AwsError
 from sredrill.sandbox.history import login
 from sredrill.sandbox.namespaces import support_namespace_of
-from sredrill.sandbox.repository import When
+from sredrill.scenarios.harmless import When
+from sredrill.scenarios.source import application_changes
 from sredrill.scenarios.variation import Variation, shuffled
 
 _TRAIL = "aws-trail"
 _UNRECORDED = ("SecretString", "SecretBinary", "Body")
 # The same number in every incident, faulty ones included, so that counting them tells nothing.
 _CHANGES = 5
-_TAGS = [{"Key": "cost-centre", "Value": "4410"}]
+# Made as the sandbox starts, but dated over the last weeks.
+_OLD_CHANGES = 6
+_OLD_SECONDS = range(3600, 20 * 86400)
+_TAGS = {
+    "cost-centre": "4410",
+    "data-class": "confidential",
+    "managed-by": "terraform",
+    "review": "quarterly",
+}
+_ENCRYPT = {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}
+_NO_ACLS = {"ObjectOwnership": "BucketOwnerEnforced"}
 _ABORT_UPLOADS = {
     "ID": "abort-stale-uploads",
     "Status": "Enabled",
@@ -31,10 +44,15 @@ _ABORT_UPLOADS = {
     "AbortIncompleteMultipartUpload": {"DaysAfterInitiation": 7},
 }
 _HARMLESS: list[tuple[str, str, Values]] = [
-    ("sqs", "TagQueue", {"Tags": {"cost-centre": "4410"}}),
+    *(("sqs", "TagQueue", {"Tags": {key: value}}) for key, value in _TAGS.items()),
+    *(("secretsmanager", "TagResource", {"Tags": [{"Key": k, "Value": v}]}) for k, v in _TAGS.items()),
     ("sqs", "SetQueueAttributes", {"Attributes": {"MessageRetentionPeriod": "1209600"}}),
     ("sqs", "SetQueueAttributes", {"Attributes": {"SqsManagedSseEnabled": "true"}}),
-    ("secretsmanager", "TagResource", {"Tags": _TAGS}),
+    ("sqs", "SetQueueAttributes", {"Attributes": {"KmsDataKeyReusePeriodSeconds": "600"}}),
+    ("sqs", "SetQueueAttributes", {"Attributes": {"ReceiveMessageWaitTimeSeconds": "0"}}),
+    ("secretsmanager", "UpdateSecret", {"Description": "Rotate by hand until the rotation job is ready"}),
+    ("s3", "PutBucketEncryption", {"ServerSideEncryptionConfiguration": {"Rules": [_ENCRYPT]}}),
+    ("s3", "PutBucketOwnershipControls", {"OwnershipControls": {"Rules": [_NO_ACLS]}}),
     ("secretsmanager", "UpdateSecret", {"Description": "Owned by the platform team"}),
     ("s3", "PutBucketLifecycleConfiguration", {"LifecycleConfiguration": {"Rules": [_ABORT_UPLOADS]}}),
     ("s3", "PutPublicAccessBlock", {"PublicAccessBlockConfiguration": {"BlockPublicAcls": True}}),
@@ -46,13 +64,15 @@ async def trail(kube: Kube, namespace: str) -> dict[str, Values]:
     return {key: json.loads(event) for key, event in found.get("data", {}).items()}
 
 
-async def record(kube: Kube, account: Account, key: str, call: tuple[str, str, Values], actor: str) -> None:
+async def record(
+    kube: Kube, account: Account, key: str, call: tuple[str, str, Values], actor: str, seconds_ago: int = 0
+) -> None:
     """Adds a CloudTrail event. `key` tells whether this change was made already, and is never served."""
     service, operation, parameters = call
     event: dict[str, Any] = {
         "eventVersion": "1.10",
         "eventID": str(uuid.uuid4()),
-        "eventTime": now().isoformat(),
+        "eventTime": (now() - timedelta(seconds=seconds_ago)).isoformat(),
         "eventSource": f"{service}.amazonaws.com",
         "eventName": operation,
         "awsRegion": account.region,
@@ -118,9 +138,12 @@ def _harmless_calls(variation: Variation, when: When) -> dict[str, tuple[str, st
         if name not in deleted and changed.isdisjoint(parameters.get("Attributes", {}))
     }
     wanted = max(2, _CHANGES - len(faults))
-    keys = shuffled(variation.seed, "aws", list(calls))[:wanted]
+    keys = shuffled(variation.seed, "aws", list(calls))[: wanted + _OLD_CHANGES]
+    keys, old = keys[:wanted], {f"old-{key}": calls[key] for key in keys[wanted:]}
     early = int(shuffled(variation.seed, "aws changes", [str(count) for count in range(1, wanted)])[0])
-    return {key: calls[key] for key in (keys[:early] if when == "before" else keys[early:])}
+    if when == "before":
+        return old | {key: calls[key] for key in keys[:early]}
+    return {key: calls[key] for key in keys[early:]}
 
 
 async def change_harmless(kube: Kube, settings: Settings, variation: Variation, when: When) -> None:
@@ -130,9 +153,11 @@ async def change_harmless(kube: Kube, settings: Settings, variation: Variation, 
         return
     account = await Account.open(kube, settings, variation.namespace)
     done = await trail(kube, variation.namespace)
-    source = variation.spec.source
-    actors = {"terraform", *(login(commit.author) for commit in (source.history if source else []))}
+    actors = {"terraform", *(login(commit.author) for commit in application_changes(variation).history)}
     actors |= {fault.aws.actor for fault in variation.scenario.spec.faults if fault.aws}
+    old = [key for key in calls if key.startswith("old-")]
+    seconds = random.Random(variation.seed).sample(_OLD_SECONDS, len(old))
+    ages = dict(zip(old, sorted(seconds, reverse=True), strict=True))
     for key, (service, operation, parameters) in calls.items():
         if key in done:
             continue
@@ -143,7 +168,7 @@ async def change_harmless(kube: Kube, settings: Settings, variation: Variation, 
                 continue  # the fault is a policy that forbids this too
             raise
         actor = shuffled(variation.seed, key, sorted(actors))[0]
-        await record(kube, account, key, (service, operation, sent), actor)
+        await record(kube, account, key, (service, operation, sent), actor, ages.get(key, 0))
 
 
 async def remove(kube: Kube, settings: Settings, namespace: str) -> None:

@@ -9,9 +9,11 @@ import tempfile
 import unicodedata
 from datetime import datetime, timedelta
 
+from sredrill.api.fault import PullRequest
 from sredrill.errors import Unmeasurable
 from sredrill.infra.commands import communicate
-from sredrill.scenarios import past
+from sredrill.scenarios import harmless, past
+from sredrill.scenarios.source import with_edits
 from sredrill.scenarios.variation import Variation
 
 
@@ -30,18 +32,21 @@ def _data(text: str) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)
 
 
-def _stream(variation: Variation, today: datetime) -> bytes:
+def _stream(variation: Variation, released: list[PullRequest], today: datetime) -> bytes:
     """The input of git fast-import."""
     commits, chance = past.commits(variation), random.Random(variation.namespace)
+    for change in released:
+        message, files = f"{change.title}\n\n{change.body}", with_edits(commits[-1].files, change.edits)
+        commits.append(past.PastCommit(message, change.author, 0, files))
     midnight = today.replace(hour=0, minute=0, second=0, microsecond=0)
     times = sorted(
         min(
             midnight - timedelta(days=commit.days_ago, seconds=-chance.randint(9 * 3600, 18 * 3600)),
-            today - timedelta(seconds=chance.randint(3600, 7200)),
+            today - timedelta(seconds=chance.randint(3600, 6 * 3600)),
         )
         for commit in commits
     )
-    stream, files = [], dict[str, str]()
+    stream, files = [], {}
     for commit, time in zip(commits, times, strict=True):
         name = re.sub(r"[<>\n]", "", commit.author)
         header = f"commit refs/heads/main\ncommitter {name} <{email(name)}> {time.timestamp():.0f} +0000\n"
@@ -66,8 +71,9 @@ async def _git(folder: str, environment: dict[str, str], *arguments: str, given:
 
 async def push(
     variation: Variation, today: datetime, url: str, account: tuple[str, str], *, send: bool
-) -> str:
-    """Returns the newest commit, which is the same whenever `today` is."""
+) -> tuple[str, dict[str, str]]:
+    """Returns the commit that the roles start on, and by role any later one. The same whenever `today` is."""
+    released = (await asyncio.to_thread(harmless.plan, variation)).released
     environment = {
         "PATH": os.environ["PATH"],
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -79,8 +85,11 @@ async def push(
     }
     with tempfile.TemporaryDirectory() as folder:
         await _git(folder, environment, "init", "--quiet", "--bare", "--template=")
-        stream = await asyncio.to_thread(_stream, variation, today)
+        stream = await asyncio.to_thread(_stream, variation, released, today)
         await _git(folder, environment, "fast-import", "--quiet", given=stream)
         if send:
             await _git(folder, environment, "push", "--quiet", url, "refs/heads/main")
-        return await _git(folder, environment, "rev-parse", "refs/heads/main")
+        newest = await _git(folder, environment, "rev-list", f"-{len(released) + 1}", "refs/heads/main")
+    base, *later = reversed(newest.split())
+    deployed = zip(released, later, strict=True)
+    return base, {role: commit for change, commit in deployed for role in change.deploys}

@@ -4,7 +4,6 @@ Each repository has an owner of its own, so the owner's read-only token sees no 
 remembered between calls: Gitea is asked what exists.
 """
 
-import asyncio
 import base64
 import hashlib
 import secrets
@@ -22,14 +21,15 @@ from sredrill.api.fault import PullRequest
 from sredrill.errors import Unmeasurable
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
-from sredrill.infra.waiting import until
+from sredrill.infra.waiting import all_or_first_error, until
 from sredrill.sandbox import history
 from sredrill.sandbox.history import email, login
-from sredrill.scenarios.source import edited, harmless_changes
+from sredrill.scenarios.source import application_changes, edited
 from sredrill.scenarios.variation import Variation, shuffled
 
-When = Literal["before", "after"]
 Scope = Literal["read", "write"]
+Start = tuple[dict[str, str], dict[str, str]]
+"""The `source.*` runtime names, and the commit of each role that starts on a later one."""
 
 _ADMIN = "gitadmin"
 _PASSWORD = SecretKey(name="credentials", key="git")
@@ -89,9 +89,9 @@ class Repository:
     def __init__(self, gitea: _Gitea, settings: Settings, variation: Variation) -> None:
         if variation.spec.source is None:
             raise Unmeasurable("NoSource", "The application has no `source`, so it takes no pull requests")
-        self._gitea, self._variation, self._source = gitea, variation, variation.spec.source
+        self._gitea, self._variation = gitea, variation
         self._url = settings.git_url.rstrip("/")
-        self._owner, self._name = _owner(variation.namespace), self._source.repository
+        self._owner, self._name = _owner(variation.namespace), variation.spec.source.repository
         self._path = f"/repos/{self._owner}/{self._name}"
 
     @classmethod
@@ -100,7 +100,7 @@ class Repository:
         async with _gitea(kube, settings) as gitea:
             yield cls(gitea, settings, variation)
 
-    async def create(self) -> dict[str, str]:
+    async def create(self) -> Start:
         async def exists() -> Any:
             await self._gitea.add_user(self._owner, "Engineering", "private")
             if found := await self._gitea.get(self._path):
@@ -112,7 +112,7 @@ class Repository:
             return not (await self._gitea.call("GET", self._path)).json()["empty"]
 
         found = await until("the git server to make the repository", exists, seconds=_SECONDS)
-        revision = await history.push(
+        revision, by_role = await history.push(
             self._variation,
             datetime.fromisoformat(found["created_at"]),
             f"{self._url}/{self._owner}/{self._name}.git",
@@ -120,12 +120,13 @@ class Repository:
             send=found["empty"],
         )
         await until("the git server to take in the history", has_commits, seconds=_SECONDS, every=0.1)
-        await self.prepare_archive(revision)
-        return {
+        await all_or_first_error([self.prepare_archive(each) for each in {revision, *by_role.values()}])
+        runtime = {
             "source.url": f"{self._url}/api/v1{self._path}/archive",
             "source.revision": revision,
             "source.token": (await self.access()).token,
         }
+        return runtime, by_role
 
     async def access(self, scope: Scope = "read") -> grant.Repository:
         wanted = {"name": f"{scope}-{secrets.token_hex(6)}", "scopes": [f"{scope}:repository"]}
@@ -168,7 +169,7 @@ class Repository:
         await self._gitea.call("POST", f"{self._path}/contents", commit, by=request.author)
 
     def _reviewer(self, request: PullRequest) -> str:
-        people = {each.author for each in self._source.history} - {request.author}
+        people = {each.author for each in application_changes(self._variation).history} - {request.author}
         return shuffled(self._variation.seed, request.branch, sorted(people) or [request.author])[0]
 
     async def merge(self, request: PullRequest) -> str:
@@ -203,10 +204,9 @@ class Repository:
         return await until(f"pull request {number} to merge", merged, seconds=_SECONDS, every=0.25)
 
 
-async def create(kube: Kube, settings: Settings, variation: Variation) -> dict[str, str]:
-    """Returns the `source.*` runtime names, or none for an application without source."""
+async def create(kube: Kube, settings: Settings, variation: Variation) -> Start:
     if variation.spec.source is None:
-        return {}
+        return {}, {}
     async with Repository.open(kube, settings, variation) as repository:
         return await repository.create()
 
@@ -218,14 +218,6 @@ async def access(
         return None
     async with Repository.open(kube, settings, variation) as repository:
         return await repository.access(scope)
-
-
-async def merge_harmless(kube: Kube, settings: Settings, variation: Variation, when: When) -> None:
-    """Call it around the faults of every incident, so that a recent merge gives nothing away."""
-    before, after = await asyncio.to_thread(harmless_changes, variation)
-    for request in before if when == "before" else after:
-        async with Repository.open(kube, settings, variation) as repository:
-            await repository.merge(request)
 
 
 async def remove(kube: Kube, settings: Settings, namespace: str) -> None:

@@ -15,7 +15,7 @@ from sredrill.infra.helm import Release, merged
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import all_or_first_error
-from sredrill.sandbox import archive, channels, cloud, load, namespaces, own_aws, repository
+from sredrill.sandbox import archive, channels, cloud, load, namespaces, own_aws, repository, rollouts
 from sredrill.sandbox.grafana import Grafana
 from sredrill.sandbox.isolation import Isolation
 from sredrill.sandbox.telemetry import Telemetry
@@ -127,11 +127,12 @@ class Sandbox:
 
     async def _install_application(self) -> None:
         where = self.kube, self.settings, self.variation
-        runtime = await repository.create(*where)
+        runtime, commits = await repository.create(*where)
         if self.isolated and self.application.aws:
             await own_aws.answering(self.http, self.support_namespace)
         runtime |= await cloud.create(*where)
         values = self.variation.application(runtime).values
+        values = merged(values, rollouts.starting_values(self.variation, commits))
         await self.release.install(merged(values, self.variation.scenario.spec.values))
         await self._start_archive()
         await self.make_harmless_changes("before")
@@ -146,7 +147,7 @@ class Sandbox:
         """In every incident, so that a recent change gives nothing away."""
         where = self.kube, self.settings, self.variation
         await all_or_first_error(
-            [cloud.change_harmless(*where, when), repository.merge_harmless(*where, when)]
+            [cloud.change_harmless(*where, when), rollouts.change(*where, self.release, when)]
         )
 
     async def backends(self, since: datetime, writable: bool = False) -> Backends:

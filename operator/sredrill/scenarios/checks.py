@@ -22,7 +22,7 @@ from sredrill.scenarios.answers import unread
 from sredrill.scenarios.aws_operations import OPERATIONS, objection
 from sredrill.scenarios.findings import Findings, Location, giveaways
 from sredrill.scenarios.questions import alert_repeated, can_pass_without_findings, complaints, try_answers
-from sredrill.scenarios.source import Files, application_files, with_edit
+from sredrill.scenarios.source import Files, application_changes, application_files, with_edit
 from sredrill.scenarios.unsandboxed import question_problems
 from sredrill.scenarios.variation import Variation
 from sredrill_judges.panel import judge_by_code
@@ -128,7 +128,8 @@ def _history(variation: Variation, files: Files) -> Findings:
     if not source:
         yield ("history",), "The application has no `source`, so it has no history."
         return
-    adders, people = past.added_by(variation, files), sorted({each.author for each in source.history})
+    adders = past.added_by(past.own_commits(variation), files)
+    people = sorted({each.author for each in application_changes(variation).history})
     first = max(adders.values(), key=lambda each: each.days_ago)
     for index, change in sorted(enumerate(changes), key=lambda each: -each[1].days_ago):
         at = ("history", index)

@@ -14,7 +14,7 @@ from sredrill.scenarios import chart, checks, collisions, compose, files, past, 
 from sredrill.scenarios.checks import Gateway
 from sredrill.scenarios.files import Document, Problem
 from sredrill.scenarios.findings import Findings, Location, RenderError
-from sredrill.scenarios.source import application_files
+from sredrill.scenarios.source import Files, application_changes, application_files
 from sredrill.scenarios.variation import Variation, draw
 
 _LABELS = {DIFFICULTY: ("easy", "medium", "hard"), MODE: ("diagnose", "repair")}
@@ -42,6 +42,26 @@ def _helm_values(application: Application, variation: Variation) -> Findings:
         yield from (((*at, key), unknown("Helm value", key, known)) for key in keys if key not in known)
 
 
+def _changes(variation: Variation, files: Files) -> Findings:
+    if not (source := variation.spec.source):
+        return
+    changes, in_file = application_changes(variation), ("source", "changesFile")
+    for index, request in enumerate(changes.harmless_changes):
+        at = ("source", "harmlessChanges", index)
+        for here, problem in checks.pull_request(variation, request, dict(files), at):
+            is_here = index < len(source.harmless_changes)
+            yield (here, problem) if is_here else (in_file, f"{request.title!r}: {problem}")
+    for commit, problem in past.misfits(variation):
+        if commit in source.history:
+            yield ("source", "history", source.history.index(commit), "edits"), problem
+        else:
+            yield in_file, f"{commit.message.splitlines()[0]!r}: {problem}"
+    if rules := source.rollouts:
+        for role in {*rules.before, *rules.after, *(role for each in rules.settings for role in each.roles)}:
+            if role not in variation.spec.roles:
+                yield ("source", "rollouts"), unknown("role", role, variation.spec.roles)
+
+
 def _application(application: Application, scenario: Scenario, seed: int | None) -> Findings:
     try:
         variation = draw(application, scenario, seed, _SUFFIX)
@@ -49,17 +69,14 @@ def _application(application: Application, scenario: Scenario, seed: int | None)
         return  # reported with the scenario
     try:
         spec, source = variation.application({}), application_files(variation)
+        application_changes(variation)
     except RenderError as error:
         yield error.finding
         return
     except UserError as error:
         yield ("source", "path"), str(error)
         return
-    for index, request in enumerate(spec.source.harmless_changes if spec.source else []):
-        yield from checks.pull_request(variation, request, dict(source), ("source", "harmlessChanges", index))
-    for commit, _, problem in past.steps_back(variation) if spec.source else ():
-        if problem and spec.source:
-            yield ("source", "history", spec.source.history.index(commit), "edits"), problem
+    yield from _changes(variation, source)
     for names in spec.aws.names().values() if spec.aws else ():
         for name in names:
             if not name.startswith(variation.namespace):

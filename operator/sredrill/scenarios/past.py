@@ -1,12 +1,18 @@
 """The commits that lead to an incident's source, worked out backwards from the application's files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sredrill.api.application import Commit
 from sredrill.api.fault import Edit, PastChange
 from sredrill.errors import UserError
-from sredrill.scenarios.source import Files, application_files, scenario_history, with_edits
+from sredrill.scenarios.source import (
+    Files,
+    application_changes,
+    application_files,
+    scenario_history,
+    with_edits,
+)
 from sredrill.scenarios.variation import Variation
 
 
@@ -19,19 +25,17 @@ class PastCommit:
     """The whole tree."""
 
 
-def _own_commits(variation: Variation) -> list[Commit]:
+def own_commits(variation: Variation) -> list[Commit]:
     """Oldest first."""
-    source = variation.spec.source
-    commits = sorted(source.history if source else [], key=lambda each: -each.days_ago)
+    commits = sorted(application_changes(variation).history, key=lambda each: -each.days_ago)
     if all(commit.edits for commit in commits):
         days = max((each.days_ago for each in (*commits, *scenario_history(variation))), default=0) + 30
         commits.insert(0, Commit(message="Import the services", author="Sam Okafor", days_ago=days))
     return commits
 
 
-def added_by(variation: Variation, files: Files) -> dict[str, Commit]:
+def added_by(commits: Sequence[Commit], files: Files) -> dict[str, Commit]:
     """The commit that adds each of the application's files."""
-    commits = _own_commits(variation)
     found = dict.fromkeys(files, next(each for each in reversed(commits) if not each.edits))
     for commit in reversed(commits):
         if folders := tuple(path.rstrip("/") + "/" for path in commit.paths):
@@ -52,18 +56,16 @@ def undone(files: Files, edits: Sequence[Edit]) -> Files:
     return files
 
 
-def steps_back(variation: Variation) -> list[tuple[Commit, Files, str]]:
-    """The application's commits, newest first, each with its tree and what is wrong with it, if anything."""
-    files, steps = application_files(variation), []
-    adders = added_by(variation, files)
-    for commit in reversed(_own_commits(variation)):
+def misfits(variation: Variation) -> Iterator[tuple[Commit, str]]:
+    """The application's commits that no longer lead to its files. An incident does without them."""
+    files, own = application_files(variation), own_commits(variation)
+    adders = added_by(own, files)
+    for commit in reversed(own):
         try:
-            earlier, problem = undone(files, commit.edits), ""
+            files = undone(files, commit.edits)
         except UserError as error:
-            earlier, problem = files, str(error)
-        steps.append((commit, files, problem))
-        files = {path: text for path, text in earlier.items() if adders[path] is not commit}
-    return steps
+            yield commit, str(error)
+        files = {path: text for path, text in files.items() if adders[path] is not commit}
 
 
 def _with(files: Files, changes: Sequence[PastChange]) -> Files:
@@ -77,8 +79,9 @@ def commits(variation: Variation) -> list[PastCommit]:
     an older change of the scenario's would not apply, is taken to have been there from the start.
     """
     files, changes = application_files(variation), scenario_history(variation)
-    adders, found = added_by(variation, files), []
-    for commit in reversed(_own_commits(variation)):
+    own = own_commits(variation)
+    adders, found = added_by(own, files), []
+    for commit in reversed(own):
         while changes and changes[-1].days_ago <= commit.days_ago:
             last = changes[-1]
             message = f"{last.title}\n\n{last.body}"

@@ -3,15 +3,16 @@
 from collections.abc import Iterable
 from functools import lru_cache, reduce
 
-from sredrill.api.fault import Edit, PastChange, PullRequest
+import yaml
+from pydantic import ValidationError
+
+from sredrill.api.application import Changes
+from sredrill.api.fault import Edit, PastChange
 from sredrill.errors import UserError, unknown
 from sredrill.scenarios import packages
-from sredrill.scenarios.variation import Variation, shuffled
+from sredrill.scenarios.variation import Variation
 
 Files = dict[str, str]
-
-# The same number in every incident, faulty ones included, so that counting them tells nothing.
-_MERGES = 4
 
 
 def _text(content: bytes) -> str:
@@ -37,7 +38,28 @@ def application_files(variation: Variation) -> Files:
     return {
         variation.rename(path): text if _is_binary(text) else variation.rename(text)
         for path, text in (_read(source.path) if source else {}).items()
+        if source and path != source.changes_file
     }
+
+
+@lru_cache(maxsize=8)
+def _changes_in(place: str, name: str) -> Changes:
+    if name not in _read(place):
+        raise UserError(unknown("file", name, _read(place)))
+    try:
+        return Changes.model_validate(yaml.load(_read(place)[name], yaml.CSafeLoader))
+    except (yaml.YAMLError, ValidationError) as error:
+        raise UserError(f"{name} must hold `history` and `harmlessChanges`: {str(error)[:500]}") from None
+
+
+def application_changes(variation: Variation) -> Changes:
+    """Those in the Application, and then those in its `changesFile`."""
+    source = variation.spec.source
+    if not source or not source.changes_file:
+        return source or Changes()
+    more = variation.rendered(_changes_in(source.path, source.changes_file))
+    harmless = source.harmless_changes + more.harmless_changes
+    return more.model_copy(update={"history": source.history + more.history, "harmless_changes": harmless})
 
 
 def scenario_history(variation: Variation) -> list[PastChange]:
@@ -73,31 +95,3 @@ def with_edit(files: Files, edit: Edit) -> Files:
 
 def with_edits(files: Files, edits: Iterable[Edit]) -> Files:
     return reduce(with_edit, edits, files)
-
-
-def _apply_in_turn(files: Files, requests: list[PullRequest]) -> bool:
-    try:
-        for request in requests:
-            for edit in request.edits:
-                files = with_edit(files, edit)
-    except UserError:
-        return False
-    return len({request.branch for request in requests}) == len(requests)
-
-
-def harmless_changes(variation: Variation) -> tuple[list[PullRequest], list[PullRequest]]:
-    """Those to merge before the faults, and those to merge after. None gets in a fault's way."""
-    source = variation.spec.source
-    pool = {each.branch: each for each in source.harmless_changes} if source else {}
-    faulty = [fault.pull_request for fault in variation.scenario.spec.faults if fault.pull_request]
-    wanted = max(2, _MERGES - len(faulty))
-    early = int(shuffled(variation.seed, "merges", [str(count) for count in range(1, wanted)])[0])
-    files = source_files(variation)
-    chosen: list[PullRequest] = []
-    for branch in shuffled(variation.seed, "harmless", list(pool)):
-        trial = [*chosen, pool[branch]]
-        if len(trial) <= wanted and _apply_in_turn(files, trial[:early] + faulty + trial[early:]):
-            chosen = trial
-    if 1 < len(chosen) <= early and _apply_in_turn(files, chosen[:-1] + faulty + chosen[-1:]):
-        early = len(chosen) - 1
-    return chosen[:early], chosen[early:]

@@ -199,6 +199,10 @@ class Variation:
             values = merged(values, options[_index(self.seed, f"background.{name}", len(options))])
         return spec.model_copy(update={"roles": self.spec.roles, "values": values})
 
+    def rendered(self, part: _Model) -> _Model:
+        """For a part of the application that is kept in a file of its own."""
+        return self._renderer.spec(part)
+
     def rename(self, text: str) -> str:
         """Disguises whole tokens and keeps their case: `ledger_url`, `LEDGER-1`, `LedgerClient`."""
         return self._renderer.rename(text)
