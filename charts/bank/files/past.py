@@ -25,6 +25,16 @@ FROM (
     FROM customers WHERE id > 1040
 ) AS opening
 """
+# Or a story's tickets would stand out by having the highest numbers.
+_RENUMBER_TICKETS = """
+CREATE TEMP TABLE renumbered ON COMMIT DROP AS
+SELECT id AS was, 73000 + row_number() OVER (ORDER BY opened_at) AS id, opened_at, customer, text, resolution
+FROM tickets;
+TRUNCATE tickets;
+INSERT INTO tickets SELECT id, opened_at, customer, text, resolution FROM renumbered;
+UPDATE moves SET key = 'support:' || id, description = replace(description, was::text, id::text)
+FROM renumbered WHERE key = 'support:' || was
+"""
 _RECORDS = """
 CREATE TEMP TABLE published ON COMMIT DROP AS
 SELECT row_number() OVER (ORDER BY records.at) AS id, to_char(at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') AS at,
@@ -161,6 +171,7 @@ async def write_past(
         await connection.execute(script("past"))
         for story in stories:
             await connection.execute(story.get("past") or "SELECT")
+        await connection.execute(_RENUMBER_TICKETS)
         await _book(connection)
         await connection.execute(_RECORDS)
         for story in stories:
