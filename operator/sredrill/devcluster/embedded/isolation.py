@@ -68,7 +68,8 @@ def _connect() -> None:
         # A bridge without an address of its own takes a pod's, and changes it when that pod goes.
         "link add br0 address 02:00:0a:f4:00:01 type bridge",
         f"address add {NODE_IP}/24 dev br0",
-        "link set br0 up promisc on",
+        # Not promiscuous, or each packet to a Service arrives twice, and healthy pods show retransmits.
+        "link set br0 up",
         f"route add {SERVICES} dev br0",
     ]
     run("ip", "-batch", "-", stdin="\n".join(commands) + "\n")
