@@ -151,6 +151,7 @@ spec:
       description: The settlement records of ${cardnet.name}, the card network. The runbook on it explains the columns.
     changes: true
     gonePodLogs: true
+    traces: {endpointValue: tracing.endpoint}
 
   load: {service: customers, port: 8080}
 
@@ -338,6 +339,7 @@ spec:
           - common/config.py
           - common/log.py
           - common/errors.py
+          - common/tracing.py
           - common/dependency.py
           - common/chores.py
           - common/service.py

@@ -21,6 +21,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TELEMETRY = Capacity(30, 64 * 2**20, 2)
 _GRAFANA = Capacity(50, 128 * 2**20, 1)
 _ARCHIVE = Capacity(15, 48 * 2**20, 1)
+_JAEGER = Capacity(15, 128 * 2**20, 1)
 _AGENT = Capacity(10, 128 * 2**20, 1)
 _TURN_SECONDS = 30
 _REMEMBERED = 256
@@ -44,6 +45,7 @@ async def _needs(context: IncidentContext) -> Capacity:
     needs = agents + _ARCHIVE * (channels.changes or channels.gone_pod_logs)
     if sandbox.application.running:
         return needs
+    needs += _JAEGER * context.live.scenario.traces
     return await _chart_needs(context) + needs + _TELEMETRY + _GRAFANA * bool(sandbox.settings.grafana_image)
 
 

@@ -16,12 +16,12 @@ from sredrill.gateway.channels.kubernetes.rules import containers_of, leads_out
 from sredrill.infra.kube import Kube, Object, find_all, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import until
-from sredrill.sandbox import archive, capacity, namespaces, own_aws, peers, repository
+from sredrill.sandbox import archive, capacity, jaeger, namespaces, own_aws, peers, repository
 from sredrill.scenarios.variation import Variation
 
 EDITOR = "editor"
 _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob")
-_TELEMETRY = ["prometheus", "alertmanager", "grafana", archive.NAME]
+_TELEMETRY = ["prometheus", "alertmanager", "grafana", jaeger.NAME, archive.NAME]
 _DEFAULT_LIMIT = "256Mi"
 _MIB = 2**20
 
@@ -148,6 +148,8 @@ class Isolation:
         if spec.aws:
             aws = peers.pods(self._support_namespace, own_aws.LABELS)
             rules.append({"to": [aws], "ports": [{"port": own_aws.PORT}]})
+        if self.variation.scenario.spec.traces:
+            rules.append(jaeger.egress(self._support_namespace))
         return rules
 
     async def _external_names(self) -> list[str]:

@@ -15,7 +15,7 @@ from sredrill.infra.helm import Release, merged
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import all_or_first_error
-from sredrill.sandbox import archive, channels, cloud, load, namespaces, own_aws, repository, rollouts
+from sredrill.sandbox import archive, channels, cloud, jaeger, load, namespaces, own_aws, repository, rollouts
 from sredrill.sandbox.grafana import Grafana
 from sredrill.sandbox.isolation import Isolation
 from sredrill.sandbox.telemetry import Telemetry
@@ -113,6 +113,7 @@ class Sandbox:
             "scrape": [each.plain() for each in self.application.scrape],
             "probe": f"{probe.service}:{probe.metrics_port}" if probe and probe.metrics_port else "",
             "metricHistory": bool(self.application.metric_history),
+            "traces": self.variation.scenario.spec.traces,
             "exporter": self.settings.exporter_address,
             "grafana": await self._grafana.prepare(),
             "alertRules": [
@@ -124,6 +125,7 @@ class Sandbox:
         await Release(self.kube, "telemetry", self.support_namespace, asset("charts/telemetry")).install(
             values
         )
+        await jaeger.answering(self.http, self.variation)
 
     async def _install_application(self) -> None:
         where = self.kube, self.settings, self.variation
@@ -133,6 +135,7 @@ class Sandbox:
         runtime |= await cloud.create(*where)
         values = self.variation.application(runtime).values
         values = merged(values, rollouts.starting_values(self.variation, commits))
+        values = merged(values, await jaeger.application_values(self.kube, self.variation))
         await self.release.install(merged(values, self.variation.scenario.spec.values))
         await self._start_archive()
         await self.make_harmless_changes("before")
@@ -159,6 +162,7 @@ class Sandbox:
             prometheus=self.telemetry.prometheus,
             alertmanager=self.telemetry.alertmanager,
             loki=self.settings.loki_url,
+            jaeger=jaeger.query_url(self.variation),
             repository=await repository.access(*where),
             aws=await cloud.access(*where),
             sql=self._sql(),

@@ -255,6 +255,11 @@ def _shown(spec: ScenarioSpec) -> Findings:
     yield from ((at, text) for at, text in _texts(plain.get("question"), ("question",)) if at[-1] == "text")
 
 
+def _traces(variation: Variation) -> Findings:
+    if variation.scenario.spec.traces and not variation.spec.channels.traces:
+        yield ("traces",), "The application exports no traces. Give it `channels.traces`, or remove this."
+
+
 def _secrecy(spec: ScenarioSpec, gateway: Gateway) -> Findings:
     shown = list(_shown(spec))
     yield from giveaways(shown, spec.canary, gateway.harness_words)
@@ -318,6 +323,7 @@ def check_question(scenario: Scenario, gateway: Gateway, dimensions: Sequence[st
 def check(variation: Variation, gateway: Gateway, dimensions: Sequence[str]) -> Findings:
     yield from _alerts(variation)
     yield from _faults(variation)
+    yield from _traces(variation)
     yield from _evidence(variation.scenario.spec, gateway)
     yield from _disguises(variation)
     yield from _secrecy(variation.scenario.spec, gateway)
