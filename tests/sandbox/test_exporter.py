@@ -1,6 +1,10 @@
+import asyncio
+
+import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from sredrill.exporter import containers
 from sredrill.exporter.containers import by_namespace
 from sredrill.exporter.counters import freshened
 from sredrill.exporter.node import Node
@@ -102,3 +106,22 @@ def test_the_kernels_counters_replace_cadvisors_late_ones(tmp_path, files):
 
 def test_a_node_without_a_reader_keeps_cadvisors_samples():
     assert freshened(LATE, [KILLED], {}) == LATE
+
+
+async def test_a_slow_kubelet_holds_up_no_scrape_and_its_answer_serves_the_next(tmp_path, monkeypatch):
+    line, answers, asked = 'container_memory_rss{id="1",namespace="shop",pod="web"} 5\n', asyncio.Event(), []
+
+    async def kubelet(request):
+        asked.append(request)
+        await answers.wait()
+        return httpx.Response(200, text=line)
+
+    (tmp_path / "token").write_text("token")
+    monkeypatch.setattr(containers, "_TOKEN", tmp_path / "token")
+    kubelets = containers.Kubelets()
+    kubelets._http = httpx.AsyncClient(transport=httpx.MockTransport(kubelet))
+    with monkeypatch.context() as impatient:
+        impatient.setattr(containers, "_WAIT_SECONDS", 0)
+        assert await kubelets.metrics("node.test", "shop") == ""
+    answers.set()
+    assert (await kubelets.metrics("node.test", "shop"), len(asked)) == (line, 1)

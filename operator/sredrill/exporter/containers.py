@@ -1,6 +1,7 @@
 """Containers' CPU, memory and network use, from each kubelet's cAdvisor."""
 
 import asyncio
+import logging
 import re
 import time
 from collections import defaultdict
@@ -8,11 +9,14 @@ from pathlib import Path
 
 import httpx
 
+logger = logging.getLogger(__name__)
+
 _TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
 _KEPT = ("container_cpu_", "container_memory_", "container_network_", "container_oom_", "container_spec_")
 _NAMESPACE = re.compile(r',namespace="([^"]+)",')
 # cAdvisor is costly, and refreshes no faster than this. All sandboxes share one read.
 _FRESH_SECONDS = 10
+_WAIT_SECONDS = 2
 _KEPT_ALIVE = httpx.Limits(keepalive_expiry=3 * _FRESH_SECONDS)  # Or each read begins with a TLS handshake.
 
 
@@ -28,17 +32,23 @@ class Kubelets:
     def __init__(self) -> None:
         # Kubelets serve self-signed certificates unless a cluster is set up otherwise.
         self._http = httpx.AsyncClient(verify=False, timeout=10, limits=_KEPT_ALIVE)
-        self._lock = asyncio.Lock()
-        self._latest: dict[str, tuple[float, dict[str, str]]] = {}
+        self._reads: dict[str, tuple[float, asyncio.Task[None]]] = {}
+        self._latest: dict[str, dict[str, str]] = {}
 
     async def metrics(self, address: str, namespace: str) -> str:
-        async with self._lock:
-            read_at, texts = self._latest.get(address, (-_FRESH_SECONDS, {}))
-            if time.monotonic() - read_at >= _FRESH_SECONDS:
-                url = httpx.URL(scheme="https", host=address, port=10250, path="/metrics/cadvisor")
-                response = await self._http.get(
-                    url, headers={"Authorization": f"Bearer {_TOKEN.read_text()}"}
-                )
-                texts = by_namespace(response.raise_for_status().text)
-                self._latest[address] = time.monotonic(), texts
-            return texts.get(namespace, "")
+        """The last that were read, if the kubelet is slow: a scrape that times out loses all else too."""
+        began, read = self._reads.get(address, (0, None))
+        if read is None or (read.done() and time.monotonic() - began >= _FRESH_SECONDS):
+            read = asyncio.create_task(self._read(address))
+            self._reads[address] = time.monotonic(), read
+        await asyncio.wait([read], timeout=_WAIT_SECONDS)
+        return self._latest.get(address, {}).get(namespace, "")
+
+    async def _read(self, address: str) -> None:
+        url = httpx.URL(scheme="https", host=address, port=10250, path="/metrics/cadvisor")
+        try:
+            response = await self._http.get(url, headers={"Authorization": f"Bearer {_TOKEN.read_text()}"})
+            self._latest[address] = by_namespace(response.raise_for_status().text)
+        except httpx.HTTPError as error:
+            logger.warning("No container metrics from node %s: %r", address, error)
+            self._latest.pop(address, None)

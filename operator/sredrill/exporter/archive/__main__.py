@@ -57,7 +57,7 @@ async def _main(namespace: str, since: str, *kept: str) -> None:
         logs.observe(None, pod)
     _BEGUN.touch()
     async with asyncio.TaskGroup() as group, serving(app(logs, changes), bound("0.0.0.0", 8080)):
-        tasks = [group.create_task(each.run()) for each in (logs, *watches)]
+        tasks = [group.create_task(logs.run()), *(group.create_task(each.run()) for each in watches)]
         await until_terminated()
         for task in tasks:
             task.cancel()
