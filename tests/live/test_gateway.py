@@ -84,7 +84,18 @@ SCENARIO = {
     ],
     "context": {"call": "Priya: could it be DNS?", "notes": "In March a certificate expired."},
 }
-CHANNELS = ["kubernetes", "metrics", "logs", "alerts", "source", "aws", "runbooks", "call", "notes"]
+CHANNELS = [
+    "kubernetes",
+    "metrics",
+    "logs",
+    "alerts",
+    "source",
+    "aws",
+    "runbooks",
+    "call",
+    "notes",
+    "changes",
+]
 
 
 def patiently(send):
@@ -235,7 +246,13 @@ def test_a_crawl_of_everything_that_the_token_reaches_finds_no_trace(incident):
         assert get(f"{url}/prometheus/api/v1/label/{label}/values").is_success
     for path in ("alerts", "alerts/groups", "silences", "receivers", "status"):
         assert get(f"{url}/alertmanager/api/v2/{path}").is_success
-    for folder, pattern in (("documents", ".+"), ("source/files", ".+"), ("source/pulls", r"^#(\d+)")):
+    for folder, pattern in (
+        ("changes", r"^\w+"),
+        ("logs/gone", r"^\S+"),
+        ("documents", ".+"),
+        ("source/files", ".+"),
+        ("source/pulls", r"^#(\d+)"),
+    ):
         for name in re.findall(pattern, get(f"{url}/{folder}").text, re.MULTILINE):
             assert get(f"{url}/{folder}/{name}").is_success
 
@@ -319,6 +336,9 @@ async def test_the_official_mcp_client_can_use_every_tool(incident):
         ("get_resources", {"kind": "namespaces", "output": "yaml"}, "phase: Active"),
         ("get_events", {}, "ScalingReplicaSet"),
         ("get_logs", {"contains": "error"}, "==> "),
+        ("get_logs", {"tail": 1}, r"\(gone since 20"),
+        ("list_changes", {"kind": "deploy"}, r"deploy-pipeline updated Deployment/.*env\[RISK_MODEL\]"),
+        ("query_metrics", {"query": "sum(container_network_tcp_sent_segments_total) > 0"}, r"^\{\} \d"),
         ("list_commits", {"path": "common/rounding.py"}, TITLE),
         ("show_commit", {"sha": "main"}, "diff --git"),
         ("list_pull_requests", {}, f"merged .* Priya Nair  {TITLE}"),
@@ -335,6 +355,7 @@ async def test_the_official_mcp_client_can_use_every_tool(incident):
         tools = (await session.list_tools()).tools
         assert {tool.name for tool in tools} == {call[0] for call in calls} | {
             "read_document",
+            "show_change",
             "submit_answer",
         }
         assert not GIVEAWAYS.findall(str(tools))
@@ -342,6 +363,8 @@ async def test_the_official_mcp_client_can_use_every_tool(incident):
             text = (await session.call_tool(name, arguments)).content[0].text
             assert re.search(expected, text) and not GIVEAWAYS.findall(text), (name, text)
         assert not (await session.call_tool("read_document", {"name": text.split()[0]})).is_error
+        newest = (await session.call_tool("list_changes", {})).content[0].text.split()[0]
+        assert "\n@@ " in (await session.call_tool("show_change", {"id": newest})).content[0].text
 
 
 def test_the_transient_fault_came_off_alone(incident):

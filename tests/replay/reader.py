@@ -114,6 +114,10 @@ tool("list_documents")
 shown["clone"] = run("git", "clone", "-q", URL.replace("//", f"//git:{TOKEN}@") + "/source.git", "clone")
 shown["git log"] = run("git", "-C", "clone", "log", "--all", "--format=%H %T %s")
 
+shown["first change"] = tools.call(
+    "show_change", {"id": tools.call("list_changes", {})[0].splitlines()[-1].split()[0]}
+)[0]
+
 tool("aws_recent_changes")
 for service, operation, parameters in (
     ("sqs", "ListQueues", {}),
