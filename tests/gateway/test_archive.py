@@ -226,7 +226,7 @@ async def test_a_variant_or_an_application_can_do_without(tmp_path, world):
     assert "list_changes" not in tools.offered(absent.session) + tools.offered(closed.session)
 
 
-async def test_an_archive_that_lost_its_past_is_our_failure(tmp_path):
+async def test_an_archive_that_is_down_is_our_failure(tmp_path):
     gateway = Gateway(tmp_path, lambda request: httpx.Response(503), **BOTH)
     await gateway.tool("list_changes")
     assert gateway.reads[0].hindrance == "BackendDown"

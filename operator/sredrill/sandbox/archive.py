@@ -36,19 +36,15 @@ async def start(
     kept = ["logs"] * channels.gone_pod_logs + ["changes"] * channels.changes
     if not kept:
         return
-    if not (home := await kube.get("Namespace", support_namespace)):
-        raise Unmeasurable("SandboxLost", f"Namespace {support_namespace} was deleted")
-    # Not the present time: this may be repeated, and other arguments would replace the pod.
-    pod = _pod(settings, [namespace, home["metadata"]["creationTimestamp"], *kept])
-    specs = {
-        "Service": {"selector": _LABELS, "ports": [{"port": _PORT}]},
-        "Deployment": {
-            "selector": {"matchLabels": _LABELS},
-            "template": {"metadata": {"labels": _LABELS}, "spec": pod},
-        },
-    }
-    for kind, spec in specs.items():
-        await kube.apply(new_object(kind, NAME, support_namespace, spec=spec))
+    service = {"selector": _LABELS, "ports": [{"port": _PORT}]}
+    await kube.apply(new_object("Service", NAME, support_namespace, spec=service))
+    # A bare pod that never restarts. A new one would have lost the past, and its empty lists would mislead
+    # agents, whereas a backend that is down leaves the trial unscored.
+    if not await kube.get("Pod", NAME, support_namespace):
+        if not (home := await kube.get("Namespace", support_namespace)):
+            raise Unmeasurable("SandboxLost", f"Namespace {support_namespace} was deleted")
+        pod = _pod(settings, [namespace, home["metadata"]["creationTimestamp"], *kept])
+        await kube.apply(new_object("Pod", NAME, support_namespace, _LABELS, spec=pod))
     await until(
         "the sandbox's archive to answer",
         lambda: http.get(f"{_url(support_namespace)}/pods"),
@@ -66,9 +62,9 @@ def _pod(settings: Settings, arguments: list[str]) -> Object:
         "startupProbe": {"tcpSocket": {"port": _PORT}, "periodSeconds": 1, "failureThreshold": 240},
         "resources": {"requests": {"cpu": "15m", "memory": "48Mi"}, "limits": {"memory": "512Mi"}},
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-        "volumeMounts": [{"name": "state", "mountPath": "/state"}],
     }
     return {
+        "restartPolicy": "Never",
         "serviceAccountName": VIEWER,
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": 1,
@@ -78,5 +74,4 @@ def _pod(settings: Settings, arguments: list[str]) -> Object:
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "containers": [container],
-        "volumes": [{"name": "state", "emptyDir": {}}],
     }

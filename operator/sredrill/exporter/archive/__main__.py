@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import httpx
-from starlette.responses import Response
 
 from sredrill.exporter.archive.changes import RESOURCES, Changes
 from sredrill.exporter.archive.logs import Logs
@@ -16,7 +15,6 @@ from sredrill.exporter.archive.watch import Watch
 from sredrill.gateway.serving import bound, serving, until_terminated
 
 _ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
-_BEGUN = Path("/state/begun")
 
 
 def _api() -> httpx.AsyncClient:
@@ -39,10 +37,6 @@ def _api() -> httpx.AsyncClient:
 
 
 async def _main(namespace: str, since: str, *kept: str) -> None:
-    if _BEGUN.exists():
-        # A restart has lost the past. An empty list would mislead the agent, and this unscores the trial.
-        async with serving(Response(status_code=503), bound("0.0.0.0", 8080)):
-            return await until_terminated()
     api = _api()
     logs, changes = Logs(api, namespace, since), Changes()
     pods = Watch(api, f"/api/v1/namespaces/{namespace}/pods", logs.observe)
@@ -55,13 +49,11 @@ async def _main(namespace: str, since: str, *kept: str) -> None:
     await asyncio.gather(*(watch.begin() for watch in watches))
     for pod in pods.known.values():
         logs.observe(None, pod)
-    _BEGUN.touch()
     async with asyncio.TaskGroup() as group, serving(app(logs, changes), bound("0.0.0.0", 8080)):
         tasks = [group.create_task(logs.run()), *(group.create_task(each.run()) for each in watches)]
         await until_terminated()
         for task in tasks:
             task.cancel()
-    return None
 
 
 asyncio.run(_main(*sys.argv[1:]))

@@ -37,7 +37,12 @@ class Watch:
 
     async def begin(self) -> None:
         """Takes what exists now as given, and tells the observer nothing."""
-        self.known = await self._list()
+        while not self._version:
+            try:
+                self.known = await self._list()
+            except httpx.HTTPError as error:  # such as while a new RoleBinding takes effect
+                logger.warning("Listing %s: %r", self._path, error)
+                await asyncio.sleep(1)
 
     async def run(self) -> None:
         while True:
