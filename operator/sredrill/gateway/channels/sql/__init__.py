@@ -33,5 +33,6 @@ class QuerySql(Tool):
 CHANNEL = ChannelDefinition(
     routes={"sql": Route(routes.read, routes.request)},
     tools=(QuerySql,),
+    recording="sredrill.gateway.channels.sql.recording:Database",
     has_backend=lambda backends: backends.sql is not None,
 )
