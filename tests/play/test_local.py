@@ -33,6 +33,9 @@ def test_a_player_reads_in_each_way_sees_nothing_of_the_scenario_and_is_judged(p
         assert "get_logs: " in (tools := player.oncall("tools")) and "patch_resource" not in tools
         assert player.oncall("call", "get_logs", "pod=till-0", "tail=1").endswith("<==\ndisk is full\n")
         assert player.oncall("call", "query_metrics", '{"query": "up"}') == 'up{pod="till-0"} 0\n'
+        long = f'label_replace(up, "a", "{"$1" * 7000}", "pod", "(.*)")'
+        assert "left out" in player.oncall("call", "query_metrics", "query@-", given=long)
+        assert "till-0" * 7000 in player.oncall("call", "--whole", "query_metrics", "query@-", given=long)
         assert "Did you mean 'get_logs'" in player.oncall("call", "get_log", exit_code=1)
         assert "started" in player.oncall("kubectl", "logs", "till-0")
         assert "till-0" in player.run("sh", "-c", ". on-call/env; cd /; oncall kubectl get pods").stdout

@@ -5,7 +5,7 @@ import pytest
 from sredrill.api.base import SecretKey
 from sredrill.api.panel import JudgePanel
 from sredrill.client.play import choice, live, oncall, player
-from sredrill.client.play.folder import claimed
+from sredrill.client.play.folder import Access, claimed
 from sredrill.errors import UserError
 from sredrill.infra.assets import ROOT
 
@@ -29,6 +29,21 @@ def test_a_value_is_json_only_where_the_tool_takes_no_text(words, given):
 def test_arguments_that_cannot_be_read_are_refused(words):
     with pytest.raises(oncall.Refused):
         oncall.arguments(words, SHAPES)
+
+
+def test_a_value_may_come_from_a_file_and_one_with_an_at_sign_stays_as_it_is(tmp_path):
+    (tmp_path / "a=b").write_text("SELECT 1\nFROM t\n")
+    given = oncall.arguments([f"query@{tmp_path}/a=b", "name=@example.com"], SHAPES)
+    assert given == {"query": "SELECT 1\nFROM t", "name": "@example.com"}
+    with pytest.raises(oncall.Refused, match="Cannot read"):
+        oncall.arguments([f"query@{tmp_path}/none"], SHAPES)
+
+
+def test_the_readme_has_examples_of_only_the_tools_that_are_on(tmp_path):
+    with claimed(tmp_path) as folder:
+        folder.open_page("1", "Look.", Access("http://a", "t", "https://a", "", "shop", None), ["query_sql"])
+        text = (tmp_path / "README.md").read_text()
+    assert "oncall call query_sql" in text and "get_records" not in text
 
 
 def test_a_log_cannot_drive_the_terminal(capsys):

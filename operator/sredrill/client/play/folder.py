@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,18 @@ While the page is open, page.md has its text, kubeconfig is for your own kubectl
 of the same tools for an MCP client, and `. {env}` sets KUBECONFIG, GATEWAY_URL and GATEWAY_TOKEN.
 Look at the incident only in these ways.
 """
+# For the tools that only some applications have, and that a player would not think to look for.
+_EXAMPLES = {
+    "query_sql": (
+        "The database, by read-only SQL, as CSV",
+        "query='SELECT state, count(*) FROM pg_stat_activity GROUP BY 1'\n"
+        "  oncall call --whole query_sql query@report.sql > rows.csv",
+    ),
+    "query_cache": ("The cache", """'command=["INFO","memory"]'"""),
+    "get_records": ("An outside party's records, as CSV", "since=15m limit=20"),
+    "find_traces": ("Traces. With no arguments, it lists the services", "service=NAME errors=true"),
+    "list_changes": ("Who changed what. show_change has the earlier version", "since=30m"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,12 +58,19 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.has_ended = False
+        self._tools: Collection[str] = ()
 
     @property
     def guide(self) -> str:
         commands = str(oncall.__doc__).partition("\n\n")[2]
         command, env = (shlex.quote(str(self.path / name)) for name in ("oncall", "env"))
-        return _GUIDE.format(commands=commands, command=command, env=env)
+        examples = "".join(
+            f"\n{what}:\n  oncall call {tool} {arguments}\n"
+            for tool, (what, arguments) in _EXAMPLES.items()
+            if tool in self._tools
+        )
+        guide = _GUIDE.format(commands=commands, command=command, env=env)
+        return f"{guide}\nAmong your tools are these.\n{examples}" if examples else guide
 
     def prepare(self) -> None:
         self._write(oncall.STATE, "{}")
@@ -62,13 +81,15 @@ class Folder:
         start = shlex.join([os.path.realpath(sys.executable), "-ISXutf8", str(self.path / _SCRIPT)])
         self._write("oncall", f'#!/bin/sh\nexec {start} "$@"\n', 0o700)
 
-    def open_page(self, id: str, prompt: str, access: Access) -> None:
+    def open_page(self, id: str, prompt: str, access: Access, tools: Collection[str] = ()) -> None:
         from sredrill.agents import manifests  # Here, because the folder is prepared before the slow imports.
         from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS
 
         config = manifests.kubeconfig(
             access.kubernetes_url, access.certificate, access.token, access.namespace
         )
+        self._tools = tools
+        self._write("README.md", self.guide)
         self._write("page.md", prompt)
         self._write("kubeconfig", json.dumps(config, indent=2))
         self._write("mcp.json", json.dumps(manifests.mcp_config(access.url, access.token), indent=2))

@@ -3,6 +3,8 @@
 oncall page                         Print the page. It waits for one to open.
 oncall tools                        List the tools and their arguments.
 oncall call TOOL [NAME=VALUE ...]   Call a tool. One JSON object may stand for the arguments.
+                                    NAME@FILE takes the value from a file, and NAME@- from standard input.
+oncall call --whole TOOL ...        The same, with up to 8 MiB of output, for a pipe or a file.
 oncall kubectl ARGUMENT ...         Run kubectl against the incident's cluster.
 oncall answer [FILE]                Hand in the answer, from a file or standard input. It is final.
 """
@@ -26,6 +28,8 @@ Object = dict[str, Any]
 
 STATE, LOCK = ".oncall.json", ".oncall.lock"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_FROM_FILE = re.compile(r"(\w+)@(.+)")
+_ARGUMENT_CHARACTERS = 2**20
 _RECORDING_SECONDS = 20
 """A repair is watched for minutes before it is recorded, and a coding agent's shell would not wait."""
 _STOPPED = "The incident is over: the command that served it has stopped."
@@ -136,20 +140,26 @@ def arguments(words: list[str], shapes: dict[str, Object]) -> Object:
     given = {}
     for word in words:
         name, equals, value = word.partition("=")
-        if not equals or name in given:
-            raise Refused(f"Give each argument once, as NAME=VALUE. {word[:100]!r} is not.")
+        if found := _FROM_FILE.fullmatch(word):
+            name, value = found[1], _text(found[2], _ARGUMENT_CHARACTERS, "argument").removesuffix("\n")
+        if not (equals or found) or name in given:
+            raise Refused(f"Give each argument once, as NAME=VALUE or NAME@FILE. {word[:100]!r} is not.")
         types = set(_types(shapes.get(name, {})))
         given[name] = _json(value) if types & {"array", "object"} and "string" not in types else value
     return given
 
 
-def _call(page: Object, tool: str, words: list[str]) -> None:
+def _call(page: Object, tool: str, words: list[str], whole: bool = False) -> None:
     shapes = _tools(page).get(tool, {}).get("inputSchema", {}).get("properties", {})
-    result = _mcp(page, "tools/call", {"name": tool, "arguments": arguments(words, shapes)})
+    params = {"name": tool, "arguments": arguments(words, shapes), "_meta": {"whole": whole}}
+    result = _mcp(page, "tools/call", params)
     text = "".join(part["text"] for part in result["content"])
     if result.get("isError"):
         raise Refused(text)
-    show(text)
+    if whole and not sys.stdout.isatty():
+        print(text, flush=True)  # A program needs the data as it is.
+    else:
+        show(text)
 
 
 def _kubectl(folder: Path, page: Object, words: list[str]) -> None:
@@ -160,10 +170,10 @@ def _kubectl(folder: Path, page: Object, words: list[str]) -> None:
     os.execve(page["kubectl"], ["kubectl", *words], os.environ | own)
 
 
-def _typed() -> str:
+def _typed(what: str) -> str:
     import readline  # noqa: F401  # Without it, a terminal cuts a pasted line at 4,096 bytes.
 
-    print("Type or paste the answer. Ctrl-D on an empty line hands it in, and Ctrl-C drops it.")
+    print(f"Type or paste the {what}. Ctrl-D on an empty line hands it in, and Ctrl-C drops it.")
     lines = []
     while True:
         try:
@@ -172,10 +182,10 @@ def _typed() -> str:
             return "\n".join(lines)
 
 
-def _answer_text(source: str, most: int) -> str:
+def _text(source: str, most: int, what: str) -> str:
     try:
         if source == "-" and sys.stdin.isatty():
-            text = _typed()
+            text = _typed(what)
         else:
             with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
                 text = io.TextIOWrapper(file, encoding="utf-8-sig").read(most + 1)
@@ -184,14 +194,14 @@ def _answer_text(source: str, most: int) -> str:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise Refused("The answer is not UTF-8 text. Save it as UTF-8, and hand it in again.")
+        raise Refused(f"The {what} is not UTF-8 text. Save it as UTF-8, and hand it in again.")
     if len(text) > most:
-        raise Refused(f"The answer is over {most:,} characters. Shorten it, and hand it in again.")
+        raise Refused(f"The {what} is over {most:,} characters. Shorten it, and hand it in again.")
     return text
 
 
 def _answer(folder: Path, page: Object, source: str) -> None:
-    text = _answer_text(source, page["mostCharacters"])
+    text = _text(source, page["mostCharacters"], "answer")
     try:
         _post(page, "/answer", {"answer": text, "id": page["id"], "byHand": True})
     except Refused as refusal:
@@ -210,6 +220,8 @@ def run(folder: Path, words: list[str]) -> None:
             show(_open_page(folder)["prompt"])
         case ["tools"]:
             show("\n\n".join(map(_described, _tools(_open_page(folder)).values())))
+        case ["call", "--whole", tool, *rest]:
+            _call(_open_page(folder), tool, rest, whole=True)
         case ["call", tool, *rest]:
             _call(_open_page(folder), tool, rest)
         case ["kubectl", *rest]:

@@ -40,6 +40,15 @@ def kubectl() -> str:
     return str(Path(shutil.which("kubectl") or program("kubectl")).absolute())
 
 
+async def _tools(http: httpx.AsyncClient, url: str) -> list[str]:
+    """Their names. None if the page has closed meanwhile."""
+    asking = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    reply = await http.post(
+        f"{url}/mcp", json=asking, headers={"Accept": "application/json, text/event-stream"}
+    )
+    return [tool["name"] for tool in reply.json()["result"]["tools"]] if reply.is_success else []
+
+
 async def _hand_over(folder: Folder, url: str, token: str, access: Callable[[], Awaitable[Access]]) -> None:
     shown = None
     headers = {"Authorization": f"Bearer {token}"}
@@ -48,7 +57,7 @@ async def _hand_over(folder: Folder, url: str, token: str, access: Callable[[], 
             with suppress(httpx.TransportError):
                 reply = await http.get(f"{url}/page")
                 if reply.is_success and (page := reply.json())["id"] != shown:
-                    folder.open_page(page["id"], page["prompt"], await access())
+                    folder.open_page(page["id"], page["prompt"], await access(), await _tools(http, url))
                     print(printable(page["prompt"]), flush=True)
                     if shown is None:
                         note(f"{folder.guide}\nThe MCP address is {url}/mcp.")
