@@ -70,9 +70,11 @@ def test_one_trace_follows_a_job_through_every_call_and_its_log_lines_name_it():
         lines = run(jaeger.spans_url, linger=4)
         ids = {line["message"]: line.get("trace_id") for line in lines}
         assert ids["nothing to do"] is None and ids["request"] == ids["unhandled exception"]
-        spans = sorted(jaeger.wait_for(ids["request"], 4)["spans"], key=lambda span: span["startTime"])
+        found = jaeger.wait_for(ids["request"], 4)
         (failed,) = jaeger.wait_for(ids["background job failed"], 1)["spans"]
-    *_, call, served, inner_call, inner = spans
+    assert [each["serviceName"] for each in found["processes"].values()] == ["portico"]
+    *_, call, served, inner_call, inner = sorted(found["spans"], key=lambda span: span["startTime"])
+    assert not any(key.startswith(("otel.library", "otel.scope")) for key in tags(call))
     assert [span["operationName"] for span in (call, served, inner_call, inner)] == [
         *("peer GET /outer", "GET /outer"),
         *("peer GET /customers/*/summary", "GET /customers/{customer}/summary"),

@@ -9,7 +9,7 @@ import os
 import re
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
@@ -26,13 +26,29 @@ if _ON or TYPE_CHECKING:
     from opentelemetry.context import Context
     from opentelemetry.exporter.zipkin.json import ZipkinExporter
     from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+    from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
     _tracer = trace.get_tracer("bank")
     _propagator = TraceContextTextMapPropagator()
 
+    class _Exporter(ZipkinExporter):
+        """Leaves out the tags that would name the library and the service again on every span.
+
+        They would double the collector's memory.
+        """
+
+        def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:  # type: ignore[override]
+            kept = ("name", "context", "parent", "kind", "attributes", "status", "start_time", "end_time")
+            bare = [
+                ReadableSpan(resource=Resource.get_empty(), **{part: getattr(span, part) for part in kept})
+                for span in spans
+            ]
+            return super().export(bare)  # type: ignore[arg-type]
+
+
+_HOST = {"host.name": socket.gethostname()}
 # Ids in a path would give every span a name of its own.
 _ID = re.compile(r"(?<=[^/]/)(?!v\d/)[^/\d]*\d[^/]*")
 _job_called: ContextVar[set[str]] = ContextVar("job_called")
@@ -43,9 +59,9 @@ def configure(service: str) -> None:
     if not _ON:
         return
     logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)
-    resource = Resource({"service.name": service, "host.name": socket.gethostname()})
-    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
-    exporter = ZipkinExporter(max_tag_value_length=400, timeout=5)
+    provider = TracerProvider(resource=Resource.get_empty(), shutdown_on_exit=False)
+    exporter = _Exporter(max_tag_value_length=400, timeout=5)
+    exporter.local_node.service_name = service
     provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=2000))
     trace.set_tracer_provider(provider)
 
@@ -67,7 +83,7 @@ def headers() -> dict[str, str]:
 def served(route: str, handler: Handler) -> Handler:
     async def traced(request: web.Request) -> web.StreamResponse:
         caller = _propagator.extract(request.headers, Context())
-        with _tracer.start_as_current_span(route, caller, trace.SpanKind.SERVER) as span:
+        with _tracer.start_as_current_span(route, caller, trace.SpanKind.SERVER, _HOST) as span:
             _show_in_logs(span)
             response = await handler(request)
             span.set_attributes({"http.status_code": response.status, "request_id": log.request_id.get()})
@@ -84,7 +100,7 @@ def job(work: object) -> Iterator[None]:
     if not _ON:
         yield
         return
-    span = _tracer.start_span(getattr(work, "__name__", "job").strip("_<>"), Context())
+    span = _tracer.start_span(getattr(work, "__name__", "job").strip("_<>"), Context(), attributes=_HOST)
     called: set[str] = set()
     _job_called.set(called)
     log.trace_id.set("")
@@ -108,7 +124,6 @@ def call(dependency: str, operation: str) -> Iterator[None]:
     _job_called.get(set()).add(dependency)
     name = _ID.sub("*", operation)
     span = _tracer.start_span(f"{dependency} {name}", kind=trace.SpanKind.CLIENT)
-    span.set_attribute("peer.service", dependency)
     if name != operation:
         span.set_attribute("operation", operation)
     _show_in_logs(span)

@@ -143,12 +143,7 @@ def _failed(span: Values) -> bool:
 
 
 def _tags(span: Values) -> str:
-    """A call is made from the host that its parent's line names."""
     tags = {tag["key"]: text_of(tag) for tag in span["tags"] or []}
-    if tags.get("span.kind") == "client" and parent_of(span):
-        tags.pop("host.name", None)
-    if span["operationName"].startswith(f"{tags.get('peer.service')} "):
-        tags.pop("peer.service", None)
     pairs = sorted(each for each in tags.items() if each[0] not in _SAID and not each[0].startswith(_UNSAID))
     pairs += [(each["key"], text_of(each)) for entry in span["logs"] or [] for each in entry["fields"]]
     return "".join(f" {_text(key)}={_text(value, quoted=' ' in value)}" for key, value in pairs)
