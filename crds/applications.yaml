@@ -400,7 +400,7 @@ spec:
                     description: How long levels are measured, after `health.baselineSeconds`. Incidents start that
                       much later.
                     maximum: 240
-                    minimum: 10
+                    minimum: 15
                     type: integer
                 type: object
               scrape:

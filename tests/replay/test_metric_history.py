@@ -139,8 +139,19 @@ def test_a_history_with_unreadable_samples_is_refused():
         frozen().served.recordings["prometheus"].model_copy(update=kept).check()
 
 
-def test_a_series_that_has_ended_or_has_no_rate_gets_no_past():
-    times = np.array([JOIN + 1, JOIN + 3]) * 1000
-    ended = samples.Series({"__name__": "up", **POD}, times, np.array([1, np.nan]))
-    seen_once = samples.Series({"__name__": "cpu_total", **POD}, times[:1], np.array([3.0]))
-    assert list(past.extended(PAST, [ended, seen_once])) == []
+@pytest.mark.parametrize(
+    ("name", "seen", "level"),
+    [
+        pytest.param("open_files", [7, 7, np.nan, 7, 7], {7}, id="a scrape failed"),
+        pytest.param("open_files", [7, 7, 7, 7, np.nan], {7}, id="the last scrape failed"),
+        pytest.param("up", [1, 1, 0, 1, 1], {1}, id="the failed scrape itself"),
+        pytest.param("open_files", [7, 7, 7, np.nan], set(), id="its pod has gone"),
+        pytest.param("open_files", [7, 7], set(), id="too seldom sampled"),
+    ],
+)
+def test_what_a_stretch_with_gaps_gives(name, seen, level):
+    times = (JOIN + 1 + 5 * np.arange(len(seen))) * 1000
+    made = past.extended(
+        PAST, [samples.Series({"__name__": name, **POD}, times, np.array(seen, dtype=float))]
+    )
+    assert {value for series in made for value in series.values[:-1]} == level

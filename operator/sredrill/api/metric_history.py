@@ -12,7 +12,7 @@ class MetricHistory(Data):
     """Gives the sandbox's Prometheus a past, at the levels that the healthy application shows."""
 
     hours: int = Field(default=24, ge=1, le=48)
-    sample_seconds: int = Field(default=24, ge=10, le=240)
+    sample_seconds: int = Field(default=24, ge=15, le=240)
     """How long levels are measured, after `health.baselineSeconds`. Incidents start that much later."""
 
 

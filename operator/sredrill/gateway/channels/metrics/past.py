@@ -7,6 +7,7 @@ again: a change to what is made here also changes the past of files that are alr
 
 import hashlib
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -17,6 +18,7 @@ from sredrill.gateway.channels.metrics import levels, samples
 from sredrill.gateway.channels.metrics.samples import Numbers, Series
 
 MOST_SERIES = 10_000
+_FEWEST_SAMPLES = 3
 _SERIES_A_REQUEST = 100
 _POD_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 _FINEST, _COARSEST = 2, 120
@@ -34,7 +36,7 @@ def requests(past: MetricPast, stretch: list[Series]) -> Iterator[bytes]:
 
 def extended(past: MetricPast, stretch: list[Series]) -> Iterator[Series]:
     maker = _Maker(past)
-    usable = sorted(filter(_is_usable, stretch), key=lambda each: str(each.labels))
+    usable = sorted(_usable(past, stretch), key=lambda each: str(each.labels))
     seconds = (past.sampled_until - past.joins_at).total_seconds()
     for counter in levels.counters([each for each in usable if levels.is_counter(each)], seconds):
         for series, growth in zip(counter.series, maker.growth(counter), strict=True):
@@ -44,11 +46,22 @@ def extended(past: MetricPast, stretch: list[Series]) -> Iterator[Series]:
             yield maker.earlier(series, maker.gauge(series))
 
 
-def _is_usable(series: Series) -> bool:
-    """An alert may come and go. Any other series with a gap has ended, or has no level."""
-    present = np.isfinite(series.values)
-    can_be_renamed = "pod" in series.labels or "instance" in series.labels
-    return can_be_renamed and bool(present.any() if series.name == "ALERTS" else present.all())
+def _usable(past: MetricPast, stretch: list[Series]) -> Iterator[Series]:
+    """Those that show a level, without the gaps that failed scrapes leave."""
+    midway = sum(samples.span(past.joins_at, past.sampled_until)) / 2
+    metrics: dict[str, list[Series]] = defaultdict(list)
+    for series in stretch:
+        present = np.isfinite(series.values)
+        if not (present.any() and series.labels.keys() & {"pod", "instance"}):
+            continue
+        if series.name == "ALERTS":  # its gaps are real
+            yield series
+        elif present[-1] or series.times[present][-1] > midway:  # or else it has ended
+            metrics[series.name].append(Series(series.labels, series.times[present], series.values[present]))
+    for found in metrics.values():
+        # Of a metric that is seldom sampled the stretch misses some series, and sums would jump at the join.
+        if np.median([len(each.times) for each in found]) >= _FEWEST_SAMPLES:
+            yield from found
 
 
 def _ages(seconds: float) -> Numbers:
@@ -105,8 +118,8 @@ class _Maker:
             return now - self._ages + float(np.mean(values - series.times / 1000))
         if series.name == "ALERTS" and series.times[0] > self._join + 2000 * _FINEST:
             values, is_steady = np.append(values, np.nan), False  # it was not firing at first
-        if is_steady:
-            return np.full(len(self._ages), values[0])
+        if is_steady or series.name == "up":  # one failed scrape is no habit
+            return np.full(len(self._ages), values.max())
         self._draw_for(series)
         if values.min() > 2**20:  # a size, which drifts and does not jump
             return np.round(values[0] + self._wander(values[0] * 0.006, 1200), -3)
