@@ -27,6 +27,7 @@ ROUTES = [
     "GET /sql?query=TABLE+notes",
     "GET /cache?command=GET+note",
     "GET /records",
+    "GET /jaeger/api/services",
     "GET /documents/runbooks/a",
     "GET /documents/call/a",
     "GET /documents/notes/a",
@@ -54,6 +55,7 @@ def planted(folder, leak):
         "/alerts": [{"labels": {}, "annotations": {"summary": leak}, "startsAt": "00:58"}],
         "/changes": {"changes": [CHANGE], "dropped": 0},
         "/c1": {"before": None, "after": {"note": leak}},
+        "/services": {"data": [leak]},
         "/branches": [],
         "/commits": [commit("main")],
         "/main": commit("main"),
@@ -79,6 +81,7 @@ def planted(folder, leak):
     return Gateway(
         folder,
         backend,
+        jaeger="http://jaeger.test",
         loki="http://loki.test",
         changes="http://archive.test",
         gone_pods="http://gone.test",

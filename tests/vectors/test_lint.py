@@ -121,6 +121,12 @@ def test_notes_that_hold_the_phrases_are_refused(tmp_path):
     assert problem["line"] == 25 and "gives the answer" in problem["message"]
 
 
+def test_traces_need_an_application_that_exports_them(tmp_path):
+    (tmp_path / "it.yaml").write_text(TEXT.replace("  truth:", "  traces: true\n  truth:"))
+    [problem] = lint(tmp_path, SHOP / "application.yaml")["problems"]
+    assert "channels.traces" in problem["message"]
+
+
 def test_names_and_canaries_are_unique(tmp_path):
     (tmp_path / "it.yaml").write_text(f"{TEXT}---\n{TEXT.replace('short-timeout', 'other')}")
     problems = lint(SHOP, tmp_path)["problems"]

@@ -4,7 +4,7 @@ from sredrill.api.grant import AccessLog, Read
 from sredrill.api.record import Unscored
 from sredrill.gateway.exchange import DOWN
 
-_WITHIN_REACH = ("metrics", "alerts", "aws", "sql", "records")
+_WITHIN_REACH = ("metrics", "alerts", "aws", "sql", "records", "traces")
 """Code that an agent deploys can overload what is behind these."""
 _MESSAGES = {
     "BackendDown": "A backend failed to answer read {number}, on the channel {channel}",
