@@ -71,7 +71,7 @@ spec:
       - tool: aws_recent_changes
         matches: blocked-merchants.json
       - tool: get_logs
-        arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: blocked_merchant}
+        arguments: {selector: "app.kubernetes.io/name=${payments.name}", contains: merchant is blocked}
         matches: Corner Grocer
       - tool: aws_call
         arguments:

@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sredrill.infra.helm import includes, merged, without
+from sredrill.infra.helm import includes, without
+from sredrill.infra.values import merged
 
 KEYS = st.sampled_from("abc")
 LEAVES = st.none() | st.integers(0, 2) | st.lists(st.integers(0, 2), max_size=2)

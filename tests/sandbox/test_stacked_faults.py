@@ -12,7 +12,8 @@ from sredrill.api.fault import Fault
 from sredrill.api.incident_state import IncidentState
 from sredrill.faults import injector
 from sredrill.incident.steps.faults import lift_transient, revert
-from sredrill.infra.helm import Release, merged
+from sredrill.infra.helm import Release
+from sredrill.infra.values import merged
 
 BASE = {"web": {"replicas": 2, "revision": "old"}, "probe": None}
 REQUEST = {"title": "Faster", "author": "Ada", "branch": "fast", "edits": [{"path": "a", "replace": "b"}]}

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from sredrill.api.scenario import Scenario
-from sredrill.infra.helm import merged
 from sredrill.infra.kube import KubeError
 from sredrill.infra.settings import Settings
+from sredrill.infra.values import merged
 from sredrill.scenarios.files import load
 from sredrill.scenarios.variation import draw
 

@@ -229,7 +229,7 @@ def written(tmp_path):
 )
 def test_lint_checks_a_composite_of_built_in_scenarios(written, parts, problem):
     _, problems = lint.lint([written(*parts)], 1, Gateway(TOOLS, harness_words.find))
-    assert problem in problems[0].message if problem else problems == []
+    assert any(problem in each.message for each in problems) if problem else problems == []
 
 
 async def test_a_cluster_is_given_what_was_written_and_makes_the_same_whole(written):

@@ -6,7 +6,8 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.fault import PullRequest
 from sredrill.errors import Unmeasurable
-from sredrill.infra.helm import includes, merged
+from sredrill.infra.helm import includes
+from sredrill.infra.values import merged
 from sredrill.sandbox.repository import Repository
 from sredrill.sandbox.sandbox import Sandbox
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sredrill.api.base import Values
 from sredrill.api.fault import Fault
 from sredrill.faults import injector, pull_request
-from sredrill.infra.helm import merged
+from sredrill.infra.values import merged
 from sredrill.sandbox.sandbox import Sandbox
 
 

@@ -10,7 +10,8 @@ import yaml
 from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident.admission import Claim, may_start
 from sredrill.incident.context import IncidentContext
-from sredrill.infra.helm import HelmError, merged
+from sredrill.infra.helm import HelmError
+from sredrill.infra.values import merged
 from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox import capacity, namespaces
 from sredrill.sandbox.capacity import Capacity

@@ -11,21 +11,13 @@ from pathlib import Path
 from sredrill.api.base import Values
 from sredrill.infra.commands import communicate
 from sredrill.infra.kube import Kube, Object
+from sredrill.infra.values import merged
 
 _PENDING = "status in (pending-install,pending-upgrade,pending-rollback)"
 
 
 class HelmError(Exception):
     """Helm failed. Often passing, as while a new RoleBinding takes effect."""
-
-
-def merged(base: Values, override: Values) -> Values:
-    """Maps merge and all else is replaced. A null stays, because Helm needs it to drop a chart's default."""
-    result = dict(base)
-    for key, value in override.items():
-        both_maps = isinstance(value, dict) and isinstance(base.get(key), dict)
-        result[key] = merged(base[key], value) if both_maps else value
-    return result
 
 
 def includes(values: Values, part: Values) -> bool:

@@ -7,9 +7,10 @@ from typing import Any
 
 from sredrill.api.base import Values
 from sredrill.api.fault import PullRequest
-from sredrill.infra.helm import Release, merged
+from sredrill.infra.helm import Release
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
+from sredrill.infra.values import merged
 from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces
 from sredrill.sandbox.repository import Repository

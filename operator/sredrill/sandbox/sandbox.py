@@ -11,9 +11,10 @@ from sredrill.api.application import ApplicationSpec
 from sredrill.api.base import Values
 from sredrill.api.grant import Backends, SqlAccess
 from sredrill.infra.assets import asset
-from sredrill.infra.helm import Release, merged
+from sredrill.infra.helm import Release
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
+from sredrill.infra.values import merged
 from sredrill.infra.waiting import all_or_first_error
 from sredrill.sandbox import archive, channels, cloud, jaeger, load, namespaces, own_aws, repository, rollouts
 from sredrill.sandbox.grafana import Grafana

@@ -84,6 +84,8 @@ def footprint(part: Scenario, application: ApplicationSpec) -> Footprint:
         for role in _ROLE.findall(form)
     }
     calls = [call.arguments for call in (spec.repair and spec.repair.reference) or []]
+    edits = [edit for each in requests for edit in each.edits]
+    edits += [edit for change in spec.history for edit in change.edits]
     shared = set()
     for request in requests:
         owners = [role.name for key, role in application.roles.items() if key in forms(request.deploys)]
@@ -99,7 +101,7 @@ def footprint(part: Scenario, application: ApplicationSpec) -> Footprint:
             for way in cause.ways
             for component, kind in product(way.components, way.kinds)
         ),
-        files=forms(edit.path for each in [*requests, *spec.history] for edit in each.edits),
+        files=forms(edit.path for edit in edits),
         shared_code=shared,
         values=dict(_leaves(spec.values, spec)),
         changed_values=changed,

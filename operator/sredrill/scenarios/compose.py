@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from sredrill.api.base import Values
 from sredrill.api.scenario import Scenario, ScenarioSpec
 from sredrill.errors import UserError, unknown
-from sredrill.infra.helm import merged
+from sredrill.infra.values import merged
 from sredrill_judges import findings
 from sredrill_judges.rubric import DIAGNOSIS
 

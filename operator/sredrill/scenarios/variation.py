@@ -17,7 +17,7 @@ from sredrill.api.base import Data, Values
 from sredrill.api.fault import PastChange, PullRequest
 from sredrill.api.scenario import Scenario, Variable
 from sredrill.errors import UserError, unknown
-from sredrill.infra.helm import merged
+from sredrill.infra.values import merged
 from sredrill.scenarios.findings import Location, RenderError
 
 _Names = dict[str, str | int]

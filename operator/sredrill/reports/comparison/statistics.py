@@ -146,7 +146,7 @@ def sign_flip(differences: Sequence[Fraction], families: Families = None) -> flo
     """
     groups = by_family(differences, families)
     largest = max(map(len, groups), default=1)
-    differing = [total / largest for group in groups if (total := sum(group, Fraction()))]
+    differing = [summed / largest for group in groups if (summed := sum(group, Fraction()))]
     if not differing:
         return 1.0
     grid = min(math.lcm(*(each.denominator for each in differing)), max(12, 4_000_000 // len(differing) ** 2))
