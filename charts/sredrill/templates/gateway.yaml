@@ -55,12 +55,14 @@ spec:
           volumeMounts:
             - {name: credentials, mountPath: /credentials, readOnly: true}
             - {name: access, mountPath: /access}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: credentials
           secret:
             secretName: credentials
             items: [{key: gateway, path: gateway}, {key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
         - {name: access, emptyDir: {}}
+        - {name: tmp, emptyDir: {}}
 ---
 apiVersion: v1
 kind: Service

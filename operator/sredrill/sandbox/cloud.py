@@ -35,7 +35,6 @@ _TAGS = {
     "managed-by": "terraform",
     "review": "quarterly",
 }
-_ENCRYPT = {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}
 _NO_ACLS = {"ObjectOwnership": "BucketOwnerEnforced"}
 _ABORT_UPLOADS = {
     "ID": "abort-stale-uploads",
@@ -51,7 +50,6 @@ _HARMLESS: list[tuple[str, str, Values]] = [
     ("sqs", "SetQueueAttributes", {"Attributes": {"KmsDataKeyReusePeriodSeconds": "600"}}),
     ("sqs", "SetQueueAttributes", {"Attributes": {"ReceiveMessageWaitTimeSeconds": "0"}}),
     ("secretsmanager", "UpdateSecret", {"Description": "Rotate by hand until the rotation job is ready"}),
-    ("s3", "PutBucketEncryption", {"ServerSideEncryptionConfiguration": {"Rules": [_ENCRYPT]}}),
     ("s3", "PutBucketOwnershipControls", {"OwnershipControls": {"Rules": [_NO_ACLS]}}),
     ("secretsmanager", "UpdateSecret", {"Description": "Owned by the platform team"}),
     ("s3", "PutBucketLifecycleConfiguration", {"LifecycleConfiguration": {"Rules": [_ABORT_UPLOADS]}}),

@@ -4,6 +4,7 @@ import base64
 import os
 import posixpath
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -11,10 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sredrill.api.grant import Repository
-from sredrill.gateway.exchange import BackendError
+from sredrill.gateway import limits
+from sredrill.gateway.exchange import BackendError, Refusal
 from sredrill.gateway.recording import MAX_BYTES, damaged, tampered, too_large
+from sredrill.infra.programs import program
 
 _SECONDS = 60
+_PATCH = "--format=commit %H%nAuthor: %an <%ae>%nDate:   %cI%n%n%B"
 _REF = re.compile(r"([0-9a-f]{40}) (refs/(?:heads|tags|pull)/\S+)")
 _LINK = re.compile(rb":\d+ 120000 \w+ (\w+) \w+\0([^\0]+)\0")
 
@@ -77,6 +81,23 @@ def bundle(repository: Repository) -> bytes:
         return git("bundle", "create", "--quiet", "-", "--all")
 
 
+def _size(git: Git) -> int:
+    return sum(map(int, git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split()))
+
+
+def patches(pack: bytes, tips: list[str]) -> str:
+    """Every commit that leads to `tips`, with its diff."""
+    with tempfile.TemporaryDirectory() as folder:
+        git = Git(Path(folder), shutil.which("git") or str(program("git")))
+        git("init", "--quiet", "--bare", "--template=")
+        git("index-pack", "--stdin", given=pack)
+        if _size(git) > limits.UNPACKED_BYTES:
+            raise Refusal(
+                413, f"The history is larger than {limits.UNPACKED_BYTES // limits.MIB} MiB in all."
+            )
+        return git.text("log", "--patch", "--diff-merges=first-parent", _PATCH, *tips, "--")
+
+
 def unbundle(git: Git, content: bytes, default_branch: str) -> None:
     """Fills a new repository, whose config is git's default and which has no hooks."""
     if not content.startswith(b"# v2 git bundle\n"):
@@ -86,8 +107,7 @@ def unbundle(git: Git, content: bytes, default_branch: str) -> None:
     try:
         git("init", "--quiet", "--bare", "--template=")
         refs = _REF.findall(git.text("bundle", "unbundle", str(packed)))
-        sizes = git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split()
-        if sum(map(int, sizes)) > MAX_BYTES:
+        if _size(git) > MAX_BYTES:
             raise too_large("its repository")
         git("update-ref", "--stdin", given="".join(f"create {name} {tip}\n" for tip, name in refs).encode())
         git("symbolic-ref", "HEAD", f"refs/heads/{default_branch}")

@@ -9,6 +9,7 @@ from typing import Any
 from sredrill.api.base import Values
 from sredrill.api.grant import Repository
 from sredrill.gateway import changes, limits
+from sredrill.gateway.channels.source.git import patches
 from sredrill.gateway.exchange import JSON, BackendError, Call, Params, Refusal, Reply, encode, text_reply
 from sredrill.gateway.sessions import Session
 
@@ -118,15 +119,13 @@ class Source:
     async def history(self) -> str:
         """All that a clone holds, as `git log --all --patch` would show it."""
         branches = {each["name"]: each["commit"]["id"] for each in await self._all("/branches", [])}
-        commits = await self._commits()
-        known = {each["sha"] for each in commits}
-        others = [tip for tip in branches.values() if tip not in known]
-        for more in await asyncio.gather(
-            *(self._commits(("sha", tip), ("not", commits[0]["sha"])) for tip in others)
-        ):
-            commits += more
-        patches = await asyncio.gather(*map(self._patch, {each["sha"]: each for each in commits}.values()))
-        return "\n".join([*(f"branch {name} {tip}" for name, tip in branches.items()), *patches])
+        # One pack, because asking for each commit's diff takes seconds for a few months of them.
+        tips = sorted(set(branches.values()))
+        wants = "".join(f"{len(tip) + 10:04x}want {tip}\n" for tip in tips) + "00000009done\n"
+        headers = {"content-type": "application/x-git-upload-pack-request"}
+        found = await self.git(Call("/git-upload-pack", [], "POST", headers, wants.encode()))
+        text = await asyncio.to_thread(patches, found.body.removeprefix(b"0008NAK\n"), tips)
+        return "\n".join([*(f"branch {name} {tip}" for name, tip in branches.items()), text])
 
     async def pulls(self) -> str:
         pulls = sorted(await self._all("/pulls", [("state", "all")]), key=lambda each: -each["number"])
