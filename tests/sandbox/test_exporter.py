@@ -60,6 +60,7 @@ def test_no_amount_that_kubernetes_takes_fails_the_scrape(amount, value):
 
 WEB, SIDECAR, ENDED = "a" * 64, "b" * 64, "c" * 64
 SNMP = "Ip: Forwarding\nIp: 2\nTcp: MaxConn InSegs OutSegs RetransSegs\nTcp: -1 900 800 7\n"
+DEVICES = "Inter-| Receive\n    lo: 1 1 0 0 0 0 0 0 1 1\n  eth0: 300 3 0 0 0 0 0 0 400 4\n"
 PERIODS = "nr_periods 40\nnr_throttled 30\n"
 VERSION_1 = {
     f"cpu/kubepods/pod1/{WEB}/cpu.stat": PERIODS + "throttled_time 1500000000\n",
@@ -82,7 +83,7 @@ LATE = 'container_cpu_usage_seconds_total{container="web"} 1 1000\ncontainer_mem
 
 @pytest.mark.parametrize("files", [VERSION_1, VERSION_2])
 def test_the_kernels_counters_replace_cadvisors_late_ones(tmp_path, files):
-    for name, text in (files | {"proc/42/net/snmp": SNMP}).items():
+    for name, text in (files | {"proc/42/net/snmp": SNMP, "proc/42/net/dev": DEVICES}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     statuses = [
@@ -99,8 +100,10 @@ def test_the_kernels_counters_replace_cadvisors_late_ones(tmp_path, files):
         ("container_cpu_usage_seconds_total", "sidecar", 1),
         ("container_cpu_usage_seconds_total", "web", 2.5),
         ("container_memory_rss", "web", 5),
+        ("container_network_receive_bytes_total", "", 300),
         ("container_network_tcp_retransmitted_segments_total", "", 7),
         ("container_network_tcp_sent_segments_total", "", 800),
+        ("container_network_transmit_bytes_total", "", 400),
     ]
 
 
@@ -125,3 +128,9 @@ async def test_a_slow_kubelet_holds_up_no_scrape_and_its_answer_serves_the_next(
         assert await kubelets.metrics("node.test", "shop") == ""
     answers.set()
     assert (await kubelets.metrics("node.test", "shop"), len(asked)) == (line, 1)
+
+
+def test_gauges_lose_cadvisors_stamp_and_counters_keep_it():
+    labels = '{id="1",namespace="shop",pod="web"}'
+    gauge, counter = f"container_memory_rss{labels} 5", f"container_oom_events_total{labels} 1 1000"
+    assert by_namespace(f"{gauge} 1000\n{counter}\n") == {"shop": f"{gauge}\n{counter}\n"}

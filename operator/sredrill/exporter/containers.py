@@ -20,11 +20,17 @@ _WAIT_SECONDS = 2
 _KEPT_ALIVE = httpx.Limits(keepalive_expiry=3 * _FRESH_SECONDS)  # Or each read begins with a TLS handshake.
 
 
+def _unstamped(line: str) -> str:
+    """Prometheus keeps a stamped series for 5 minutes after its pod has gone. A counter needs its stamp."""
+    series, brace, numbers = line.rpartition("} ")
+    return line if series.partition("{")[0].endswith("_total") else series + brace + numbers.split(" ")[0]
+
+
 def by_namespace(exposition: str) -> dict[str, str]:
     lines = defaultdict(list)
     for line in exposition.split("\n"):
         if line.startswith(_KEPT) and (found := _NAMESPACE.search(line)):
-            lines[found[1]].append(line)
+            lines[found[1]].append(_unstamped(line))
     return {namespace: "\n".join(own) + "\n" for namespace, own in lines.items()}
 
 

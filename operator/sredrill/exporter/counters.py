@@ -1,11 +1,11 @@
-"""Containers' CPU and pods' TCP counters as of this moment, from each node's reader in `node.py`."""
+"""Containers' CPU and pods' network counters as of this moment, from each node's reader in `node.py`."""
 
 import json
 import logging
 
 import httpx
 
-from sredrill.exporter.node import PORT
+from sredrill.exporter.node import INTERFACE, PORT
 from sredrill.infra.kube import Kube, Object
 
 logger = logging.getLogger(__name__)
@@ -17,11 +17,15 @@ _CPU = {
     "throttledPeriods": "container_cpu_cfs_throttled_periods_total",
     "throttled": "container_cpu_cfs_throttled_seconds_total",
 }
+_BYTES = {
+    "bytesIn": "container_network_receive_bytes_total",
+    "bytesOut": "container_network_transmit_bytes_total",
+}
 _TCP = {
     "sent": "container_network_tcp_sent_segments_total",
     "retransmitted": "container_network_tcp_retransmitted_segments_total",
 }
-_REPLACED = tuple(f"{name}{{" for name in _CPU.values())
+_REPLACED = tuple(f"{name}{{" for name in (_CPU | _BYTES).values())
 
 Counters = dict[str, dict[str, float]]
 
@@ -54,6 +58,10 @@ def freshened(cadvisor: str, pods: list[Object], counters: Counters) -> str:
         network = next((found for _, found in read if "sent" in found), None)
         if network and not pod["spec"].get("hostNetwork"):
             lines += [_line(name, labels, network[key], network["at"]) for key, name in _TCP.items()]
+            for key in _BYTES.keys() & network.keys():
+                lines.append(
+                    _line(_BYTES[key], labels | {"interface": INTERFACE}, network[key], network["at"])
+                )
     return "".join(lines)
 
 

@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8080
+INTERFACE = "eth0"
 _CONTAINER = re.compile(r"(?:(?:cri-containerd|crio|docker)-)?([0-9a-f]{64})(?:\.scope)?")
 
 
@@ -37,7 +38,7 @@ class Node:
         read, groups = {}, self._groups
         for id in groups.keys() & ids:
             with suppress(OSError):  # It has just ended.
-                read[id] = {"at": time.time()} | self._processor(groups[id]) | self._tcp(groups[id])
+                read[id] = {"at": time.time()} | self._processor(groups[id]) | self._network(groups[id])
         return read
 
     def _processor(self, group: Path) -> dict[str, float]:
@@ -52,13 +53,18 @@ class Node:
         periods = {"periods": stat["nr_periods"], "throttledPeriods": stat["nr_throttled"]}
         return {"used": used, "throttled": throttled} | periods
 
-    def _tcp(self, group: Path) -> dict[str, float]:
+    def _network(self, group: Path) -> dict[str, float]:
         """Those of the pod's network namespace, which any of its processes shows."""
         for pid in (pid for file in group.rglob("cgroup.procs") for pid in file.read_text().split()):
             with suppress(OSError):
                 lines = (self._proc / pid / "net/snmp").read_text().splitlines()
                 tcp = dict(zip(*(line.split() for line in lines if line.startswith("Tcp:")), strict=True))
-                return {"sent": int(tcp["OutSegs"]), "retransmitted": int(tcp["RetransSegs"])}
+                counts = {"sent": tcp["OutSegs"], "retransmitted": tcp["RetransSegs"]}
+                for line in (self._proc / pid / "net/dev").read_text().splitlines():
+                    interface, _, columns = line.strip().partition(":")
+                    if interface == INTERFACE:
+                        counts |= {"bytesIn": columns.split()[0], "bytesOut": columns.split()[8]}
+                return {name: int(count) for name, count in counts.items()}
         return {}
 
 
