@@ -19,7 +19,7 @@ from sredrill.gateway.channels.metrics.samples import Numbers, Series
 
 MOST_SERIES = 10_000
 _FEWEST_SAMPLES = 3
-_SERIES_A_REQUEST = 100
+_SERIES_A_REQUEST = 10
 _POD_LETTERS = "bcdfghjklmnpqrstvwxz2456789"
 _FINEST, _COARSEST = 2, 120
 """Seconds between samples. At the coarsest, every five minutes still hold the two that a rate needs."""
@@ -122,7 +122,7 @@ class _Maker:
             return np.full(len(self._ages), values.max())
         self._draw_for(series)
         if values.min() > 2**20:  # a size, which drifts and does not jump
-            return np.round(values[0] + self._wander(values[0] * 0.006, 1200), -3)
+            return np.round(self._wander(values[0] * 0.006, 1200) + float(values[0]), -3)
         return self._random.choice(values, len(self._ages))
 
     def earlier(self, live: Series, values: Numbers) -> Series:
