@@ -456,7 +456,7 @@ history:
           ## Layout
 
           - `services/`: one module a service. Start one with `python -m services.NAME`.
-          - `common/`: what they share.
+          - `common/`: what they share. Tracing is on only where `OTEL_EXPORTER_ZIPKIN_ENDPOINT` is set.
           - `config/`: defaults. The environment overrides them.
           - `migrations/`: applied in order by the first service to connect.
       - {path: README.md, replace: "- `docs/`: how things work. Runbooks are kept with the on-call documents.\n"}
@@ -1200,13 +1200,14 @@ harmlessChanges:
       - path: services/pacioli.py
         find: "    if len(postings) < 2 or sum(amount for _, amount in postings) != 0:"
         replace: "    total = sum(amount for _, amount in postings)\n    if len(postings) < 2 or total != 0:"
-  - title: Qualify columns in the replay query
-    body: Ahead of adding columns to entries.
+  - title: Name the entry that a replay returns
     author: Owen Brennan
-    branch: qualify-replay-query
+    branch: replayed-entry
     deploys: [ledger]
     edits:
-      - {path: services/pacioli.py, find: 'ON entries.id = entry"', replace: 'ON entries.id = postings.entry"'}
+      - path: services/pacioli.py
+        find: '    return int(rows[0]["entry"])'
+        replace: "    first = rows[0]\n    return int(first[\"entry\"])"
   - title: Retry pacioli's outgoing calls twice
     body: Agreed for the planned webhook to Finance.
     author: Tomasz Zielinski
@@ -1227,12 +1228,14 @@ harmlessChanges:
       - path: services/almanac.py
         find: "async def load_profile("
         replace: "def profile_key(customer: int) -> str:\n    return f\"profile:{customer}\"\n\n\nasync def load_profile("
-  - title: Limit the customer lookup to one row
+  - title: Say when a cached profile may be stale
     author: Carla Mendes
-    branch: one-customer-row
+    branch: profile-staleness
     deploys: [accounts]
     edits:
-      - {path: services/almanac.py, find: 'WHERE id = $1", customer', replace: 'WHERE id = $1 LIMIT 1", customer'}
+      - path: services/almanac.py
+        find: "    if cached := await"
+        replace: "    # A change to a customer shows here only once their copy has lapsed.\n    if cached := await"
   - title: Read the account id before asking for the balance
     body: Makes the summary easier to step through.
     author: Mei Tanaka
@@ -1245,7 +1248,7 @@ harmlessChanges:
   - title: Set almanac's outgoing connection limit
     body: 100 is more than it has workers to use.
     author: Owen Brennan
-    branch: almanac-connections
+    branch: outgoing-connections
     deploys: [accounts]
     edits:
       - path: config/almanac.toml
@@ -1488,13 +1491,16 @@ harmlessChanges:
         replace: |2
                           min_size=0,
                           statement_cache_size=100,
-  - title: Store cached values without spaces
-    body: Saves magpie a little memory.
+  - title: Encode cached values outside the timed call
+    body: Encoding is our time, not magpie's.
     author: Mei Tanaka
-    branch: compact-cache
+    branch: encode-first
     deploys: [accounts, fraud, fx, auth]
     edits:
-      - {path: common/cache.py, find: "json.dumps(value), ex", replace: 'json.dumps(value, separators=(",", ":")), ex'}
+      - {path: common/cache.py, find: "json.dumps(value), ex", replace: "encoded, ex"}
+      - path: common/cache.py
+        find: '        with self._dependency.call("SET"'
+        replace: "        encoded = json.dumps(value)\n        with self._dependency.call(\"SET\""
   - title: Increment counters by an explicit amount
     author: Ingrid Larsen
     branch: explicit-increment

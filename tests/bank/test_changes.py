@@ -70,7 +70,7 @@ def test_the_same_few_do_not_recur():
 
 
 def test_the_role_at_fault_is_neither_restarted_nor_given_another_strategy():
-    for name in ("memory-limit", "pod-will-not-restart"):
+    for name in ("memory-limit", "pod-will-not-restart", "yen-priced-as-pence"):
         for variation, plan in plans(name):
             victim = variation.scenario.spec.truth.causes[0].names[0]
             restarted = starting_values(variation, {})["services"]
@@ -95,6 +95,22 @@ def test_a_value_of_the_scenarios_own_is_left_alone():
     found = plans("healthy-control", values={"defaults": {"taken": taken}})
     changes = [each.change for _, plan in found for each in plan.rollouts.values()]
     assert {str(each) for each in changes if isinstance(each, dict)} == {str(free)}
+
+
+@pytest.mark.parametrize(
+    ("edit", "avoided"),
+    [
+        ({"path": "services/pacioli.py", "find": "import asyncpg", "replace": ""}, "ledger-retries"),
+        ({"path": "config/more.toml", "replace": "http_max_connections = 2"}, "outgoing-connections"),
+    ],
+)
+def test_a_pull_request_that_could_work_on_a_scenarios_edit_is_skipped(edit, avoided):
+    def branches(**changes):
+        found = (plan for _, plan in plans("healthy-control", **changes))
+        return {each.branch for plan in found for each in plan.released + plan.merges["before"]}
+
+    old = {"title": "Tidy", "author": "Mei Tanaka", "daysAgo": 9, "edits": [edit]}
+    assert avoided in branches() - branches(history=[old])
 
 
 EVERY_POD = {"chaos": {"kind": "NetworkChaos", "spec": {"action": "loss", "selector": {}}}}

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from sredrill.api.application import Rollouts
 from sredrill.api.base import Values
-from sredrill.api.fault import Chaos, PullRequest
+from sredrill.api.fault import Chaos, Edit, PullRequest
 from sredrill.errors import UserError
 from sredrill.scenarios.source import Files, application_changes, source_files, with_edits
 from sredrill.scenarios.variation import Variation, shuffled
@@ -20,7 +21,7 @@ When = Literal["before", "after"]
 _MERGES = 4
 _RELEASED = 8
 # These name innocent components too, and say nothing of how the incident works.
-_PROSE = {"title", "canary", "variables", "criteria", "context", "report"}
+_PROSE = {"title", "canary", "variables", "criteria", "context", "report", "combines"}
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,11 @@ class _Mentions:
     def _text(self) -> str:
         return "\n".join(self.lines).lower()
 
+    def matches(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self._text))
+
     def word(self, word: str) -> bool:
-        return bool(re.search(rf"(?<![a-z0-9]){re.escape(word.lower())}(?![a-z0-9])", self._text))
+        return self.matches(rf"(?<![a-z0-9]){re.escape(word.lower())}(?![a-z0-9])")
 
     def role(self, role: str) -> bool:
         """By its name anywhere, or by the role itself as a key or a whole value."""
@@ -84,15 +88,26 @@ def _apply(files: Files, requests: list[PullRequest]) -> bool:
     return True
 
 
+def _collides(edit: Edit, mentions: _Mentions) -> bool:
+    """Two edits that both apply may still not work together.
+
+    So a file is avoided whole, with its namesakes: a setting that a service ignores may matter once its code
+    has changed. A setting that the scenario names could override the scenario's own.
+    """
+    path = PurePosixPath(edit.path)
+    has_namesake = mentions.matches(rf"/{re.escape(path.stem.lower())}\.\w")
+    settings = re.findall(r"(?m)^(\w+) ?[=:]", edit.replace)
+    return has_namesake or any(map(mentions.word, [edit.path, *settings]))
+
+
 def _requests(variation: Variation, mentions: _Mentions) -> tuple[list[PullRequest], ...]:
     """Those already released, those to merge before the faults, and those to merge after."""
     spec = variation.scenario.spec
     faulty = [fault.pull_request.branch for fault in spec.faults if fault.pull_request]
-    # Whole files are avoided: two edits that both apply may still not work together.
     pool = {
         each.branch: each
         for each in application_changes(variation).harmless_changes
-        if each.branch not in faulty and not any(mentions.word(edit.path) for edit in each.edits)
+        if each.branch not in faulty and not any(_collides(edit, mentions) for edit in each.edits)
     }
     wanted, files = max(2, _MERGES - len(faulty)), source_files(variation)
     released: list[PullRequest] = []
