@@ -63,15 +63,15 @@ class Database(Recording):
                 raise BackendError(f"The database was not saved whole: {error}") from None
             return capture.hider.model(cls(unreachable=str(error)))
 
-        def hidden() -> Self:
+        def hidden() -> dict[str, bytes]:
             texts = (harness_words.without_lines(each.decode(errors="replace")) for each in contents)
-            attachments = {
+            return {
                 f"sql/{number:04}.tsv": capture.hider.content(text.encode())
                 for number, text in enumerate(texts)
             }
-            return capture.hider.model(cls(saved=saved)).model_copy(update={"attachments": attachments})
 
-        return await asyncio.to_thread(hidden)
+        attachments = await asyncio.to_thread(hidden)
+        return capture.hider.model(cls(saved=saved)).model_copy(update={"attachments": attachments})
 
     def check(self) -> None:
         if len(self.attachments) != (len(self.saved.tables) if self.saved else 0):
