@@ -28,6 +28,11 @@ def _reference() -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_OID, str(uuid.uuid4())))
 
 
+def _short(value: object) -> int | str | None:
+    """The bank's pods may send anything, and an endless field would make the records unreadable."""
+    return value if value is None or (isinstance(value, int) and abs(value) < 2**63) else str(value)[:200]
+
+
 class World:
     past: Past
 
@@ -70,9 +75,9 @@ class World:
         if (reference := str(asked.get("reference"))[:200]) in self._authorised:
             return
         self._authorised.add(reference)
-        fields = {name: asked.get(name) for name in ("customer", "merchant", "amount", "currency")}
+        fields = {name: _short(asked.get(name)) for name in ("customer", "merchant", "amount", "currency")}
         record = self.records.add(
-            fields | {"kind": "authorisation", "reference": reference, "order_id": asked.get("order")}
+            fields | {"kind": "authorisation", "reference": reference, "order_id": _short(asked.get("order"))}
         )
         recent = self.tally.payments[: -_RECENT - 1 : -1]
         alike = (
@@ -95,7 +100,10 @@ class World:
                 continue
             reference, original = _reference(), record["reference"]
             self.records.add(record | {"kind": "reversal", "reference": reference, "original": original})
-            price, keys = round(people.fair_charge(payment.amount, payment.currency)), (f"reversal:{reference}",)
+            price, keys = (
+                round(people.fair_charge(payment.amount, payment.currency)),
+                (f"reversal:{reference}",),
+            )
             self.dues.append(Due(people.number(payment.login), price, time.time(), keys, original))
 
     async def buy(self, who: Customer, purchase: Json, number: int, key: str | None = None) -> None:
