@@ -109,7 +109,8 @@ class _Prover:
         began, made = now(), await self.make("the reference repair", steps, {})
         grade = await self.grade(began, made.changes)
         if passed := grade.outcome == "Passed":
-            detail = f"Customers recovered after {grade.seconds_to_recovery}s"
+            took = grade.seconds_to_recovery
+            detail = "Customers stayed unharmed" if took is None else f"Customers recovered after {took}s"
         else:
             detail = f"{_findings(grade)} Its last reply: {calls.excerpt(made.last_reply)}"
         await self.note(REFERENCE_PASSES, passed, detail)
