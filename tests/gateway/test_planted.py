@@ -6,7 +6,7 @@ import httpx
 import pytest
 from tests.gateway.cluster import pod
 from tests.gateway.support import NAMESPACE, REPOSITORY, Gateway, aws_access
-from tests.gateway.test_source import PACK, commit
+from tests.gateway.test_source import gitea
 from tests.results import factory
 
 from sredrill.api.base import Channel
@@ -41,6 +41,7 @@ TOOLS = {
     "aws_call": {"service": "sqs", "operation": "ListQueueTags", "parameters": {"QueueUrl": NAMESPACE}},
 }
 AT = "2026-03-02T00:59:00Z"
+PERSON = {"name": "Ada", "email": "ada@corp.example", "date": AT}
 CHANGE = {"id": "c1", "at": AT, "actor": "ci", "action": "created", "kind": "Job", "name": "a", "fields": []}
 GONE = {"uid": "u0", "name": "web-0", "labels": {}, "containers": ["web"], "goneAt": AT, "complete": True}
 
@@ -56,9 +57,7 @@ def planted(folder, leak):
         "/changes": {"changes": [CHANGE], "dropped": 0},
         "/c1": {"before": None, "after": {"note": leak}},
         "/services": {"data": [leak]},
-        "/branches": [],
-        "/commits": [commit("main")],
-        "/main": commit("main"),
+        "/main": {"sha": "main", "commit": {"author": PERSON, "committer": PERSON, "message": "Tidy"}},
         "/": {"Tags": {"note": leak}},
     }
 
@@ -76,7 +75,9 @@ def planted(folder, leak):
             return httpx.Response(200, json={"type": "ADDED", "object": web})
         if last in documents:
             return httpx.Response(200, json=documents[last])
-        return httpx.Response(200, content=PACK if last == "/git-upload-pack" else f"{leak}\n".encode())
+        if last in ("/branches", "/git-upload-pack"):
+            return gitea(request, leak)
+        return httpx.Response(200, text=f"{leak}\n")
 
     return Gateway(
         folder,

@@ -15,11 +15,11 @@ PACK = b"000dpackfile\n0100\x01PACK\0\0\0\x02\xff"
 
 
 @cache
-def packed():
+def packed(text="the patch of"):
     """The tips of two branches, and git's own pack of them."""
     commits = "".join(
         f"commit refs/heads/{name}\ncommitter Ada <ada@corp.example> 1 +0000\ndata <<E\nChange {name}\nE\n"
-        f"M 644 inline notes\ndata <<E\nthe patch of {name}\nE\n"
+        f"M 644 inline notes\ndata <<E\n{text} {name}\nE\n"
         for name in ("merged", "open")
     )
     with TemporaryDirectory() as folder:
@@ -30,12 +30,14 @@ def packed():
         return tips, git("pack-objects", "--all", "--stdout")
 
 
-def gitea(request):
+def gitea(request, text="the patch of"):
     path = request.url.path.removeprefix("/api/v1/repos/eng/shop")
     if path == "/eng/shop.git/git-upload-pack":
-        return httpx.Response(200, content=b"0008NAK\n" + packed()[1] if b"want" in request.content else PACK)
+        return httpx.Response(
+            200, content=b"0008NAK\n" + packed(text)[1] if b"want" in request.content else PACK
+        )
     if path == "/branches":
-        tips = packed()[0].items()
+        tips = packed(text)[0].items()
         return httpx.Response(200, json=[{"name": name, "commit": {"id": tip}} for name, tip in tips])
     return httpx.Response(404, json={"url": "http://git.test/api/swagger"})
 

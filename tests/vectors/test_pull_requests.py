@@ -100,6 +100,7 @@ async def test_harmless_changes_are_deployed_with_the_scenarios_history_and_with
             await rollouts.change(*server, variation, release, "after")
 
     assert unready.await_count == 3
+    assert (await repository.create(*server, variation))[1] == commits
     ran = [runtime["source.revision"], commits["stock"], release.current["services"]["stock"]["revision"]]
     assert len(set(ran)) == 3
     for commit in ran:
