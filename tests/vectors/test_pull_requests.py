@@ -109,6 +109,14 @@ async def test_harmless_changes_are_deployed_with_the_scenarios_history_and_with
         assert "TIMEOUT = 2.0" in file_in(archive, "till.py")
 
 
+async def test_a_repository_with_another_past_is_made_again(server):
+    edits = [{"path": "old.sql", "replace": "SELECT 1"}]
+    old = {"title": "Add a query", "author": "Omar Haddad", "daysAgo": 1, "edits": edits}
+    await repository.create(*server, support.variation(suffix="dddd"))
+    runtime, _ = await repository.create(*server, support.variation(suffix="dddd", history=[old]))
+    assert file_in(reader(runtime)(f"/archive/{runtime['source.revision']}.tar.gz"), "old.sql") == "SELECT 1"
+
+
 async def test_a_token_reads_its_own_repository_and_nothing_more(server):
     mine, theirs = support.variation(suffix="aaaa"), support.variation(suffix="bbbb")
     (own, _), (other, _) = await repository.create(*server, mine), await repository.create(*server, theirs)

@@ -119,14 +119,22 @@ class Repository:
             self._gitea.account,
             send=found["empty"],
         )
+        commits = {revision, *by_role.values()}
+        if not found["empty"] and not all([await self._has(each) for each in commits]):
+            # An earlier operator pushed another past, before it was upgraded.
+            await self._gitea.call("DELETE", self._path)
+            return await self.create()
         await until("the git server to take in the history", has_commits, seconds=_SECONDS, every=0.1)
-        await all_or_first_error([self.prepare_archive(each) for each in {revision, *by_role.values()}])
+        await all_or_first_error([self.prepare_archive(each) for each in commits])
         runtime = {
             "source.url": f"{self._url}/api/v1{self._path}/archive",
             "source.revision": revision,
             "source.token": (await self.access()).token,
         }
         return runtime, by_role
+
+    async def _has(self, commit: str) -> bool:
+        return bool(await self._gitea.get(f"{self._path}/git/commits/{commit}?stat=false&files=false"))
 
     async def access(self, scope: Scope = "read") -> grant.Repository:
         wanted = {"name": f"{scope}-{secrets.token_hex(6)}", "scopes": [f"{scope}:repository"]}
