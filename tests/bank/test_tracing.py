@@ -43,6 +43,9 @@ async def visit():
     log.info("imported", sdk=any(name.startswith("opentelemetry") for name in sys.modules))
     os.kill(os.getpid(), 15)
 
+with peer.dependency.call("unasked"):
+    log.info("outside")
+
 for job in (idle, broken, visit):
     service.every(600, job)
 service.run()
@@ -69,7 +72,8 @@ def test_one_trace_follows_a_job_through_every_call_and_its_log_lines_name_it():
     with running_jaeger() as jaeger:
         lines = run(jaeger.spans_url, linger=4)
         ids = {line["message"]: line.get("trace_id") for line in lines}
-        assert ids["nothing to do"] is None and ids["request"] == ids["unhandled exception"]
+        assert ids["nothing to do"] is None and ids["outside"] is None
+        assert ids["request"] == ids["unhandled exception"]
         found = jaeger.wait_for(ids["request"], 4)
         (failed,) = jaeger.wait_for(ids["background job failed"], 1)["spans"]
     assert [each["serviceName"] for each in found["processes"].values()] == ["portico"]

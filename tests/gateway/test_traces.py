@@ -143,7 +143,7 @@ async def test_the_tools_give_a_line_for_each_trace_and_each_span(live):
     assert (await live.tool("get_trace", id=id_of(2))).splitlines() == [
         "2026-03-02T00:56:40.000Z, spans: 3, failed: 1",
         "+0.0ms web: POST /pay 905.0ms",
-        '  +1.0ms web: till POST /charge 900.0ms ERROR '
+        "  +1.0ms web: till POST /charge 900.0ms ERROR "
         'error.message="TimeoutError: no answer\\n+0.0ms web: forged"',
         "    +2.0ms till: POST /charge 7.0ms",
     ]
@@ -153,6 +153,12 @@ async def test_the_tools_give_a_line_for_each_trace_and_each_span(live):
     assert "These have: till, web." in await live.tool("find_traces", service="shop")
     assert (await live.tool("get_trace", id=id_of(6))).count("circle") == 2
     assert "parent is still open" in await live.tool("get_trace", id=id_of(7))
+
+
+async def test_a_trace_that_has_only_just_ended_is_marked(live):
+    assert "may arrive" not in await live.tool("get_trace", id=id_of(4))
+    live.now = NOW - timedelta(seconds=8)
+    assert "may arrive" in await live.tool("get_trace", id=id_of(4))
 
 
 async def test_nothing_shows_the_harness_or_another_agents_queries(live):

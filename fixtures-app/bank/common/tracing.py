@@ -118,7 +118,8 @@ def job(work: object) -> Iterator[None]:
 
 @contextmanager
 def call(dependency: str, operation: str) -> Iterator[None]:
-    if not _ON:
+    """Outside a request or a job, as in a status check, it leaves no span."""
+    if not (_ON and trace.get_current_span().is_recording()):
         yield
         return
     _job_called.get(set()).add(dependency)

@@ -8,12 +8,18 @@ import httpx
 
 from sredrill.api.base import Values
 from sredrill.gateway.channels.traces import routes
-from sredrill.gateway.channels.traces.search import SECOND, Search, newest_first, parent_of, service_of
+from sredrill.gateway.channels.traces.search import (
+    EXPORT_SECONDS,
+    SECOND,
+    Search,
+    newest_first,
+    parent_of,
+    service_of,
+)
 from sredrill.gateway.exchange import NOT_FROZEN, BackendError, Call, Params
 from sredrill.gateway.recording import Capture, Recording, Replay
 
 MAX_SPANS = 60_000
-_EXPORT_SECONDS = 6  # OpenTelemetry's SDKs send every 5 seconds, unless they are told otherwise.
 _STEP = 30 * SECOND
 _NO_LIMIT = 10**6
 
@@ -32,7 +38,7 @@ class Traces(Recording):
     async def capture(cls, capture: Capture) -> Self | None:
         if not capture.session.backends.jaeger:
             return None
-        await capture.wait_for_delivery(_EXPORT_SECONDS)
+        await capture.wait_for_delivery(EXPORT_SECONDS)
         operations = {
             service: await _listed(capture, "operations", [("service", service)])
             for service in await _listed(capture, "services", [])

@@ -13,6 +13,7 @@ from sredrill.gateway.exchange import Params, Refusal
 
 SECOND = 10**6
 MAX_TRACES = 500
+EXPORT_SECONDS = 6  # OpenTelemetry's SDKs send every 5 seconds, unless they are told otherwise.
 _DEFAULT_TRACES = 100
 _LATEST = 9 * 10**15  # Jaeger counts nanoseconds in 64 bits.
 _UNITS = {"ns": 0.001, "us": 1, "µs": 1, "ms": 1000, "s": SECOND, "m": 60 * SECOND, "h": 3600 * SECOND}

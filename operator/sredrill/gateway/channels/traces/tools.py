@@ -10,7 +10,14 @@ from pydantic import Field
 from sredrill.api.base import Values
 from sredrill.gateway import clock
 from sredrill.gateway.channels.traces import routes
-from sredrill.gateway.channels.traces.search import SECOND, Search, parent_of, service_of, text_of
+from sredrill.gateway.channels.traces.search import (
+    EXPORT_SECONDS,
+    SECOND,
+    Search,
+    parent_of,
+    service_of,
+    text_of,
+)
 from sredrill.gateway.exchange import Call, Params
 from sredrill.gateway.sessions import Session
 from sredrill.gateway.tool import Failed, Tool
@@ -85,7 +92,10 @@ class GetTrace(Tool):
 
     async def run(self, session: Session) -> str:
         (trace,) = await _data(session, f"traces/{self.id}")
-        return tree(trace)
+        ended = max(span["startTime"] + span["duration"] for span in trace["spans"]) / SECOND
+        # A missing span would otherwise read as a call that never arrived. A freeze has waited for them.
+        is_fresh = not session.backends.cluster and session.now().timestamp() - ended < EXPORT_SECONDS
+        return tree(trace) + "\n[More of its spans may arrive in the next few seconds.]" * is_fresh
 
 
 async def _catalogue(session: Session) -> str:
