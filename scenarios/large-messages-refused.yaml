@@ -10,7 +10,7 @@ spec:
   title: Under a lower message size limit, one long receipt holds up all the others
   canary: canary-53883560-93e0-46ec-bb3a-b09a2bf2f3eb
   variables:
-    bytes: {choices: ["1024", "1100"]}  # a foreign payment's receipt has about 1,200
+    bytes: {range: {min: 1024, max: 1024}}  # a foreign payment's receipt has about 1,200
   # Written for moto, which refuses the whole batch. SQS itself may refuse the long entries alone.
   faults:
     - aws:

@@ -11,7 +11,7 @@ spec:
   canary: canary-3b013ba0-b6ed-40da-80c8-e7dacfac0d7d
   variables:
     victim: {roles: [payments, auth, ledger, accounts, fraud]}
-    limit: {choices: ["16", "18"]}  # a digit short. The smallest service needs about 25 MiB
+    limit: {range: {min: 16, max: 18}}  # a digit short. The smallest service needs about 25 MiB
   faults:
     - helm:
         values:

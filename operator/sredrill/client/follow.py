@@ -31,12 +31,23 @@ async def apply(kube: Kube, resources: Sequence[Resource], namespace: str) -> No
             mode="json", exclude_unset=True, exclude_none=True, exclude={"status", "metadata"}
         )
         metadata = {"name": resource.name, "namespace": namespace, "labels": resource.metadata.labels}
-        await kube.apply(manifest | {"kind": kind, "metadata": metadata})
-        if not isinstance(resource, EvalRun):
-            # Applying keeps what the chart set, which would mix an edited built-in with its original.
-            whole = [{"op": "add", "path": "/spec", "value": manifest.get("spec", {})}]
-            as_patch = "application/json-patch+json"
-            await kube.request("PATCH", kind, resource.name, namespace, body=whole, content_type=as_patch)
+        there = None if isinstance(resource, EvalRun) else await kube.get(kind, resource.name, namespace)
+        if there is None:
+            await kube.apply(manifest | {"kind": kind, "metadata": metadata})
+            continue
+        # Applying would mix an edited built-in with its original, and would take a share in the chart's
+        # fields, which an upgrade then cannot remove.
+        labels = there["metadata"].get("labels", {}) | resource.metadata.labels
+        whole = {"/spec": manifest.get("spec", {}), "/metadata/labels": labels}
+        await kube.request(
+            "PATCH",
+            kind,
+            resource.name,
+            namespace,
+            body=[{"op": "add", "path": path, "value": value} for path, value in whole.items()],
+            content_type="application/json-patch+json",
+            params={"fieldValidation": "Strict"},
+        )
 
 
 def _lines(evalrun: EvalRun, incidents: list[Incident], results: Path) -> list[tuple[str, str]]:
