@@ -61,6 +61,11 @@ class Shop(Tools):
             for name, port in self.target_ports.items()
         ]
 
+    def networkpolicies(self, _):
+        standing = {"policyTypes": ["Egress"], "egress": [{"to": [{"podSelector": {}}]}]}
+        specs = {"standing": standing, "lockdown": standing | {"policyTypes": ["Ingress", "Egress"]}}
+        return [{"metadata": {"name": name}, "spec": spec} for name, spec in specs.items()]
+
     def deployments(self, name):
         spec = {"selector": {"matchLabels": {"app": name}}, "template": self.templates[name][-1]}
         return [{"metadata": {"name": name}, "spec": spec}]
@@ -160,7 +165,9 @@ def test_a_healthy_dependency_that_does_not_reply_is_a_partition_or_a_policy(sho
     finding = concludes(shop, "partition", "store", "network-partition", "cart")
     assert "from cart to store" in written(finding).split("\n")[0]
     assert "call to store timed out" in finding.evidence[0]
-    shop.tables["networkpolicies"] = ["lockdown app=store 1m"]
+    shop.tables["networkpolicies"] = ["standing <none> 9d"]
+    concludes(shop, "partition", "store", "network-partition", "cart")
+    shop.tables["networkpolicies"] += ["lockdown app=store 1m"]
     concludes(shop, "NetworkPolicy lockdown", "lockdown", "network-policy-blocks")
 
 

@@ -224,7 +224,10 @@ def _unreachable(
         finding = Finding(callers[0].name, kind, cause, evidence, f"Fix how {who} calls {name}.")
         return _after(last_rollout(tools, callers[0], now), "", finding)
     cause = f"{name} is unreachable over the network from {who}: connections time out although its pod is up."
-    if policies := tools.rows("networkpolicies"):
+    cleared = {
+        each["metadata"]["name"] for each in tools.objects("networkpolicies") if _allows_neighbours(each)
+    }
+    if policies := {each: row for each, row in tools.rows("networkpolicies").items() if each not in cleared}:
         policy = next((each for each, row in policies.items() if name in row), next(iter(policies)))
         return Finding(
             policy,
@@ -240,6 +243,16 @@ def _unreachable(
         evidence,
         f"Restore network connectivity between {who} and {name}, then check that the timeouts stop.",
         peer=callers[0].name if len(callers) == 1 else None,
+    )
+
+
+def _allows_neighbours(policy: Object) -> bool:
+    """Whether it lets through all traffic within its namespace, in each direction that it governs."""
+    spec = policy["spec"]
+    return all(
+        {peers: [{"podSelector": {}}]} in spec.get(direction.lower(), [])
+        for direction, peers in (("Ingress", "from"), ("Egress", "to"))
+        if direction in spec["policyTypes"]
     )
 
 
