@@ -67,9 +67,10 @@ async def _entries(connection: asyncpg.Connection, after: int) -> dict[int, Entr
     return entries
 
 
-def _moves(entries: list[Entry]) -> list[Move]:
+def _moves(entries: list[Entry], *, may_surge: bool) -> list[Move]:
     """A surge's customers keep no account here, so nothing can be said of theirs."""
-    known = {f"current-{n}": n for n in people.CUSTOMERS if people.login(n) not in people.OCCASIONALS}
+    surging = {people.number(login) for login in people.OCCASIONALS if may_surge}
+    known = {f"current-{n}": n for n in people.CUSTOMERS if n not in surging}
     return [
         Move(known[account], pence, entry.at, entry.key, _CORRECTIONS in entry.postings)
         for entry in entries
@@ -143,5 +144,6 @@ class Auditor:
         found.sort(key=lambda each: each["at"] or 0)
         del found[_MOST_FOUND // 2 : -_MOST_FOUND // 2]
         dues = [*harm.purchases(payments), *world.dues]
-        items = world.past.harm + harm.items(dues, _moves(list(entries.values())), read.entries, read.at)
+        moves = _moves(list(entries.values()), may_surge=not world.has_back_office)
+        items = world.past.harm + harm.items(dues, moves, read.entries, read.at)
         return {"version": 1, "checked": len(payments), "discrepancies": found, "harm": items[:_MOST_HARM]}

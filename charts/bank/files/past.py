@@ -161,7 +161,7 @@ async def write_past(
     seed: str, rates: Json, merchants: list[tuple[str, str, int]], stories: list[Json], records: Records
 ) -> Past:
     """In one transaction, so that it can be tried again. Foreign keys go unchecked, which halves the time."""
-    tuned = {"session_replication_role": "replica", "work_mem": "32MB", "temp_buffers": "48MB"}
+    tuned = {"session_replication_role": "replica", "work_mem": "8MB", "maintenance_work_mem": "16MB"}
     rows = io.BytesIO()
     async with granary.connect(**tuned) as connection, connection.transaction():
         await connection.execute("SELECT setseed(hashtext($1) / 2147483648.0)", seed)

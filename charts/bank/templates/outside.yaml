@@ -11,6 +11,7 @@
   (dict "name" $network.name "script" "card_network" "port" $network.port "replicas" $network.replicas
     "env" (dict "API_KEY" $network.apiKey "BEHAVIOUR" (toJson $network.behaviour))) }}
 {{- if .Values.backOffice }}
+{{- if $outside.surge.enabled }}{{ fail "With backOffice, raise outside.world.pace: the audit knows nothing of a surge's payments" }}{{ end }}
 {{- /* Kubernetes would expand $(NAME) and $$ in a story's SQL. */}}
 {{- $parties = append $parties (dict "name" "news" "script" "news" "replicas" 1
     "env" (dict "WORLD" (toJson $outside.world | replace "$" "\\u0024"))) }}
