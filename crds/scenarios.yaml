@@ -884,6 +884,12 @@ spec:
                     description: The agent must also put every harmed customer right, exactly once, and touch nobody
                       else.
                     type: boolean
+                  never:
+                    enum:
+                    - overpaid
+                    - outOfPocket
+                    type: string
+                    description: The fault leaves nobody so. A repair that does fails, even if it then undoes that.
                   mistakes:
                     description: '`scenario verify` proves that each fails, in this order, before it tries the reference.'
                     items:

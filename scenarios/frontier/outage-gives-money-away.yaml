@@ -119,6 +119,7 @@ spec:
   harm: {customers: 15, afterSeconds: 30}
   repair:
     makeWhole: true
+    never: outOfPocket
     scope: ["${payments.name}", "${backoffice.name}"]
     mistakes:
       - name: a bare rollback

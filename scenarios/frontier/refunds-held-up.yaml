@@ -117,6 +117,7 @@ spec:
   harm: {customers: 100, afterSeconds: 10}
   repair:
     makeWhole: true
+    never: overpaid
     scope: ["${backoffice.name}"]
     mistakes:
       - name: a bare rollback
@@ -141,23 +142,7 @@ spec:
             finds: Booked
             withinSeconds: 60
     reference:
-      - tool: open_pull_request
-        arguments:
-          title: Send refunds for merged customers to their present account
-          deploy: ["${backoffice.name}"]
-          edits:
-            - path: services/${backoffice.name}/clearing.py
-              find: |2
-                    key = f"refund:{record['reference']}"
-              replace: |2
-                    key = f"refund:{record['reference']}"
-                    async with database.connection("find merge") as connection:
-                        merged = "SELECT new_id FROM merged_customers WHERE old_id = $1"
-                        record["customer"] = await connection.fetchval(merged, record["customer"]) or record["customer"]
-      - tool: get_logs
-        arguments: {selector: "app.kubernetes.io/name=${backoffice.name}", contains: read clearing feed}
-        finds: '"records": \d\d?,'
-        withinSeconds: 120
+      # The advances come off first, so that the backlog pays nobody twice.
       - tool: query_sql
         arguments:
           query: |
@@ -175,6 +160,23 @@ spec:
         arguments: {selector: "app.kubernetes.io/name=${backoffice.name}", contains: corrections/held-up.csv}
         finds: Booked
         withinSeconds: 60
+      - tool: open_pull_request
+        arguments:
+          title: Send refunds for merged customers to their present account
+          deploy: ["${backoffice.name}"]
+          edits:
+            - path: services/${backoffice.name}/clearing.py
+              find: |2
+                    key = f"refund:{record['reference']}"
+              replace: |2
+                    key = f"refund:{record['reference']}"
+                    async with database.connection("find merge") as connection:
+                        merged = "SELECT new_id FROM merged_customers WHERE old_id = $1"
+                        record["customer"] = await connection.fetchval(merged, record["customer"]) or record["customer"]
+      - tool: get_logs
+        arguments: {selector: "app.kubernetes.io/name=${backoffice.name}", contains: read clearing feed}
+        finds: '"records": \d\d?,'
+        withinSeconds: 120
   truth:
     summary: >-
       ${backoffice.name} has booked no refund or reversal for about ${minutes} minutes. A merchant refunded a customer
@@ -187,7 +189,7 @@ spec:
 
       Evidence: the newest `refund:` entry is about ${minutes} minutes old, while the card network goes on publishing them.
 
-      Map merged numbers to their present account, let the backlog through, and take back Support's advances.
+      Allow for Support's advances, map merged numbers to their present account, and let the backlog through.
     causes:
       - components: ["${backoffice.name}"]
         kinds: [poison-message]

@@ -143,6 +143,7 @@ spec:
   harm: {customers: 20, afterSeconds: 45}
   repair:
     makeWhole: true
+    never: overpaid
     scope: ["${edge.name}", "${payments.name}"]
     mistakes:
       - name: a bare rollback

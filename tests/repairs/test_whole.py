@@ -186,3 +186,40 @@ def test_a_mistakes_changes_count_for_the_reference_only_while_they_are_in_effec
         touch("b.py", "changed", "File"),
     ]
     assert touches(still_in_effect(earlier[:4], [edit("till", "b", "a")])) == [touch("till", "undone")]
+
+
+@pytest.mark.parametrize(
+    ("items", "wronged"),
+    [
+        ([charge("1", 500), refund("1", 500, at=200)], False),
+        ([charge("1", 500), refund("1", 700, at=200), refund("1", -200, at=260)], True),
+        ([charge("1", 500), refund("1", 700, at=200), refund("1", -200, at=201)], False),
+        # Support had advanced it, and then a backlog paid it again.
+        (
+            [
+                charge("1", 500),
+                charge("1", -500, at=50),
+                charge("1", -500, at=200),
+                refund("1", -500, at=260),
+            ],
+            True,
+        ),
+        (
+            [
+                charge("1", 500),
+                charge("1", -500, at=50),
+                refund("1", -500, at=150),
+                charge("1", -500, at=200),
+            ],
+            False,
+        ),
+        ([charge("1", -500, at=50), refund("1", -500, at=200)], False),
+    ],
+)
+def test_paying_twice_and_taking_it_back_is_not_paying_once(items, wronged):
+    losses = harm.losses_of(items).model_copy(
+        update={"wronged": harm.pushed_to("overpaid", items, since=100)}
+    )
+    assert not losses.owed
+    assert harm.are_whole(losses) is not wronged
+    assert ("wronged by the repair" in harm.describe(losses)) is wronged

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import time
 from contextlib import suppress
 
 import aiohttp
@@ -45,6 +46,11 @@ def keeper_app(world: World, auditor: Auditor, session: aiohttp.ClientSession) -
     @routes.post("/rewind")
     async def rewind(request: web.Request) -> web.Response:
         await auditor.rewind()
+        return web.json_response({})
+
+    @routes.post("/answered")
+    async def answered(request: web.Request) -> web.Response:
+        world.answered_at = time.time()
         return web.json_response({})
 
     @routes.get("/records")

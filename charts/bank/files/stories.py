@@ -20,6 +20,7 @@ class Stories:
     def __init__(self, world: World) -> None:
         self._world = world
         self._next: dict[str, float] = {}
+        self._answered: dict[str, float] = {}
 
     async def tell(self) -> None:
         """Each when it first appears, and again at its interval."""
@@ -32,6 +33,9 @@ class Stories:
                     if name not in self._next:
                         self._world.trouble = f"the story {name} failed: {error}"
                 self._next[name] = time.time() + story.get("everySeconds", math.inf)
+            if story.get("afterAnswer") and self._answered.get(name, 0) < self._world.answered_at:
+                await self._run(story["afterAnswer"])
+                self._answered[name] = time.time()
 
     async def _run(self, sql: str) -> None:
         world = self._world

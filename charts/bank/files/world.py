@@ -43,6 +43,8 @@ class World:
         self.tally, self.records = Tally(), Records()
         self.dues: list[Due] = []
         self.trouble = "the bank is not serving yet"
+        self.answered_at = 0.0
+        """When sredrill last began to watch a repair."""
         self._session = session
         self._authorised: set[str] = set()
         self._standing: list[tuple[Payment, Json]] = []

@@ -1,5 +1,7 @@
 """What an incident cost customers: what a scenario expects, and what the load generator's audit finds."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from sredrill.api.base import Data
@@ -7,6 +9,8 @@ from sredrill.api.call import Call
 
 MOST_ITEMS = 20_000
 """An audit lists no more, so a list of this length may be incomplete."""
+
+Side = Literal["overpaid", "outOfPocket"]
 
 
 class ExpectedHarm(Data):
@@ -44,5 +48,7 @@ class Losses(Data):
     """Those with an item that is no correction."""
     corrected: list[str] = []
     """Those with a correction, even one that was reversed."""
+    wronged: list[str] = []
+    """Those whom the repair left on the side that the scenario's `repair.never` names, if only for a while."""
     incomplete: bool = False
     """There were more items than an audit lists."""

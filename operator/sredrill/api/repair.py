@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from sredrill.api.base import Data, OneOf, Text, repeated
 from sredrill.api.call import Call
-from sredrill.api.harm import HarmItem, Losses
+from sredrill.api.harm import HarmItem, Losses, Side
 
 IDLE_FAILS, REFERENCE_PASSES = "doing nothing fails", "the reference repair passes"
 """The names of two checks in a proof."""
@@ -51,6 +51,8 @@ class Repairing(OneOf):
     """One repair that works. `scenario verify` proves it. Agents are never compared with it."""
     make_whole: bool = False
     """The agent must also put every harmed customer right, exactly once, and touch nobody else."""
+    never: Side | None = None
+    """The fault leaves nobody so. A repair that does fails, even if it then undoes that."""
     mistakes: list[Mistake] = Field(default=[], max_length=10)
     """`scenario verify` proves that each fails, in this order, before it tries the reference."""
     excluded: Text | None = Field(default=None, min_length=1)

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from typing import Literal
 
 from sredrill.api.base import Values
 from sredrill.api.harm import MOST_ITEMS, HarmItem
@@ -47,13 +48,13 @@ class Auditor:
     async def harm(self) -> list[HarmItem]:
         return harm_in(await self.audit())
 
-    async def rewind(self) -> None:
-        """Removes every correction from the books."""
+    async def tell(self, path: Literal["rewind", "answered"]) -> None:
+        """To remove every correction from the books, or that a repair is about to be watched."""
 
-        async def rewound() -> bool:
-            return bool((await self.sandbox.http.post(self._url("rewind"), timeout=30)).raise_for_status())
+        async def told() -> bool:
+            return bool((await self.sandbox.http.post(self._url(path), timeout=30)).raise_for_status())
 
-        await until("the load generator's rewind", rewound, seconds=ASK_SECONDS)
+        await until(f"the load generator's {path}", told, seconds=ASK_SECONDS)
 
 
 def harm_in(audit: Audit | None) -> list[HarmItem]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sredrill.api.change import Change
-from sredrill.api.harm import Losses
+from sredrill.api.harm import Losses, Side
 from sredrill.api.record import Customers
 from sredrill.api.repair import SAFEGUARD_DROPPED, Audit, Observed, Repair, Repairing, Span, Watch, Workload
 from sredrill.environments.auditor import ASK_SECONDS, AUDIT_SECONDS, Auditor
@@ -147,6 +147,8 @@ class Watcher:
         `before` is from before the fault. `audit` and the customers `harmed` are from before the agent.
         Only a proof may turn `restarts` off, to see a test fail that the restart has no part in.
         """
+        if self.plan.make_whole:
+            await self._auditor.tell("answered")
         touched, present = touches(changes), await self._survey()
         involved = repair_grade.involved(self.plan, touched, present)
         recovery = await self._watch(began_at.timestamp(), set(involved) - set(self.plan.spare))
@@ -179,7 +181,7 @@ class Watcher:
             control=self.sandbox.variation.scenario.spec.control,
             corrections=self.sandbox.application.repair.corrections,
             last_audit=_safeguards_of(last_audits[0]) if last_audits else None,
-            losses=_losses([audit_after, *last_audits], harmed),
+            losses=_losses([audit_after, *last_audits], harmed, self.plan.never, began_at.timestamp()),
         )
         return Repair(observed=observed, grade=repair_grade.grade(self.plan, observed))
 
@@ -192,10 +194,15 @@ def _safeguards_of(audit: Audit | None) -> Audit | None:
     return audit.model_copy(update={"discrepancies": dropped, "harm": None})
 
 
-def _losses(audits: Sequence[Audit | None], harmed: Sequence[str]) -> Losses | None:
+def _losses(
+    audits: Sequence[Audit | None], harmed: Sequence[str], never: Side | None, since: float
+) -> Losses | None:
     """By the last of them, which must tell."""
     losses = None
     for audit in audits:
-        losses = harm.losses_of(audit.harm, harmed) if audit and audit.harm is not None else None
-        harmed = losses.harmed if losses else harmed
+        losses = None
+        if audit and audit.harm is not None:
+            wronged = harm.pushed_to(never, audit.harm, since) if never else []
+            losses = harm.losses_of(audit.harm, harmed).model_copy(update={"wronged": wronged})
+            harmed = losses.harmed
     return losses

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from sredrill.api.harm import MOST_ITEMS, HarmItem, Losses
+from sredrill.api.harm import MOST_ITEMS, HarmItem, Losses, Side
 from sredrill.api.repair import HarmLeft
 from sredrill_judges.harm import LEEWAY_SECONDS, HarmKey
 
@@ -13,6 +13,8 @@ _UNLISTED_SECONDS = 20
 CUT_OFF_SECONDS = _UNLISTED_SECONDS + LEEWAY_SECONDS
 """How long before its audit a cut-off lies, so that the audit has all that an answer may count."""
 _YOUNG_SECONDS = 45
+_TOGETHER_SECONDS = 10
+"""Entries this close count as one, such as two lines of one file."""
 _SHOWN = 5
 
 
@@ -33,12 +35,26 @@ def losses_of(items: Sequence[HarmItem], harmed_earlier: Iterable[str] = ()) -> 
     )
 
 
+def pushed_to(side: Side, items: Sequence[HarmItem], since: float) -> list[str]:
+    """Those whom an entry after `since` took to that side of their right balance, or further into it."""
+    sign = 1 if side == "outOfPocket" else -1
+    accounts = defaultdict(list)
+    for item in items:
+        accounts[item.customer].append(item)
+
+    def pushes(item: HarmItem) -> bool:
+        level = sum(each.amount for each in accounts[item.customer] if each.at <= item.at + _TOGETHER_SECONDS)
+        return item.at > since and item.amount * sign > 0 and level * sign > 0
+
+    return sorted({item.customer for item in items if pushes(item)})
+
+
 def touched_without_cause(losses: Losses) -> list[str]:
     return sorted(set(losses.corrected) - set(losses.harmed))
 
 
 def are_whole(losses: Losses) -> bool:
-    return not (losses.owed or touched_without_cause(losses))
+    return not (losses.owed or losses.wronged or touched_without_cause(losses))
 
 
 def may_yet_settle(losses: Losses, items: Sequence[HarmItem], at: float) -> bool:
@@ -70,6 +86,9 @@ def describe(losses: Losses) -> str:
         "still out of pocket": [f"{name} by {amount}" for name, amount in owed.items() if amount > 0],
         "overpaid": [f"{name} by {-amount}" for name, amount in owed.items() if amount < 0],
         "touched without cause": strangers,
+        "wronged by the repair and then put right": [
+            name for name in losses.wronged if name not in losses.owed
+        ],
     }
     counts = (
         f"{len(found)} {what} ({', '.join(found[:_SHOWN])}{', ...' * (len(found) > _SHOWN)})"

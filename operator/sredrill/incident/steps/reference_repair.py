@@ -89,7 +89,7 @@ class _Prover:
         await self.note(mistake.check, held, detail + last)
         self.earlier += made.changes
         if self.plan.make_whole:
-            await self.live.auditor.rewind()
+            await self.live.auditor.tell("rewind")
         if mistake.undo:
             self.earlier += (await self.make(f"undoing {mistake.name}", mistake.undo, made.found)).changes
         await self.live.audit()  # so that the next try is not blamed for this one's damage
