@@ -6,6 +6,7 @@ import pytest
 
 import people
 from books import Books, Payment, account_of, discrepancies, misbookings
+from world import payment_of
 
 MINE, OTHER = map(account_of, people.REGULARS[:2])
 
@@ -78,3 +79,12 @@ def test_a_receipt_is_lost_only_when_it_is_due_and_neither_delivered_nor_queued(
     entries = {payment.reference: entry() for payment in payments}
     assert kinds(payments, entries, delivered=False, queued=2) == []
     assert kinds(payments, entries, delivered=False, queued=0) == ["ReceiptLost"] * 2
+
+
+def test_a_receipt_counts_under_the_reference_that_the_card_network_was_given():
+    mine, theirs = (Payment(login, "k", 160, "GBP", 0, order="0") for login in people.REGULARS[:2])
+    record = {"reference": "the bank's own", "customer": 1001, "order_id": "0", "amount": 160}
+    assert payment_of(record, [theirs, mine]) is mine
+    mine.authorised_as.append(record["reference"])
+    mine.status, mine.ended = 200, 1
+    assert discrepancies([mine], Books(100, {}, {}, {record["reference"]})) == []

@@ -33,6 +33,22 @@ def _short(value: object) -> int | str | None:
     return value if value is None or (isinstance(value, int) and abs(value) < 2**63) else str(value)[:200]
 
 
+def payment_of(record: Json, newest_first: list[Payment]) -> Payment | None:
+    """A bank may make its references in another way, or name the wrong customer."""
+    alike = [
+        each
+        for each in newest_first
+        if each.reference == record["reference"]
+        or (each.order, each.amount) == (record["order_id"], record["amount"])
+    ]
+
+    def doubt(each: Payment) -> tuple[bool, bool, bool]:
+        is_another = people.number(each.login) != record["customer"]
+        return each.reference != record["reference"], each.ended is not None, is_another
+
+    return min(alike, key=doubt, default=None)
+
+
 class World:
     past: Past
 
@@ -81,13 +97,7 @@ class World:
         record = self.records.add(
             fields | {"kind": "authorisation", "reference": reference, "order_id": _short(asked.get("order"))}
         )
-        recent = self.tally.payments[: -_RECENT - 1 : -1]
-        alike = (
-            each for each in recent if (each.order, each.amount) == (record["order_id"], record["amount"])
-        )
-        if payment := next((each for each in recent if each.reference == reference), None) or next(
-            alike, None
-        ):
+        if payment := payment_of(record, self.tally.payments[: -_RECENT - 1 : -1]):
             payment.authorised_as.append(reference)
             self._standing += [(payment, record)] if self.has_back_office else []
 

@@ -49,6 +49,6 @@ class Losses(Data):
     corrected: list[str] = []
     """Those with a correction, even one that was reversed."""
     wronged: list[str] = []
-    """Those whom the repair left on the side that the scenario's `repair.never` names, if only for a while."""
+    """Those whom the repair left on the side that `repair.never` names, if only for a while."""
     incomplete: bool = False
     """There were more items than an audit lists."""
