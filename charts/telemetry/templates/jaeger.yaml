@@ -20,8 +20,8 @@ spec:
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           command: [/go/bin/all-in-one-linux]
           args:
-            # Over half an hour at 5 requests and 3 background jobs a second. Then the oldest go.
-            - --memory.max-traces=16000
+            # About 100 MiB, and over ten minutes at the 10 a second of a bank with its back office.
+            - --memory.max-traces=6500
             - --collector.zipkin.host-port=:9411
             - --collector.num-workers=2
             - --collector.queue-size=10000
@@ -37,7 +37,7 @@ spec:
             periodSeconds: 1
             failureThreshold: 180
           resources:
-            requests: {cpu: 15m, memory: 128Mi}
+            requests: {cpu: 15m, memory: 100Mi}
             limits: {memory: 768Mi}
 ---
 apiVersion: v1
