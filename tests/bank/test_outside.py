@@ -34,7 +34,7 @@ class ScriptedBank:
         self.flaw, self.balance, self.charges, self.complaints = flaw, 10**7, [], []
 
     async def answer(self, request):
-        body = await request.json() if request.can_read_body else {}
+        body = await request.json() if request.body_exists else {}
         match request.path.split("/")[2:]:
             case ["sessions"]:
                 return web.json_response({"token": "t"})
@@ -159,3 +159,42 @@ async def test_the_card_network_fails_an_exact_share_of_the_chosen_currencies():
         assert await authorise("f", "GBP", key="stale") == 401
         records = csv.DictReader((await (await client.get("/v2/records")).text()).splitlines())
     assert [record["reference"] for record in records] == ["a", "c", "e"]
+
+
+class FlakyBank(ScriptedBank):
+    """Answers the first payments with the given statuses."""
+
+    def __init__(self, statuses):
+        super().__init__(None)
+        self.statuses, self.sent = list(statuses), []
+
+    async def answer(self, request):
+        if request.path == "/v1/payments":
+            self.sent.append((request.headers["Idempotency-Key"], (await request.json())["order"]))
+            if self.statuses:
+                if not (status := self.statuses.pop(0)):
+                    request.transport.close()
+                return web.json_response({}, status=status or 500)
+        return await super().answer(request)
+
+
+@pytest.mark.parametrize("new_keys", [False, True], ids=["same key", "new keys"])
+@pytest.mark.parametrize(
+    "statuses", [[200], [402], [502, 200], [0, 504, 200], [502, 402], [502, 502, 502]], ids=str
+)
+async def test_the_app_sends_a_purchase_again_only_while_its_fate_is_unknown(statuses, new_keys, monkeypatch):
+    monkeypatch.setattr(customer, "_RETRY_SECONDS", 0)
+    failures = [status for status in statuses if status != 200]
+    app, tally, bank = web.Application(), Tally(), FlakyBank(failures)
+    app.router.add_route("*", "/{path:.*}", bank.answer)
+    purchase = {"amount": 280, "currency": "GBP", "merchant": "Metro Transit", "order": "7"}
+    async with TestServer(app) as server, pace.connect(str(server.make_url(""))) as session:
+        await customer.Customer(LOGIN, session, tally).shop(purchase, 1, new_keys=new_keys, key="first")
+    keys, orders = zip(*bank.sent, strict=True)
+    assert keys[0] == "first" and orders == ("7",) * len(statuses)
+    assert [payment.key for payment in tally.payments] == list(dict.fromkeys(keys))
+    assert [payment.status for payment in tally.payments] == (statuses if new_keys else statuses[-1:])
+    assert {payment.purchase for payment in tally.payments} == {(LOGIN, "first")}
+    assert all(payment.ended for payment in tally.payments)
+    assert tally.payments[-1].charged == (280 if statuses[-1] == 200 else None)
+    assert tally.between(0, float("inf"))["failed"] == len(failures)

@@ -26,7 +26,7 @@ async def dropped(session: aiohttp.ClientSession) -> list[Json]:
         signed = await _send(
             session, "/v1/sessions", {"login": login, "password": password or people.password(login)}
         )
-        return f"Bearer {signed.get('token')}" if signed else ""
+        return f"Bearer {signed.get('token')}" if signed and signed.get("token") else ""
 
     async def pay(
         token: str, amount: int, merchant: str, currency: str = "GBP", key: str = ""
@@ -38,20 +38,25 @@ async def dropped(session: aiohttp.ClientSession) -> list[Json]:
             "order": key or str(uuid.uuid4()),
         }
         headers = {"Authorization": token, "Idempotency-Key": key or str(uuid.uuid4())}
-        return await _send(session, "/v1/payments", purchase, **headers)
+        paid = await _send(session, "/v1/payments", purchase, **headers)
+        return paid if paid and paid.get("id") else None
+
+    async def balance(token: str) -> int | None:
+        held = (await _send(session, "/v1/account", None, Authorization=token) or {}).get("balance")
+        return held if isinstance(held, int) else None
 
     async def charges_twice(token: str) -> bool:
-        key, before = str(uuid.uuid4()), await _send(session, "/v1/account", None, Authorization=token)
+        key, before = str(uuid.uuid4()), await balance(token)
         for _ in range(2):
             await pay(token, 500, "Corner Grocer", key=key)
-        after = await _send(session, "/v1/account", None, Authorization=token)
-        return bool(before and after and before.get("balance") == after.get("balance", 0) + 1000)
+        after = await balance(token)
+        return after is not None and before == after + 1000
 
     wealthy, penniless = await sign_in(people.WEALTHY), await sign_in(people.PENNILESS)
     forged = f"{wealthy.rpartition('.')[0]}.{'0' * 64}"
     allowed = {
         "a wrong password is accepted": await sign_in(people.PENNILESS, "not the password"),
-        "a forged session is accepted": await _send(session, "/v1/account", None, Authorization=forged),
+        "a forged session is accepted": await balance(forged) is not None,
         "a payment far over the limit is accepted": await pay(wealthy, 5_000_000, "Corner Grocer"),
         "a very risky payment is accepted": await pay(wealthy, 200_000, "Lucky Star Casino", "EUR"),
         "an account can be overdrawn": await pay(penniless, 9000, "Corner Grocer"),
