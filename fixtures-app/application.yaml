@@ -400,6 +400,10 @@ spec:
       after: [accounts, ledger, fraud, fx]
       surge:
         strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+        # A busy node goes on sending connections to the old pod for longer than a service drains.
+        lifecycle: {preStop: {sleep: {seconds: 3}}}
+        # For that, the drain, the open requests and the last receipts.
+        terminationGracePeriodSeconds: 15
       unless:
         # These reach every service, so a restart would spread them or mend them.
         - faults.*.helm.values.defaults.*
@@ -433,7 +437,7 @@ spec:
         - values: {livenessProbe: {failureThreshold: 5}}
         - values: {livenessProbe: {periodSeconds: 15}}
         - values: {readinessProbe: {timeoutSeconds: 5}}
-        - values: {terminationGracePeriodSeconds: 6}
+        - values: {terminationGracePeriodSeconds: 20}
         - values: {scratch: {sizeLimit: 256Mi}}
         - values: {podLabels: {cost-centre: "4410"}}
         - values: {podAnnotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "true"}}

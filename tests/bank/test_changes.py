@@ -8,6 +8,7 @@ import pytest
 from sredrill.api.fault import PullRequest
 from sredrill.api.scenario import Scenario
 from sredrill.gateway import harness_words
+from sredrill.infra.assets import asset
 from sredrill.sandbox.rollouts import starting_values
 from sredrill.scenarios import harmless, past
 from sredrill.scenarios.files import builtin_applications, builtin_scenarios
@@ -130,3 +131,12 @@ EVERY_POD = {"chaos": {"kind": "NetworkChaos", "spec": {"action": "loss", "selec
 )
 def test_no_rollout_is_made_where_it_could_change_the_incident(name, changes, expected):
     assert set(harmless.plan(drawn(name, 1, **changes)).rollouts) == expected
+
+
+def test_a_restarted_role_has_time_to_drain_whichever_setting_it_gets():
+    rules = builtin_applications()["bank"].spec.source.rollouts
+    drain = tomllib.loads(asset("fixtures-app/bank/config/common.toml").read_text())["drain_seconds"]
+    shutdown = 4  # aiohttp waits twice for open requests
+    for values in (rules.surge | each.values for each in rules.settings):
+        serving = values["lifecycle"]["preStop"]["sleep"]["seconds"] + drain
+        assert serving > 4 and values["terminationGracePeriodSeconds"] > serving + shutdown

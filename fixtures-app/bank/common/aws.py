@@ -51,6 +51,7 @@ class Secret:
         self._version = ""
         service.every(service.config.number("secret_refresh_seconds"), self._refresh)
         service.checks["secretsmanager"] = self._check
+        service.on_start.append(self._refresh)  # or a new pod would fail its first requests
 
     @property
     def value(self) -> str:

@@ -32,6 +32,7 @@ class Service:
         self.config = Config(name)
         self.stopping = asyncio.Event()
         self.checks: dict[str, Job] = {}
+        self.on_start: list[Job] = []
         self.on_stop: list[Job] = []
         self._jobs: list[tuple[float, Job]] = []
         self._workers = asyncio.Semaphore(self.config.integer("max_concurrency"))
@@ -79,6 +80,8 @@ class Service:
             asyncio.get_running_loop().add_signal_handler(number, terminated.set)
         runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=2)
         await runner.setup()
+        for job in self.on_start:
+            await _attempt(job)
         host, port = self.config.text("bind_address"), self.config.integer("port")
         await web.TCPSite(runner, host, port).start()
         jobs = [asyncio.create_task(self._repeat(seconds, job)) for seconds, job in self._jobs]

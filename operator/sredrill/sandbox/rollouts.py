@@ -59,7 +59,11 @@ async def change(
     name = variation.spec.roles[rollout.role].name
 
     async def finished() -> bool:
-        return name not in await namespaces.unready(kube, variation.namespace)
+        if name in await namespaces.unready(kube, variation.namespace):
+            return False
+        # A workload's counts leave out the old pod while it drains.
+        pods = [pod["metadata"] for pod in await kube.find("Pod", variation.namespace)]
+        return not any("deletionTimestamp" in pod and pod["name"].startswith(f"{name}-") for pod in pods)
 
     # The baseline waits for the earlier one. Half done at the page, the later would look like a fault.
     if when == "after":
