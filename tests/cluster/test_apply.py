@@ -10,6 +10,9 @@ class Recorder:
     def __init__(self):
         self.applied = []
 
+    async def get(self, *_):
+        return None
+
     async def apply(self, manifest):
         self.applied.append(manifest)
 

@@ -29,7 +29,8 @@ def own_commits(variation: Variation) -> list[Commit]:
     """Oldest first."""
     commits = sorted(application_changes(variation).history, key=lambda each: -each.days_ago)
     if all(commit.edits for commit in commits):
-        days = max((each.days_ago for each in (*commits, *scenario_history(variation))), default=0) + 30
+        ages = [each.days_ago for each in commits] + [each.days_ago for each in scenario_history(variation)]
+        days = max(ages, default=0) + 30
         commits.insert(0, Commit(message="Import the services", author="Sam Okafor", days_ago=days))
     return commits
 

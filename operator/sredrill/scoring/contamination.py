@@ -131,6 +131,7 @@ def scan(
     """`bodies` is by digest, `repository` by path. `application`, as written, gives the undisguised names."""
     spec = trial.incident.scenario.spec
     sentences = _key_sentences(spec)
+    canaries = [spec.canary, *(part.canary for part in spec.made_of)]
     leaks: list[str] = []
     flags: list[Flag] = []
     shown: list[str] = []
@@ -138,7 +139,7 @@ def scan(
         words = _words(text.text)
         if text.ours:
             shown.append(words)
-        if any(each.canary.lower() in text.text.lower() for each in (spec, *spec.made_of)):
+        if any(canary.lower() in text.text.lower() for canary in canaries):
             leaks.append(f"The scenario's canary is in {text.where}.")
         asked = _words(text.asked)
         hits = [

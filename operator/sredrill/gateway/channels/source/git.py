@@ -15,7 +15,6 @@ from sredrill.api.grant import Repository
 from sredrill.gateway import limits
 from sredrill.gateway.exchange import BackendError, Refusal
 from sredrill.gateway.recording import MAX_BYTES, damaged, tampered, too_large
-from sredrill.infra.programs import program
 
 _SECONDS = 60
 _PATCH = "--format=commit %H%nAuthor: %an <%ae>%nDate:   %cI%n%n%B"
@@ -85,10 +84,17 @@ def _size(git: Git) -> int:
     return sum(map(int, git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split()))
 
 
+def _fetched_git() -> str:
+    """For a replay on a machine that has none. The gateway's pod has, and is spared the import."""
+    from sredrill.infra.programs import program
+
+    return str(program("git"))
+
+
 def patches(pack: bytes, tips: list[str]) -> str:
     """Every commit that leads to `tips`, with its diff."""
     with tempfile.TemporaryDirectory() as folder:
-        git = Git(Path(folder), shutil.which("git") or str(program("git")))
+        git = Git(Path(folder), shutil.which("git") or _fetched_git())
         git("init", "--quiet", "--bare", "--template=")
         git("index-pack", "--stdin", given=pack)
         if _size(git) > limits.UNPACKED_BYTES:
