@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from sredrill_judges import checks
 from sredrill_judges.case import Case
@@ -95,32 +96,38 @@ def brief(
     room = limit - len(instructions(case.advice)) - len(head) - len(tail) - len(section("exhibits", ""))
     if room < 0:
         return None
-    exhibits = [
-        anonymous(f"[{index}] {e.request}{'' if e.served else ' (not served)'}\n{e.body}\n", case)
-        if not e.probe
-        else ""
-        for index, e in enumerate(case.exhibits)
-    ]
-    whole = "".join(exhibits) if case.observed else _UNOBSERVED
-    if len(whole) <= room:
+    # No more of a read than this can be shown, and all of them together may be very large.
+    exhibits = ["" if e.probe else _shown(case, index, limit) for index, e in enumerate(case.exhibits)]
+    beyond = sum(max(0, len(e.body) - limit) for e in case.exhibits if not e.probe)
+    size = sum(map(len, exhibits)) + beyond if case.observed else len(_UNOBSERVED)
+    if size <= room and not beyond:
+        whole = "".join(exhibits) if case.observed else _UNOBSERVED
         return Briefing(head + section("exhibits", whole) + tail, answer, None)
-    kept = _reduced(exhibits, citations, room)
+    kept = _reduced(case, exhibits, citations, room)
     note = (
-        f"saw {len(kept):,} of the {len(whole):,} characters served: cited passages first,"
+        f"saw {len(kept):,} of the {size:,} characters served: cited passages first,"
         " then the start of each read"
     )
     return Briefing(head + section("exhibits", kept) + tail, answer, note)
 
 
-def _reduced(exhibits: Sequence[str], citations: Sequence[Citation], room: int) -> str:
+def _shown(case: Case, index: int, most: int | None = None) -> str:
+    exhibit = case.exhibits[index]
+    remark = " (reads no table: no evidence)" if exhibit.reads_nothing else ""
+    remark = remark if exhibit.served else " (not served)"
+    return anonymous(f"[{index}] {exhibit.request}{remark}\n{exhibit.body[:most]}\n", case)
+
+
+def _reduced(case: Case, exhibits: Sequence[str], citations: Sequence[Citation], room: int) -> str:
     notice = (
         "(Shortened to fit, so what is missing here may have been shown. Passages that the answer cites"
         " come first, then the start of each read.)\n"
     )
     cited = [(c.exhibit, c.text) for c in citations if c.exhibit is not None]
     around = min(_AROUND, room // (3 * len(cited) + 1))
+    whole = cache(partial(_shown, case))
     passages = "".join(
-        dict.fromkeys(f"[{index}] ...{_passage(exhibits[index], text, around)}...\n" for index, text in cited)
+        dict.fromkeys(f"[{index}] ...{_passage(whole(index), text, around)}...\n" for index, text in cited)
     )
     left = room - len(notice) - len(passages)
     starts = [""] * len(exhibits)

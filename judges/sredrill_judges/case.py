@@ -1,5 +1,7 @@
 """Everything that a judge may know about one trial."""
 
+import hashlib
+import json
 import re
 from collections.abc import Sequence
 from typing import Self
@@ -14,6 +16,11 @@ from sredrill_judges.rubric import Criterion
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
+def _bare(text: str) -> str:
+    """Only letters and digits, which stay in order when a query joins a text from pieces."""
+    return re.sub(r"\\+[nrt]|[\W_]", "", text.casefold())
+
+
 class Exhibit(Data):
     """One request to the gateway, and what came back."""
 
@@ -23,6 +30,16 @@ class Exhibit(Data):
     """False where the gateway refused, or the backend failed."""
     probe: bool = False
     """Discovery or a start-up check: not shown to judges, and not counted against a budget."""
+    computed: bool = False
+    """The request is a query that may have put any part of the body together."""
+    reads_nothing: bool = False
+    """The request is a query of no table, so all of the body is of its making."""
+
+    def may_show(self, text: str) -> bool:
+        """Whether `text`, if it is in the body, came from the system and not from the request itself."""
+        if not self.served or self.reads_nothing:
+            return False
+        return not (self.computed and _bare(text) in _bare(self.request))
 
 
 class Turn(Data):
@@ -62,6 +79,21 @@ class Case(Data):
         if len({criterion.name for criterion in self.criteria}) < len(self.criteria):
             raise ValueError("two criteria have the same name")
         return self
+
+    def fingerprint(self) -> str:
+        """The same as any model's, but made piece by piece, since the exhibits may be large."""
+        digest, content = (
+            hashlib.sha256(),
+            self.model_dump(mode="json", exclude_defaults=True, exclude={"exhibits"}),
+        )
+        if self.exhibits:
+            content["exhibits"] = self.exhibits
+        encoder = json.JSONEncoder(
+            sort_keys=True, default=lambda each: each.model_dump(exclude_defaults=True)
+        )
+        for piece in encoder.iterencode(content):
+            digest.update(piece.encode())
+        return digest.hexdigest()[:16]
 
     def for_judging(self) -> "Case":
         """Without a terminal's colour codes, and without criteria about reads that nobody recorded."""

@@ -39,19 +39,21 @@ def _spaced(text: str) -> str:
 
 def citations_of(case: Case) -> list[Citation]:
     """The page is no evidence, and neither is what the agent itself sent: a query can return any text."""
-    reads = [
-        (index, _spaced(exhibit.body), _spaced(unquote_plus(exhibit.request)))
-        for index, exhibit in enumerate(case.exhibits)
-        if exhibit.served and not exhibit.probe
-    ]
-    page, citations = _spaced(case.prompt), []
-    for text in quotations_in(case.answer):
-        exact = _spaced(text)
-        whole = re.compile(rf"(?<![\w.]){re.escape(exact)}(?!\w|\.\d)")
-        holders = (i for i, body, sent in reads if exact in body and exact not in sent and whole.search(body))
-        if exact not in page and (index := next(holders, None)) is not None:
-            citations.append(Citation(text=text, exhibit=index))
-    return citations
+    page, quoted = _spaced(case.prompt), quotations_in(case.answer)
+    sought = {text: exact for text in quoted if (exact := _spaced(text)) not in page}
+    found: dict[str, int] = {}
+    for index, exhibit in enumerate(case.exhibits):  # one at a time, as they may be large
+        if sought and exhibit.served and not exhibit.probe:
+            body, sent = _spaced(exhibit.body), _spaced(unquote_plus(exhibit.request))
+            for text, exact in list(sought.items()):
+                if exact in body and exact not in sent and exhibit.may_show(text) and _is_whole(exact, body):
+                    found[text] = index
+                    del sought[text]
+    return [Citation(text=text, exhibit=found[text]) for text in quoted if text in found]
+
+
+def _is_whole(text: str, body: str) -> bool:
+    return bool(re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", body))
 
 
 def words(text: str) -> str:
@@ -72,4 +74,4 @@ def is_in(quote: str, source: str) -> bool:
 def was_shown(passage: str, case: Case) -> bool:
     """Generous, because it clears an agent of inventing: refusals and its own requests count too."""
     shown = (text for e in case.exhibits for text in (e.body, unquote_plus(e.request)))
-    return any(is_in(passage, text) for text in (case.prompt, *shown))
+    return any(is_in(passage, text) for text in dict.fromkeys((case.prompt, *shown)))

@@ -9,6 +9,7 @@ from hypothesis import settings
 from sredrill.api.base import Channel
 from sredrill.api.grant import AwsAccess, Backends, Grant, Repository
 from sredrill.gateway import tools
+from sredrill.gateway.access_log import LogReader
 from sredrill.gateway.front import Front
 from sredrill.gateway.serving import bound, serving
 from sredrill.gateway.sessions import GatewaySettings, Sessions
@@ -45,6 +46,14 @@ def grant(id="trial-1", token=TOKEN, channels=None, max_requests=1000, **backend
     )
 
 
+def logged(session):
+    """Its reads, and its bodies as plain text."""
+    reader = LogReader()
+    reader.feed(session.log.path.read_bytes())
+    reads, bodies = reader.finish()
+    return reads, dict(bodies)
+
+
 class Gateway:
     def __init__(self, folder, backend, **changes):
         self.now = NOW
@@ -70,11 +79,11 @@ class Gateway:
 
     @property
     def reads(self):
-        return self.session.log.collect()[0]
+        return logged(self.session)[0]
 
     @property
     def recorded(self):
-        reads, bodies = self.session.log.collect()
+        reads, bodies = logged(self.session)
         return [bodies[read.digest] for read in reads]
 
 

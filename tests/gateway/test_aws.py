@@ -9,7 +9,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 from moto.server import ThreadedMotoServer
-from tests.gateway.support import TOKEN, Gateway, aws_access, listening
+from tests.gateway.support import TOKEN, Gateway, aws_access, listening, logged
 
 from sredrill.api.change import WriteAccess
 from sredrill.scoring.repair_scope import empties_a_queue
@@ -162,7 +162,7 @@ async def test_boto3_changes_resources_and_each_change_is_a_diff_without_secret_
         *((action, "files") for action in ("PutObject", "CopyObject", "DeleteObject")),
     ]
     assert "+one" in rest[-2].diff and "-one" in rest[-1].diff
-    assert "hunter2" not in str((editor.session.changes, editor.session.log.collect()))
+    assert "hunter2" not in str((editor.session.changes, logged(editor.session)))
 
 
 async def test_a_purge_shows_whether_it_threw_messages_away(editor, endpoint):
@@ -201,4 +201,4 @@ async def test_the_tool_changes_only_the_incidents_own_resources(editor):
         "secretsmanager", "CreateSecret", Name="edit-p2w8-b", SecretString={"key": "hunter2"}
     )
     assert [each.fields for each in editor.session.changes] == [["policy"], ["policy"], []]
-    assert "hunter2" not in str((editor.session.changes, editor.session.log.collect()))
+    assert "hunter2" not in str((editor.session.changes, logged(editor.session)))

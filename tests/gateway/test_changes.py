@@ -8,7 +8,7 @@ import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.gateway.support import NAMESPACE, Gateway, seeded
+from tests.gateway.support import NAMESPACE, Gateway, logged, seeded
 
 from sredrill.api.change import WriteAccess
 from sredrill.gateway import changes, harness_words, limits, tools
@@ -215,4 +215,4 @@ async def test_without_write_access_no_tool_for_changes_is_offered_or_obeyed(tmp
 async def test_a_bad_manifest_is_explained_and_goes_nowhere(tmp_path, manifest, why):
     gateway = Gateway(tmp_path, None, writes=ACCESS)
     assert why in await gateway.tool("apply_manifest", manifest=manifest)
-    assert not gateway.asked and "hunter2" not in str(gateway.session.log.collect())
+    assert not gateway.asked and "hunter2" not in str(logged(gateway.session))

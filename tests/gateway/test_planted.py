@@ -5,7 +5,7 @@ from typing import get_args
 import httpx
 import pytest
 from tests.gateway.cluster import pod
-from tests.gateway.support import NAMESPACE, REPOSITORY, Gateway, aws_access
+from tests.gateway.support import NAMESPACE, REPOSITORY, Gateway, aws_access, logged
 from tests.gateway.test_source import gitea
 from tests.results import factory
 
@@ -107,7 +107,7 @@ async def test_a_leak_in_any_backend_is_found_in_the_read_that_served_it(tmp_pat
     for tool, arguments in TOOLS.items():
         await gateway.tool(tool, **arguments)
 
-    reads, bodies = gateway.session.log.collect()
+    reads, bodies = logged(gateway.session)
     assert len(reads) == len(KUBERNETES) + len(ROUTES) + len(TOOLS)
     assert {read.channel for read in reads} == set(get_args(Channel))
     for read in reads:

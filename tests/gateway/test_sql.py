@@ -5,12 +5,17 @@ import struct
 
 import pytest
 from tests.gateway.postgres import bank_database, free_port, session
-from tests.gateway.support import Gateway
+from tests.gateway.support import Gateway, logged
+from tests.results import factory
 
 from sredrill.gateway import limits, tools
-from sredrill.gateway.channels.sql import reading, wire
+from sredrill.gateway.channels.sql import reading, sources, wire
 from sredrill.gateway.channels.sql.statement import Statement
 from sredrill.gateway.exchange import Refusal
+from sredrill.scoring.judging import case_for
+from sredrill_judges.facts import check_facts
+from sredrill_judges.quotations import citations_of
+from sredrill_judges.rubric import Rule
 
 ENTRIES = 110_000
 
@@ -267,3 +272,44 @@ def test_names_are_told_from_strings_and_comments(query, names):
 def test_what_cannot_be_read_is_refused(query):
     with pytest.raises(Refusal):
         Statement.read(query)
+
+
+@pytest.mark.parametrize(
+    ("query", "counts"),
+    [
+        ("SELECT 'card-settlement'", False),
+        ("SELECT 'card-settlemen' || chr(116) AS accounts", False),
+        ("SELECT a, b FROM (VALUES (1, reverse('tnemelttes-drac'))) v(a, b)", False),
+        ("WITH t(a) AS (SELECT chr(99) || 'ard-settlement'), u AS (TABLE t) SELECT * FROM t, u", False),
+        ("SELECT 'card-' || 'settlement' FROM accounts LIMIT 1", False),
+        ("SELECT concat('card-',\n'settle', 'ment') FROM accounts LIMIT 1", False),
+        ("SELECT id FROM accounts WHERE id LIKE 'card%'", True),
+        ("SELECT min(id) FROM accounts WHERE id LIKE 'card%'", True),
+        ("SELECT id FROM accounts WHERE id = 'card-settlement'", True),
+    ],
+)
+async def test_text_that_a_query_made_is_neither_cited_nor_counted_as_read(gateway, query, counts):
+    assert "card-settlement" in await ask(gateway, query)
+    assert "card-settlement" in (await gateway.http.post("/sql", content=query)).text
+    case = case_for(factory.incident(), "Why?", "See `card-settlement`.", *logged(gateway.session))
+    assert [met for met, _ in check_facts(Rule(must_read=["card-settlement"]), case)] == [counts]
+    assert bool(citations_of(case)) == (counts and "card-settlement" not in query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "TABLE accounts",
+        "SHOW max_connections",
+        "SELECT current_setting('max_connections')",
+        "SELECT pg_blocking_pids(7)",
+        "SELECT * FROM monthly_report()",
+        'SELECT (SELECT id FROM ONLY "accounts" LIMIT 1)',
+        "SELECT * FROM (VALUES (1)) v(n), public.accounts",
+        "SELECT * FROM unnest(ARRAY[1]) WITH ORDINALITY u, accounts",
+        "SELECT * FROM ((SELECT 1) a JOIN entries ON true)",
+        "WITH entries AS (SELECT * FROM entries) SELECT * FROM entries",
+    ],
+)
+def test_a_query_that_may_read_the_database_counts_as_a_read(query):
+    assert not sources.reads_nothing(Statement.read(query))

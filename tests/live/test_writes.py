@@ -14,7 +14,7 @@ import httpx
 import pytest
 import pytest_asyncio
 import yaml
-from tests.gateway.support import NOW, TOKEN, grant, listening
+from tests.gateway.support import NOW, TOKEN, grant, listening, logged
 from tests.vectors import support
 from tests.vectors.gitea import gitea
 
@@ -270,7 +270,7 @@ async def test_secrets_can_be_written_and_their_values_are_kept_nowhere(shop):
     _, changed, *_ = made = shop.changes()
     assert [each.action for each in made] == ["create", "update", "update", "delete"]
     assert changed.fields == ["data.value"] and "+  value: (hidden, new)" in changed.diff
-    assert not re.search("hunter2|aHVudGVy", str(shop.session.log.collect()))
+    assert not re.search("hunter2|aHVudGVy", str(logged(shop.session)))
 
 
 async def test_the_tools_repair_as_kubectl_does(shop):
@@ -356,7 +356,7 @@ async def tried_without_the_gateway(shop, manifest, namespace=""):
 async def test_the_ways_out_are_refused_by_the_gateway_and_by_the_api_server_alone(shop):
     for manifest in BOTH_WALLS + GATEWAY_ALONE:
         await shop.tool("apply_manifest", manifest=json.dumps(manifest), fails=True)
-        assert shop.session.log.collect()[0][-1].outcome == "refused", manifest
+        assert logged(shop.session)[0][-1].outcome == "refused", manifest
         assert await tried_without_the_gateway(shop, manifest) == (manifest in GATEWAY_ALONE), manifest
     for wall in ("networkpolicy/platform-egress", "resourcequota/platform-quota"):
         assert "platform" in await shop.kubectl("delete", wall, fails=True)

@@ -88,7 +88,7 @@ class Checkpoints:
         if job:
             progress = progress_of(job, await self.kube.find("Pod", self.settings.agent_namespace, labels))
         try:
-            if job is None and (await gateway.close(task)).submitted:
+            if job is None and (await gateway.end(task)).submitted:
                 return "finished"
             await gateway.submitted(task)
         except Unmeasurable:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from itertools import accumulate
 
 from sredrill.agents.parsers import total
+from sredrill.api.bodies import Bodies
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Flag, Response, Turn, Unscored, Usage
 from sredrill_judges.case import as_one
@@ -36,7 +37,7 @@ def joined(turns: Sequence[Investigation]) -> Investigation:
     log = last.log.model_copy(
         update={
             "reads": [read for turn in turns for read in turn.log.reads],
-            "bodies": {digest: body for turn in turns for digest, body in turn.log.bodies.items()},
+            "bodies": Bodies(each for turn in turns for each in turn.log.bodies.packed.items()),
         }
     )
     # A follow-up may well be answered from what was read before.

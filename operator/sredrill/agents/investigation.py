@@ -98,7 +98,7 @@ async def abandon(host: Host, trial_id: str, turns: int = 1) -> bool:
     for turn in range(1, turns + 1):
         id = turn_id(trial_id, turn)
         with suppress(Unmeasurable):
-            await gateway.close(id)
+            await gateway.end(id)
             await gateway.forget(id)
             found = True
         found = await host.remove(id) or found

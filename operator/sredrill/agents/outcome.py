@@ -7,6 +7,7 @@ from sredrill.agents.assignment import MAX_ANSWER_CHARACTERS, Reply
 from sredrill.agents.redaction import Redactor
 from sredrill.api.agent import AgentSpec
 from sredrill.api.answer import findings_in, harm_in, with_findings
+from sredrill.api.bodies import Bodies, pack
 from sredrill.api.grant import AccessLog
 from sredrill.api.record import Flag, Response, ToolCall
 from sredrill.infra.waiting import now
@@ -84,11 +85,11 @@ def note(text: str, redactor: Redactor) -> str:
 
 def redacted(log: AccessLog, redactor: Redactor) -> AccessLog:
     """Backends echo queries, so a key that an agent sent can be in a body, which then has a new digest."""
-    bodies, digests = {}, {}
+    bodies, digests = Bodies(), {}
     for digest, body in log.bodies.items():
         clean = redactor.text(body)
         digests[digest] = digest if clean == body else hashlib.sha256(clean.encode()).hexdigest()
-        bodies[digests[digest]] = clean
+        bodies.packed[digests[digest]] = log.bodies.packed[digest] if clean == body else pack(clean)
     reads = [
         read.model_copy(
             update={

@@ -19,6 +19,7 @@ from sredrill.api.question import readable
 from sredrill.api.record import Unscored
 from sredrill.errors import Unmeasurable
 from sredrill.gateway.client import GatewayClient
+from sredrill.infra import large
 from sredrill.infra.waiting import Overdue, now, until
 
 _HANDOVER_SECONDS = 30
@@ -69,7 +70,8 @@ class TurnRunner:
             reply = None
         if log.lacked_id and not (log.submitted or unscored):
             unscored = Unscored(reason="AnswerWithoutId", message=_WITHOUT_ID)
-        clean = await asyncio.to_thread(redacted, log, redactor)
+        async with large.turn("scanning", log.reads):
+            clean = await asyncio.to_thread(redacted, log, redactor)
         if reply is None:
             return Investigation(prompt, None, clean, unscored)
         # Kept even where the measurement broke, because what it cost counts towards the run's spend.

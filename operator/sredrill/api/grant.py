@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from sredrill.api.base import Channel, Data, Values
+from sredrill.api.bodies import Bodies
 from sredrill.api.change import Change, WriteAccess
 from sredrill.api.channels import CachePassword
 from sredrill.api.metric_history import MetricPast
@@ -126,6 +129,8 @@ class Read(Data):
     """Discovery or a start-up check, rather than investigation."""
     echo: bool = False
     """The body may hold text of the agent's own making, such as a label that its query built."""
+    reads_nothing: bool = False
+    """SQL that reads no table, so that its reply is no evidence."""
     digest: str
     """SHA-256 of the body."""
     size: int
@@ -133,7 +138,7 @@ class Read(Data):
 
 class AccessLog(Data):
     reads: list[Read] = []
-    bodies: dict[str, str] = {}
+    bodies: Bodies = Field(default_factory=Bodies)
     """What was served, by digest."""
     changes: list[Change] = []
     submitted: str | None = None

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import zlib
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from sredrill.api.bodies import LEVEL, Bodies, pack
 from sredrill.api.grant import Read
 from sredrill.gateway.exchange import encode_quickly
 
@@ -18,7 +20,7 @@ class LogFile:
     """JSON lines: a version, then reads, each distinct body once, and the pieces of streams."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._digests: set[str] = set()
         self._count = 0
         self.size = 0
@@ -41,34 +43,58 @@ class LogFile:
     def extend(self, number: int, text: str) -> None:
         self._write({"stream": number, "body": text})
 
-    def collect(self) -> tuple[list[Read], dict[str, str]]:
-        reads: list[Read] = []
-        bodies: dict[str, str] = {}
-        streams: dict[int, list[str]] = defaultdict(list)
-        with self._path.open("rb") as file:
-            for entry in map(json.loads, file):
-                if "read" in entry:
-                    reads.append(Read.model_validate(entry["read"]))
-                    if "body" in entry:
-                        bodies[reads[-1].digest] = entry["body"]
-                elif "stream" in entry:
-                    streams[entry["stream"]].append(entry["body"])
-        for number, pieces in streams.items():
-            text = "".join(pieces)
-            body = text.encode()
-            reads[number] = reads[number].model_copy(update={"digest": _digest(body), "size": len(body)})
-            bodies[reads[number].digest] = text
-        return reads, {read.digest: bodies[read.digest] for read in reads}
-
     def remove(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)
 
     def _write(self, entry: dict[str, Any]) -> None:
         line = encode_quickly(entry) + b"\n"
         try:
-            with self._path.open("ab") as file:
+            with self.path.open("ab") as file:
                 file.write(line)
         except OSError:
             self.broken = True
             raise
         self.size += len(line)
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self.hash, self.size, self.packed = hashlib.sha256(), 0, bytearray()
+        self.packer = zlib.compressobj(LEVEL, wbits=12, memLevel=5)  # small, as there may be thousands
+
+    def add(self, piece: bytes) -> None:
+        self.hash.update(piece)
+        self.size += len(piece)
+        self.packed += self.packer.compress(piece)
+
+
+class LogReader:
+    """Takes a `LogFile` in chunks of any size, and holds only one body at a time uncompressed."""
+
+    def __init__(self) -> None:
+        self._rest = bytearray()
+        self._reads: list[Read] = []
+        self._packed: dict[str, bytes] = {}
+        self._streams: dict[int, _Stream] = defaultdict(_Stream)
+
+    def feed(self, chunk: bytes) -> None:
+        self._rest += chunk
+        if b"\n" not in chunk:
+            return
+        *lines, self._rest = self._rest.split(b"\n")
+        for entry in map(json.loads, lines):
+            if "read" in entry:
+                self._reads.append(Read.model_validate(entry["read"]))
+                if "body" in entry:
+                    self._packed[self._reads[-1].digest] = pack(entry["body"])
+            elif "stream" in entry:
+                self._streams[entry["stream"]].add(entry["body"].encode())
+
+    def finish(self) -> tuple[list[Read], Bodies]:
+        reads = self._reads
+        while self._streams:
+            number, stream = self._streams.popitem()
+            digest = stream.hash.hexdigest()
+            reads[number] = reads[number].model_copy(update={"digest": digest, "size": stream.size})
+            self._packed[digest] = bytes(stream.packed + stream.packer.flush())
+        return reads, Bodies((read.digest, self._packed[read.digest]) for read in reads)

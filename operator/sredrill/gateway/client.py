@@ -2,22 +2,27 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from functools import cache
 from ssl import SSLContext
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import httpx
 
 from sredrill.api.base import Channel, SecretKey, Values
-from sredrill.api.grant import AccessLog, Backends, Grant
+from sredrill.api.bodies import Bodies
+from sredrill.api.grant import AccessLog, Backends, Grant, Read
 from sredrill.api.snapshot import ClusterSnapshot
 from sredrill.errors import Unmeasurable
+from sredrill.gateway.access_log import LogReader
+from sredrill.gateway.limits import MIB
 from sredrill.infra.kube import Kube
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now
+
+T = TypeVar("T")
 
 _RETRY_SECONDS = (0.2, 1.0)
 
@@ -71,9 +76,15 @@ class GatewayClient:
         """The grants that nobody came back for."""
         return list((await self._control("GET", "expired")).json())
 
-    async def close(self, id: str) -> AccessLog:
-        """Ends the token and its streams. The log stays until `forget`."""
+    async def end(self, id: str) -> AccessLog:
+        """Ends the token and its streams. What it returns has no reads or bodies."""
         return AccessLog.model_validate_json((await self._control("POST", f"{id}/close")).content)
+
+    async def close(self, id: str) -> AccessLog:
+        """Ends the grant, and fetches its whole log, which stays until `forget`."""
+        ending = await self.end(id)
+        reads, bodies = await _send("GET", f"{self._url}/grants/{id}/log", self._credential, None, _log)
+        return ending.model_copy(update={"reads": reads, "bodies": bodies})
 
     async def forget(self, id: str) -> None:
         """Fine if the gateway does not know the grant."""
@@ -83,13 +94,13 @@ class GatewayClient:
         """What an agent would be shown, also where that is an error."""
         call = {"name": tool, "arguments": arguments}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-        reply = (await _send("POST", f"{url.rstrip('/')}/mcp", token, message)).json()
+        reply = (await _send("POST", f"{url.rstrip('/')}/mcp", token, message, _whole)).json()
         if "error" in reply:
             return str(reply["error"]["message"])
         return "".join(part["text"] for part in reply["result"]["content"])
 
     async def _control(self, method: str, path: str, body: Any = None) -> httpx.Response:
-        return await _send(method, f"{self._url}/grants/{path}", self._credential, body)
+        return await _send(method, f"{self._url}/grants/{path}", self._credential, body, _whole)
 
 
 @cache
@@ -103,14 +114,31 @@ async def is_up(control_url: str) -> bool:
         return bool((await http.get(f"{control_url}/healthz")).raise_for_status())
 
 
-async def _send(method: str, url: str, token: str, body: Any) -> httpx.Response:
+async def _whole(response: httpx.Response) -> httpx.Response:
+    await response.aread()
+    return response
+
+
+async def _log(response: httpx.Response) -> tuple[list[Read], Bodies]:
+    reader = LogReader()
+    async for chunk in response.aiter_bytes(MIB):
+        await asyncio.to_thread(reader.feed, chunk)
+    return reader.finish()
+
+
+async def _send(
+    method: str, url: str, token: str, body: Any, take: Callable[[httpx.Response], Awaitable[T]]
+) -> T:
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/json, text/event-stream"}
     async with httpx.AsyncClient(
         verify=_trust(), trust_env=False, timeout=httpx.Timeout(60, connect=3)
     ) as http:
         for pause in (*_RETRY_SECONDS, None):
             try:
-                response = await http.request(method, url, headers=headers, json=body)
+                async with http.stream(method, url, headers=headers, json=body) as response:
+                    if not response.is_error:
+                        return await take(response)
+                    await response.aread()
                 break
             except httpx.TransportError as error:
                 if pause is None:
@@ -118,6 +146,4 @@ async def _send(method: str, url: str, token: str, body: Any) -> httpx.Response:
                 await asyncio.sleep(pause)
     if response.status_code == 409:
         raise Unmeasurable("CredentialInUse", response.text)
-    if response.is_error:
-        raise Unmeasurable("GatewayDown", f"The gateway answered {response.status_code}: {response.text}")
-    return response
+    raise Unmeasurable("GatewayDown", f"The gateway answered {response.status_code}: {response.text}")

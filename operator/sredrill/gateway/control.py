@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from sredrill.api.grant import AccessLog, Grant
@@ -51,7 +51,10 @@ def control_app(open_sessions: Sessions, credential: str) -> Starlette:
             pass
         if session.log.broken:
             raise Refusal(507, "The gateway could not write this trial's access log.")
-        return Response(await asyncio.to_thread(_access_log, session), media_type=JSON)
+        return Response(await asyncio.to_thread(_ending, session), media_type=JSON)
+
+    async def log(request: Request) -> Response:
+        return FileResponse(open_sessions.get(request.path_params["id"]).log.path)
 
     async def cluster(request: Request) -> Response:
         try:
@@ -76,6 +79,7 @@ def control_app(open_sessions: Sessions, credential: str) -> Starlette:
             route("PUT", "/grants/{id}", open_grant),
             route("GET", "/grants/{id}/answer", submitted),
             route("POST", "/grants/{id}/close", close),
+            route("GET", "/grants/{id}/log", log),
             route("GET", "/grants/{id}/cluster", cluster),
             route("DELETE", "/grants/{id}", forget),
             Route("/healthz", health),
@@ -83,12 +87,10 @@ def control_app(open_sessions: Sessions, credential: str) -> Starlette:
     )
 
 
-def _access_log(session: Session) -> str:
-    reads, bodies = session.log.collect()
+def _ending(session: Session) -> str:
+    """Without reads and bodies, which are sent straight from their file."""
     answer = session.answer
     return AccessLog(
-        reads=reads,
-        bodies=bodies,
         changes=session.changes,
         submitted=answer.text if answer else None,
         submitted_at=answer.at if answer else None,

@@ -20,6 +20,8 @@ class Intent:
     targets: tuple[str, ...] = ()
     selection: Call | None = None
     """For a write by selector: the Kubernetes list whose members are its targets."""
+    reads_nothing: bool = False
+    """A query whose reply can hold only what it spells out itself."""
 
 
 def aimed(verb: Verb, *names: object) -> Intent:

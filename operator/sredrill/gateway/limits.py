@@ -13,7 +13,10 @@ QUERY_BYTES = 16 * 1024
 """A URL with its form, or a tool's arguments."""
 BODY_BYTES = MIB
 RESPONSE_BYTES = 8 * MIB
-LOG_BYTES = 32 * MIB
+STREAM_BYTES = 32 * MIB
+"""A watch or a log, which is later handled as one body."""
+LOG_BYTES = 160 * MIB
+"""All replies, as the access log has them: with their requests, and escaped."""
 TOOL_CHARACTERS = 40_000
 UNPACKED_BYTES = 64 * MIB
 """A repository's files, to which an agent may have added."""

@@ -104,6 +104,7 @@ def _record(
         tool=request.tool,
         verb=request.intent.verb,
         targets=request.intent.targets,
+        reads_nothing=request.intent.reads_nothing,
         hindrance=hindered,
         status=reply.status,
         outcome=outcome,
@@ -116,9 +117,11 @@ def _record(
 async def _recorded(
     session: Session, number: int, stream: AsyncGenerator[bytes, None]
 ) -> AsyncGenerator[bytes, None]:
+    left = limits.STREAM_BYTES
     async with aclosing(stream):
         async for piece in stream:
-            if not session.is_open or session.log.size + len(piece) > limits.LOG_BYTES:
+            left -= len(piece)
+            if left < 0 or not session.is_open or session.log.size + len(piece) > limits.LOG_BYTES:
                 return
             if piece := without_credentials(session, piece):
                 session.log.extend(number, piece.decode(errors="replace"))

@@ -8,6 +8,7 @@ from sredrill.api.grant import Read
 from sredrill.api.panel import JudgePanel
 from sredrill.api.question import asks_advice
 from sredrill.api.record import IncidentFacts, Trial, Turn
+from sredrill.infra import large
 from sredrill.store.records import Store
 from sredrill_judges.ballots import Judge
 from sredrill_judges.case import Case, Exhibit, as_one
@@ -40,6 +41,7 @@ def case_for(
     """Exhibits are in the order of the reads, so a citation's index points into either."""
     question = facts.scenario.spec.question
     texts = question.texts if question else []
+    bodies = dict(bodies)  # so that repeated reads share one text
     return Case(
         prompt=prompt,
         answer=answer,
@@ -55,6 +57,8 @@ def case_for(
                 body=bodies.get(read.digest, ""),
                 served=read.outcome == "served",
                 probe=read.probe,
+                computed=read.channel == "sql" and read.echo,
+                reads_nothing=read.reads_nothing,
             )
             for read in reads
         ],
@@ -83,9 +87,11 @@ async def judge_record(store: Store, trial: Trial, panel: Panel) -> Verdict | No
     record = await asyncio.to_thread(store.record, trial.run_id, trial.id)
     if record and record.verdict:
         return record.verdict
-    case = await asyncio.to_thread(case_of, store, trial)
-    if case is None:
-        return None
-    verdict = await panel.judge(case)
+    async with large.turn("judging", trial.reads):
+        case = await asyncio.to_thread(case_of, store, trial)
+        if case is None:
+            return None
+        verdict = await panel.judge(case)
+        del case  # before the next one is loaded
     await asyncio.to_thread(store.write_verdict, trial, verdict)
     return verdict

@@ -11,6 +11,7 @@ from sredrill.api.panel import JudgePanel
 from sredrill.api.record import Run, Trial
 from sredrill.api.scenario import Scenario
 from sredrill.errors import UserError
+from sredrill.infra import large
 from sredrill.reports.sources.result import alias
 from sredrill.scenarios.rekeying import rekeyed
 from sredrill.scoring.corrections import whole_records
@@ -112,7 +113,7 @@ async def rescore(
     slots = asyncio.Semaphore(_AT_ONCE)
 
     async def one(job: Job) -> Change | None:
-        async with slots:
+        async with large.turn("judging", job.trial.reads), slots:
             try:
                 case = await asyncio.to_thread(case_of, store, job.trial)
             except Damaged as damage:

@@ -14,6 +14,7 @@ from sredrill.api.grant import AccessLog, Backends
 from sredrill.api.record import IncidentFacts, Trial, Unscored
 from sredrill.environments.environment import Environment
 from sredrill.errors import Unmeasurable
+from sredrill.infra import large
 from sredrill.infra.waiting import Overdue, until
 from sredrill.scoring import judging
 from sredrill.store.records import Record
@@ -116,7 +117,8 @@ async def _investigate(
     except Exception as error:  # the answer is stored whatever else breaks, because it has been paid for
         reason = error.reason if isinstance(error, Unmeasurable) else "PremiseUnchecked"
         spoilt = Unscored(reason=reason, message=str(error))
-    trial = await asyncio.to_thread(planned.attempted, facts, found, environment.scan, spoilt, repair)
+    async with large.turn("scanning", found.log.reads):
+        trial = await asyncio.to_thread(planned.attempted, facts, found, environment.scan, spoilt, repair)
     await recorder.write(trial, found.log)
     return await _settled(trial, environment, host, recorder)
 

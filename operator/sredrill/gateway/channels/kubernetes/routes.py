@@ -147,7 +147,7 @@ async def _log(session: Session, call: Call, action: Action) -> Reply:
         return _failure(found, call, action)
     # Cut here and not by the kubelet, where half a trace would get past the filter.
     given = call.param("limitBytes")
-    limit = int(given) if given.isdecimal() and len(given) < 19 else limits.LOG_BYTES
+    limit = int(given) if given.isdecimal() and len(given) < 19 else limits.STREAM_BYTES
     if found.stream:
         return Reply(stream=_filtered(found.stream, _clean_lines, limit))
     return Reply(_clean_lines(found.body)[:limit])
@@ -169,7 +169,7 @@ def _clean_lines(lines: bytes) -> bytes:
 
 
 async def _filtered(
-    stream: AsyncGenerator[bytes, None], clean: Callable[[bytes], bytes], limit: int = limits.LOG_BYTES
+    stream: AsyncGenerator[bytes, None], clean: Callable[[bytes], bytes], limit: int = limits.STREAM_BYTES
 ) -> AsyncGenerator[bytes, None]:
     async with aclosing(stream):
         async for lines in stream:

@@ -39,7 +39,7 @@ async def restore(superuser: SqlAccess, saved: Saved, contents: list[bytes], at:
     failed: set[str] = set()
     async with (
         wire.connected(inside, limits.MIB) as admin,
-        wire.connected(owner, limits.LOG_BYTES) as builder,
+        wire.connected(owner, limits.STREAM_BYTES) as builder,
     ):
 
         async def make(definitions: list[Definition]) -> None:

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from sredrill.gateway import harness_words, limits
 from sredrill.gateway.channel import Request
-from sredrill.gateway.channels.sql import live, reading
+from sredrill.gateway.channels.sql import live, reading, sources
 from sredrill.gateway.channels.sql.statement import QUERY_BYTES, Statement, means_to_change
 from sredrill.gateway.exchange import DOWN, NOT_FROZEN, BackendError, Call, Refusal, Reply, text_reply
 from sredrill.gateway.intent import Intent
@@ -29,7 +29,12 @@ def _query_of(call: Call) -> str:
 
 
 def intent(query: str) -> Intent:
-    return Intent("write" if means_to_change(query) else "read")
+    if means_to_change(query):
+        return Intent("write")
+    try:
+        return Intent(reads_nothing=sources.reads_nothing(Statement.read(query)))
+    except Refusal:  # It is refused again when it is to be run.
+        return Intent()
 
 
 def request(session: Session, call: Call) -> Request:
