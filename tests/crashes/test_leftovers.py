@@ -54,7 +54,7 @@ def test_a_job_is_picked_up_unless_its_pod_is_gone(conditions, phases, expected)
 )
 async def test_an_answer_that_outlived_the_gateways_log_is_recorded(monkeypatch, phase, reply, expected):
     gone = AsyncMock(side_effect=Unmeasurable("GatewayDown", "No such grant"))
-    monkeypatch.setattr(GatewayClient, "connect", AsyncMock(return_value=Mock(close=gone, submitted=gone)))
+    monkeypatch.setattr(GatewayClient, "connect", AsyncMock(return_value=Mock(end=gone, submitted=gone)))
     saved = Checkpoint(token="t", started_at=NOON, reply=reply)
     monkeypatch.setattr(Checkpoints, "read", AsyncMock(return_value=saved))
     kube = AsyncMock()
