@@ -140,7 +140,11 @@ def test_a_dry_run_goes_by_past_records_and_says_what_it_does_not_know(dry_run, 
 
     repairs = json.loads(dry_run("-ojson", mode="repair", scenarios=None, scenarioSelector={})[1])
     listed = {each["name"] for each in repairs["scenarios"]}
-    plans = {name: each.spec.repair for name, each in builtin_scenarios().items()}
+    plans = {
+        name: each.spec.repair
+        for name, each in builtin_scenarios().items()
+        if each.metadata.labels.get("sredrill.dev/suite") != "frontier"  # which a selector must ask for
+    }
     assert listed == {name for name, plan in plans.items() if plan and not plan.excluded}
     assert repairs["seconds"] is None
 
