@@ -70,7 +70,13 @@ def test_every_field_has_a_way_to_be_composed():
     fields = {field.alias for field in ScenarioSpec.model_fields.values()}
     assert fields == own | refused | by_hand | compose.ADDED.keys() | compose.REPLACED.keys()
     fields = {field.alias for field in Repairing.model_fields.values()}
-    assert fields == {"excluded", "mistakes", *compose.REPAIR_RULES}
+    assert fields == {"excluded", "mistakes", "never", *compose.REPAIR_RULES}
+
+
+@pytest.mark.parametrize(("other", "kept"), [({"never": "a"}, "a"), ({"never": "b"}, None), ({}, None)])
+def test_a_side_is_ruled_out_only_if_every_part_rules_it_out(other, kept):
+    parts = [{"repair": {"reference": []} | each} for each in ({"never": "a"}, other)]
+    assert compose._repair(parts).get("never") == kept
 
 
 def test_variables_of_one_name_are_kept_apart():
@@ -233,15 +239,20 @@ def test_lint_checks_a_composite_of_built_in_scenarios(written, parts, problem):
 
 
 async def test_a_cluster_is_given_what_was_written_and_makes_the_same_whole(written):
-    class Cluster(dict):
+    cluster = {}
+
+    class Kube:
+        async def get(self, kind, name, namespace):
+            return cluster.get(name)
+
         async def apply(self, manifest):
-            self[manifest["metadata"]["name"]] = manifest
+            cluster[manifest["metadata"]["name"]] = manifest
 
         async def request(self, *_, **__):
             pass
 
-    [local], cluster = files.load(written("yen-priced-as-pence", "queue-delay")), Cluster()
-    await apply(cluster, [local], "sredrill")
+    [local] = files.load(written("yen-priced-as-pence", "queue-delay"))
+    await apply(Kube(), [local], "sredrill")
     assert "faults" not in cluster["both"]["spec"]
     there, _ = plan.resolve(EvalRunSpec(scenarios=["both"], agents=["a"]), 1, cluster, {"bank": BANK.plain()})
     assert there["both"].spec.fingerprint() == local.spec.fingerprint()

@@ -109,7 +109,10 @@ def _repair(parts: Sequence[Values]) -> Values:
     plans = [each.get("repair", {}) for each in parts]
     if not all("reference" in plan for plan in plans):
         return {"excluded": "One of its parts has no reference repair."}
-    return _combined(plans, REPAIR_RULES) | {"mistakes": _shared_mistakes(plans)}
+    # A part that does not rule a side out may itself leave customers on it, which is not the agent's doing.
+    sides = {plan.get("never") for plan in plans}
+    never = {"never": plans[0]["never"]} if len(sides) == 1 and None not in sides else {}
+    return _combined(plans, REPAIR_RULES) | never | {"mistakes": _shared_mistakes(plans)}
 
 
 def _alerts(parts: Sequence[ScenarioSpec]) -> Values | None:
