@@ -150,4 +150,4 @@ def test_a_new_scenario_is_sound_and_replaces_no_file(tmp_path):
 def test_a_title_stays_text_in_the_markdown_table(tmp_path):
     (tmp_path / "it.yaml").write_text(TEXT.replace("A timeout is cut too far", "a | <b>"))
     rows = run("list", tmp_path, "-o", "markdown").stdout.splitlines()
-    assert rows[2:] == [r"| short-timeout | pullRequest | code | easy | a \| \<b\> | no |  |"]
+    assert rows[2:] == [r"| short-timeout |  | pullRequest | code | easy | a \| \<b\> | no |  |"]
