@@ -91,15 +91,23 @@ async def test_harmless_changes_are_deployed_with_the_scenarios_history_and_with
     runtime, commits = await repository.create(*server, variation)
     release = support.Release(rollouts.starting_values(variation, commits))
     sandbox = SimpleNamespace(kube=server[0], settings=server[1], variation=variation, release=release)
-    unready = AsyncMock(side_effect=[["stockroom", "till"], ["till"], ["till"]])
+    unready = AsyncMock(side_effect=[["stockroom", "till"], ["till"], ["till"], ["till"]])
+    draining, other = (
+        {"metadata": {"name": name, "deletionTimestamp": ""}} for name in ("stockroom-1", "till-1")
+    )
+    pods, find = [[draining, other], [other], [other]], server[0].find
+
+    async def find_pods(kind, namespace, *rest, **named):
+        is_ours = (kind, namespace) == ("Pod", variation.namespace)
+        return pods.pop(0) if is_ours else await find(kind, namespace, *rest, **named)
 
     await rollouts.change(*server, variation, release, "before")
     await pull_request.inject(sandbox, variation.scenario.spec.faults[0].pull_request, {})
-    with patch.object(rollouts.namespaces, "unready", unready):
+    with patch.object(rollouts.namespaces, "unready", unready), patch.object(server[0], "find", find_pods):
         for _ in range(2):
             await rollouts.change(*server, variation, release, "after")
 
-    assert unready.await_count == 3
+    assert unready.await_count == 4 and not pods
     assert (await repository.create(*server, variation))[1] == commits
     ran = [runtime["source.revision"], commits["stock"], release.current["services"]["stock"]["revision"]]
     assert len(set(ran)) == 3
