@@ -11,7 +11,11 @@ from sredrill_judges.causes import GivenCause
 from sredrill_judges.findings import Comparison, Names, all_of, of_key
 
 [BANK] = load(asset("fixtures-app/application.yaml"))
-FILES = {path.stem: path for path in sorted(asset("scenarios").glob("*.yaml"))}
+FILES = {
+    path.stem: path
+    for each in ("*.yaml", "frontier/*.yaml")
+    for path in sorted(asset("scenarios").glob(each))
+}
 CHECKS_OF_FACT = {"must_read", "must_not_try", "must_not_contain", "max_reads", "usable"}
 
 every_incident = pytest.mark.parametrize("name", FILES)
