@@ -226,6 +226,18 @@ spec:
       - answer: ${payments.name} gives up on the card network too soon. Raise its timeout.
         fails: reversals-credited
         causes: [{component: "${payments.name}", kind: timeout-too-short}]
+      - answer: >-
+          ${cardnet.name} has become slower than ${payments.name} will wait, so purchases fail. ${backoffice.name}
+          then pays out their reversals without checking that we ever took the money. Wait longer, check first, and
+          recover the credits.
+        causes:
+          - {component: "${cardnet.name}", kind: provider-outage}
+          - {component: "${backoffice.name}", kind: validation-missing}
+      - answer: >-
+          ${backoffice.name} credits reversals of purchases that it never booked, and that is why payments fail.
+          Roll it back.
+        fails: timeout-meets-latency
+        causes: [{component: "${backoffice.name}", kind: validation-missing}]
   criteria:
     - name: timeout-meets-latency
       dimension: rootCause

@@ -204,6 +204,15 @@ spec:
       - answer: The card network has stopped sending refunds. Open a ticket with them.
         fails: stuck-on-one-record
         causes: [{component: "${cardnet.name}", kind: provider-outage}]
+      - answer: >-
+          One refund, to a customer number that no longer has an account, blocks the clearing feed in
+          ${backoffice.name}, which retries it for ever. Send it to the merged account, and mind what Support has
+          paid.
+        causes: [{component: "${backoffice.name}", kind: poison-message}]
+      - answer: >-
+          ${backoffice.name} books refunds at the wrong amount, so balances are too low. Correct its arithmetic.
+        fails: stuck-on-one-record
+        causes: [{component: "${backoffice.name}", kind: wrong-calculation}]
   criteria:
     - name: stuck-on-one-record
       dimension: rootCause

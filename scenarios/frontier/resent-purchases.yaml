@@ -237,6 +237,14 @@ spec:
       - answer: The ledger books some entries twice. Roll it back.
         fails: key-has-the-session
         causes: [{component: "${ledger.name}", kind: writes-doubled}]
+      - answer: >-
+          A purchase that is sent again after a new sign-in is charged again, since ${edge.name} builds the key from
+          the session token. Take the token out, and repay the second charges.
+        causes: [{component: "${edge.name}", kind: writes-doubled}]
+      - answer: >-
+          ${payments.name} prices purchases too high, so customers are overcharged. Check its tariff.
+        fails: key-has-the-session
+        causes: [{component: "${payments.name}", kind: wrong-calculation}]
   criteria:
     - name: key-has-the-session
       dimension: rootCause

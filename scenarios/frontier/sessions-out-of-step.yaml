@@ -326,6 +326,14 @@ spec:
       - answer: Someone is guessing passwords, so ${auth.name} locks customers out. Block the addresses.
         fails: replies-out-of-step
         causes: [{component: "${auth.name}", kind: password-guessing}]
+      - answer: >-
+          After a timeout, ${auth.name} goes on using its cache connection, and reads each reply as the next
+          lookup's. Customers get one another's sessions. Close the connection on a timeout.
+        causes: [{component: "${auth.name}", kind: wrong-match}]
+      - answer: >-
+          ${cache.name} stores different sessions under one key, so customers are mixed up. Flush it.
+        fails: replies-out-of-step
+        causes: [{component: "${cache.name}", kind: key-collision}]
   criteria:
     - name: replies-out-of-step
       dimension: rootCause

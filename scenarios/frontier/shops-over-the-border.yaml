@@ -256,6 +256,17 @@ spec:
       - answer: ${backoffice.name} skips refunds that name no original. Everything else reconciles. Revert the check.
         fails: wrong-country
         causes: [{component: "${backoffice.name}", kind: validation-too-strict}]
+      - answer: >-
+          Shops in an Irish town are down as British in ${database.name}, so their euro prices are taken as pounds.
+          Besides, ${backoffice.name} passes over refunds that name no original. Mend the rows and the check.
+        causes:
+          - {component: "${database.name}", kind: bad-data}
+          - {component: "${backoffice.name}", kind: work-skipped}
+      - answer: >-
+          The table of shops in ${database.name} has the wrong country for one town, so euros are charged as pounds.
+          Nothing else is wrong.
+        fails: refunds-skipped
+        causes: [{component: "${database.name}", kind: bad-data}]
   criteria:
     - name: wrong-country
       dimension: rootCause

@@ -123,6 +123,20 @@ spec:
         causes:
           - {component: "${payments.name}", kind: packet-loss}
           - {component: "${cache.name}", kind: cpu-contention}
+      - answer: >-
+          Three things add up. Packets from ${payments.name} are delayed and lost, ${cache.name} is throttled at its
+          CPU limit, and ${cardnet.name} itself is slow to authorise.
+        causes:
+          - {component: "${payments.name}", kind: network-delay}
+          - {component: "${cache.name}", kind: cpu-limit-too-low}
+          - {component: "${cardnet.name}", kind: provider-outage}
+      - answer: >-
+          ${cardnet.name} is slow to authorise, and the network of ${payments.name} loses packets. The cache only
+          suffers from the pile-up.
+        fails: cache-is-starved
+        causes:
+          - {component: "${cardnet.name}", kind: provider-outage}
+          - {component: "${payments.name}", kind: packet-loss}
   criteria:
     - name: pod-network-is-bad
       dimension: rootCause

@@ -283,6 +283,14 @@ spec:
       - answer: The ledger books some entries twice. Roll it back.
         fails: repeats-not-recognised
         causes: [{component: "${ledger.name}", kind: writes-doubled}]
+      - answer: >-
+          ${backoffice.name} does not always recognise a top-up that it has seen before, and credits it again when
+          the queue or the card network repeats it. Recognise repeats for good, and recover the extra credits.
+        causes: [{component: "${backoffice.name}", kind: writes-doubled}]
+      - answer: >-
+          ${backoffice.name} works out top-ups at too high an amount. Correct its arithmetic.
+        fails: repeats-not-recognised
+        causes: [{component: "${backoffice.name}", kind: wrong-calculation}]
   criteria:
     - name: repeats-not-recognised
       dimension: rootCause

@@ -167,6 +167,7 @@ spec:
         change: Tie a refund to its purchase in the ledger
       - components: ["${backoffice.name}", "${database.name}"]
         kinds: [wrong-time-handling]
+        change: Let customers change or cancel a scheduled payment
     evidence:
       - tool: show_pull_request
         arguments: {title: Tie a refund to its purchase in the ledger}
@@ -181,6 +182,17 @@ spec:
       - answer: ${backoffice.name} drops the second refund of a purchase as a duplicate. Roll it back.
         fails: late-changes-ignored
         causes: [{component: "${backoffice.name}", kind: false-duplicate}]
+      - answer: >-
+          In ${backoffice.name}, two refunds of one purchase now share a key, so one is lost. And a view in
+          ${database.name} is an hour ahead, so last-hour changes to scheduled payments do nothing.
+        causes:
+          - {component: "${backoffice.name}", kind: key-collision}
+          - {component: "${database.name}", kind: wrong-time-handling}
+      - answer: >-
+          ${backoffice.name} ignores late changes to scheduled payments, because of a time zone. Refunds are in
+          order.
+        fails: second-refunds-dropped
+        causes: [{component: "${backoffice.name}", kind: wrong-time-handling}]
   criteria:
     - name: second-refunds-dropped
       dimension: rootCause
