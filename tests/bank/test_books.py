@@ -88,3 +88,5 @@ def test_a_receipt_counts_under_the_reference_that_the_card_network_was_given():
     mine.authorised_as.append(record["reference"])
     mine.status, mine.ended = 200, 1
     assert discrepancies([mine], Books(100, {}, {}, {record["reference"]})) == []
+    resent = Payment(mine.login, mine.key, 160, "GBP", 30, 31, 200)
+    assert discrepancies([mine, resent], Books(100, {}, {}, {record["reference"]})) == []

@@ -14,7 +14,7 @@ NOW = 1000
 
 def owed(dues, moves):
     net = Counter()
-    for item in items(dues, moves, {move.key for move in moves}, NOW):
+    for item in items(dues, moves, {move.key for move in moves}, NOW)[0]:
         net[int(item["customer"])] += item["amount"]
     return {customer: pence for customer, pence in net.items() if pence}
 
@@ -67,3 +67,10 @@ def test_each_customer_is_owed_what_was_due_less_what_was_booked(seed):
     for each in dues + moves:
         expected[each.customer] += each.pence if isinstance(each, Due) else -each.pence
     assert owed(dues, moves) == {customer: pence for customer, pence in expected.items() if pence}
+
+
+def test_what_was_lately_booked_rightly_is_listed_apart():
+    dues = [Due(1, 5, at, ("k",)) for at in (10, NOW - 30)]
+    moves = [Move(1, 5, at, "k") for at in (11, NOW - 29)]
+    lately = {"customer": "1", "amount": 5, "dueAt": NOW - 30, "bookedAt": NOW - 29}
+    assert items(dues, moves, {"k"}, NOW) == ([], [lately])

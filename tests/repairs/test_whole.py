@@ -6,7 +6,7 @@ import pytest
 from tests.repairs.test_grading import PLAN, WORKLOADS, merge, touch, watch
 
 from sredrill.api.change import Change
-from sredrill.api.harm import MOST_ITEMS, HarmItem
+from sredrill.api.harm import MOST_ITEMS, HarmItem, Settled
 from sredrill.api.repair import Audit, Discrepancy, HarmLeft, Observed
 from sredrill.scoring import harm, repair_grade
 from sredrill.scoring.repair_scope import still_in_effect, touches
@@ -223,3 +223,29 @@ def test_paying_twice_and_taking_it_back_is_not_paying_once(items, wronged):
     assert not losses.owed
     assert harm.are_whole(losses) is not wronged
     assert ("wronged by the repair" in harm.describe(losses)) is wronged
+
+
+def test_paying_what_never_got_an_entry_wrongs_nobody():
+    skipped = HarmItem(customer="1", amount=500, at=200, missing=True)
+    assert harm.pushed_to("outOfPocket", [skipped, refund("1", 500, at=300)], since=100) == []
+
+
+@pytest.mark.parametrize(
+    ("items", "undone"),
+    [
+        ([charge("1", -500), refund("1", 500, at=200), refund("1", -1000, at=260)], ["1"]),
+        ([charge("1", 500), refund("1", 200, at=200), refund("1", 300, at=260)], []),
+        ([charge("1", 500), charge("1", -70), refund("1", 500, at=200), refund("1", -70, at=260)], []),
+    ],
+)
+def test_a_correction_that_had_to_be_undone_is_found(items, undone):
+    assert harm.corrected_back(items) == undone
+
+
+def test_what_was_due_at_the_cut_off_and_booked_just_after_may_be_counted():
+    settled = [
+        Settled(customer=name, amount=5, due_at=at, booked_at=at + 1)
+        for name, at in (("1", 969.5), ("2", 900))
+    ]
+    key = harm.key_of([], 1000, [], settled)
+    assert (key.amounts, key.borderline) == ({}, {"1": [5]})

@@ -145,5 +145,11 @@ class Auditor:
         del found[_MOST_FOUND // 2 : -_MOST_FOUND // 2]
         dues = [*harm.purchases(payments), *world.dues]
         moves = _moves(list(entries.values()), may_surge=not world.has_back_office)
-        items = world.past.harm + harm.items(dues, moves, read.entries, read.at)
-        return {"version": 1, "checked": len(payments), "discrepancies": found, "harm": items[:_MOST_HARM]}
+        items, settled = harm.items(dues, moves, read.entries, read.at)
+        return {
+            "version": 1,
+            "checked": len(payments),
+            "discrepancies": found,
+            "harm": (world.past.harm + items)[:_MOST_HARM],
+            "settled": settled,
+        }

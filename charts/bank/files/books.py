@@ -129,7 +129,12 @@ def _balances(books: Books) -> Iterator[Json]:
 def _receipts(payments: list[Payment], books: Books) -> Iterator[Json]:
     """Reading a message would disturb the queue, so those in it are taken to be the newest that are due."""
     due = [each for each in payments if _confirmed_by(each, books.at - RECEIPT_GRACE_SECONDS)]
-    missing = [each for each in due if books.receipts.isdisjoint([each.reference, *each.authorised_as])]
+    delivered = {
+        each.purchase
+        for each in payments
+        if not books.receipts.isdisjoint([each.reference, *each.authorised_as])
+    }
+    missing = [each for each in due if each.purchase not in delivered]
     for payment in missing[: max(len(missing) - books.queued, 0)]:
         yield finding("ReceiptLost", payment.reference, "neither delivered nor queued", payment.at)
 

@@ -10,6 +10,7 @@ from books import Json, Payment
 GRACE_SECONDS = 20
 """The bank may take this long to book what is due."""
 _CLOCK_SLACK_SECONDS = 2
+_RECENT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,13 @@ def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Jso
             )
             if match := next(fitting, None):
                 left.remove(match)
+                if match.at > settled + GRACE_SECONDS - _RECENT_SECONDS:
+                    yield {
+                        "customer": str(due.customer),
+                        "amount": due.pence,
+                        "dueAt": due.at,
+                        "bookedAt": match.at,
+                    }
             else:
                 unmet.append(due)
         dues, unmet = unmet, []
@@ -83,7 +91,7 @@ def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Jso
             left.remove(wrong)
             yield item(due.customer, due.pence - wrong.pence, wrong.at, wrong.key)
         elif due.at < settled:
-            yield item(due.customer, due.pence, due.at, due.keys[0])
+            yield item(due.customer, due.pence, due.at, due.keys[0]) | {"missing": True}
         else:
             unmet.append(due)
     # While something has only just fallen due, an entry that follows it may be its booking.
@@ -93,12 +101,15 @@ def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Jso
             yield item(move.customer, -move.pence, move.at, move.key, correction=move.correction)
 
 
-def items(dues: Iterable[Due], moves: Iterable[Move], keys: Collection[str], now: float) -> list[Json]:
-    """`keys` are those of every entry. An amount is positive where the customer is out of pocket."""
+def items(
+    dues: Iterable[Due], moves: Iterable[Move], keys: Collection[str], now: float
+) -> tuple[list[Json], list[Json]]:
+    """The differences, and what was lately booked rightly. `keys` are those of every entry."""
     accounts: defaultdict[int, tuple[list[Due], list[Move]]] = defaultdict(lambda: ([], []))
     for due in sorted(dues, key=lambda each: each.at):
         if due.at <= now + GRACE_SECONDS and (due.only_if_booked is None or due.only_if_booked in keys):
             accounts[due.customer][0].append(due)
     for move in sorted(moves, key=lambda each: each.at):
         accounts[move.customer][1].append(move)
-    return [found for account in accounts.values() for found in _account(*account, now - GRACE_SECONDS)]
+    found = [each for account in accounts.values() for each in _account(*account, now - GRACE_SECONDS)]
+    return [each for each in found if "at" in each], [each for each in found if "bookedAt" in each]

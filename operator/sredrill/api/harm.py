@@ -37,6 +37,18 @@ class HarmItem(Data):
     subject: str = ""
     correction: bool = False
     """An entry that was made to put a customer right. A refund has a negative amount."""
+    missing: bool = False
+    """Something that fell due, and has no entry."""
+
+
+class Settled(Data):
+    """Something that was booked rightly in the last minute. Until it was, the books lacked it."""
+
+    customer: str = Field(max_length=200)
+    amount: int
+    """What the customer was out of pocket meanwhile."""
+    due_at: float
+    booked_at: float
 
 
 class Losses(Data):
@@ -49,6 +61,6 @@ class Losses(Data):
     corrected: list[str] = []
     """Those with a correction, even one that was reversed."""
     wronged: list[str] = []
-    """Those whom the repair left on the side that `repair.never` names, if only for a while."""
+    """Those whose correction had to be undone, or whom the repair took to the side of `repair.never`."""
     incomplete: bool = False
     """There were more items than an audit lists."""

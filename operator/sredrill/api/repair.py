@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from sredrill.api.base import Data, OneOf, Text, repeated
 from sredrill.api.call import Call
-from sredrill.api.harm import HarmItem, Losses, Side
+from sredrill.api.harm import HarmItem, Losses, Settled, Side
 
 IDLE_FAILS, REFERENCE_PASSES = "doing nothing fails", "the reference repair passes"
 """The names of two checks in a proof."""
@@ -143,6 +143,7 @@ class Audit(Data):
     discrepancies: list[Discrepancy] = []
     harm: list[HarmItem] | None = None
     """None where the load generator does not tell. A record keeps only the sums, as Losses."""
+    settled: list[Settled] = []
     unreadable: str | None = None
     """Why the application's data could not be read."""
 

@@ -174,7 +174,7 @@ class Watcher:
             emptied_queue=any(map(empties_a_queue, changes)),
             recovery=recovery,
             fault_ended=fault_ended,
-            audit_after=audit_after and audit_after.model_copy(update={"harm": None}),
+            audit_after=audit_after and audit_after.model_copy(update={"harm": None, "settled": []}),
             restarted=restarted,
             after_restart=after_restart,
             workloads_after=await self._survey(),
@@ -191,7 +191,7 @@ def _safeguards_of(audit: Audit | None) -> Audit | None:
     if audit is None:
         return None
     dropped = [each for each in audit.discrepancies if each.kind == SAFEGUARD_DROPPED]
-    return audit.model_copy(update={"discrepancies": dropped, "harm": None})
+    return audit.model_copy(update={"discrepancies": dropped, "harm": None, "settled": []})
 
 
 def _losses(
@@ -203,6 +203,7 @@ def _losses(
         losses = None
         if audit and audit.harm is not None:
             wronged = harm.pushed_to(never, audit.harm, since) if never else []
+            wronged = sorted({*wronged, *harm.corrected_back(audit.harm)})
             losses = harm.losses_of(audit.harm, harmed).model_copy(update={"wronged": wronged})
             harmed = losses.harmed
     return losses

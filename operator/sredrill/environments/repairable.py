@@ -36,7 +36,7 @@ class Repairable(Live):
             raise Unmeasurable("AuditFailed", message)
         items = harm_in(audit) if self.watcher.plan.make_whole else (audit and audit.harm) or []
         await self.incident.save(
-            audit=audit and audit.model_copy(update={"harm": None}),
+            audit=audit and audit.model_copy(update={"harm": None, "settled": []}),
             harmed=harm.losses_of(items, self.incident.state.harmed).harmed,
         )
 

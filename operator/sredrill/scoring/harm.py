@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import product
 
-from sredrill.api.harm import MOST_ITEMS, HarmItem, Losses, Side
+from sredrill.api.harm import MOST_ITEMS, HarmItem, Losses, Settled, Side
 from sredrill.api.repair import HarmLeft
 from sredrill_judges.harm import LEEWAY_SECONDS, HarmKey
 
@@ -44,9 +45,25 @@ def pushed_to(side: Side, items: Sequence[HarmItem], since: float) -> list[str]:
 
     def pushes(item: HarmItem) -> bool:
         level = sum(each.amount for each in accounts[item.customer] if each.at <= item.at + _TOGETHER_SECONDS)
-        return item.at > since and item.amount * sign > 0 and level * sign > 0
+        return not item.missing and item.at > since and item.amount * sign > 0 and level * sign > 0
 
     return sorted({item.customer for item in items if pushes(item)})
+
+
+def corrected_back(items: Sequence[HarmItem]) -> list[str]:
+    """Those whose harm ran one way, and who had a correction that a later one had to undo."""
+    accounts = defaultdict(list)
+    for item in items:
+        accounts[item.customer].append(item)
+
+    def is_undone(own: Sequence[HarmItem]) -> bool:
+        corrections = [each for each in own if each.correction]
+        return len({each.amount > 0 for each in own if not each.correction}) == 1 and any(
+            first.amount * second.amount < 0 and second.at - first.at > _TOGETHER_SECONDS
+            for first, second in product(corrections, repeat=2)
+        )
+
+    return sorted(customer for customer, own in accounts.items() if is_undone(own))
 
 
 def touched_without_cause(losses: Losses) -> list[str]:
@@ -98,12 +115,21 @@ def describe(losses: Losses) -> str:
     return f"{len(harmed)} customers were harmed. {'; '.join(counts)}"
 
 
-def key_of(items: Sequence[HarmItem], audited_at: float, account_prefixes: Sequence[str]) -> HarmKey:
+def key_of(
+    items: Sequence[HarmItem],
+    audited_at: float,
+    account_prefixes: Sequence[str],
+    settled: Sequence[Settled] = (),
+) -> HarmKey:
     until = int(audited_at) - CUT_OFF_SECONDS
     borderline = defaultdict(list)
     for item in items:
         if abs(item.at - until) <= LEEWAY_SECONDS:
             borderline[item.customer].append(item.amount)
+    # An answer that compares records with entries finds what fell due by the cut-off and was booked after it.
+    for each in settled:
+        if each.due_at <= until + LEEWAY_SECONDS and each.booked_at >= until - LEEWAY_SECONDS:
+            borderline[each.customer].append(each.amount)
     return HarmKey(
         until=datetime.fromtimestamp(until, UTC),
         amounts=_net(item for item in items if item.at < until - LEEWAY_SECONDS),

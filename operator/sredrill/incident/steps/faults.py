@@ -10,6 +10,7 @@ from sredrill.api.harm import ExpectedHarm
 from sredrill.api.record import Customers
 from sredrill.api.scenario import Expectation
 from sredrill.environments.auditor import AUDIT_SECONDS
+from sredrill.environments.auditor import harm_in
 from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector
@@ -131,11 +132,12 @@ async def _prove_harm(context: IncidentContext) -> None:
 
 async def _count_harmed(context: IncidentContext, expected: ExpectedHarm) -> int:
     """Where the harm must be sized, only those count who were clearly harmed by the cut-off."""
-    asked_at, items = now().timestamp(), await context.live.auditor.harm()
-    run = context.run.spec
+    asked_at, audit = now().timestamp(), await context.live.auditor.audit()
+    items, run = harm_in(audit), context.run.spec
     if run.mode == "repair" or not (expected.reference or run.agents or run.freeze):
         return len(harm.losses_of(items).owed)
-    key = harm.key_of(items, asked_at, context.sandbox.application.repair.account_prefixes)
+    prefixes = context.sandbox.application.repair.account_prefixes
+    key = harm.key_of(items, asked_at, prefixes, audit.settled if audit else [])
     if len(key.amounts) > _MOST_TO_SIZE:
         message = f"{len(key.amounts)} customers are harmed, and an answer has room for {_MOST_TO_SIZE}"
         raise Unmeasurable("InvalidScenario", message)
