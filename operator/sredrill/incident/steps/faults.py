@@ -9,8 +9,7 @@ from sredrill.api.fault import Fault
 from sredrill.api.harm import ExpectedHarm
 from sredrill.api.record import Customers
 from sredrill.api.scenario import Expectation
-from sredrill.environments.auditor import AUDIT_SECONDS
-from sredrill.environments.auditor import harm_in
+from sredrill.environments.auditor import AUDIT_SECONDS, harm_in
 from sredrill.environments.repairable import Repairable
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector
