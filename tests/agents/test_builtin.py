@@ -41,3 +41,10 @@ async def test_calls_share_a_connection_until_it_has_been_idle_and_a_refusal_is_
     async with listening(server) as url:
         await asyncio.to_thread(calls, url)
     assert ports[0] == ports[1] == ports[2] != ports[3] and not statuses
+
+
+@pytest.mark.parametrize(("report", "blamed"), [("It feels slow", "outside"), (None, "chores")])
+def test_alert_only_blames_a_warning_only_when_the_page_has_nothing_else(report, blamed):
+    warning = {"labels": {"alertname": "Flapping", "severity": "warning", "service": "chores"}}
+    page = {"alerts": [warning], "report": report, "findingsRequest": ""}
+    assert f'"component": "{blamed}"' in alert_only.answer(page)

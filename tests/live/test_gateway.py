@@ -312,7 +312,8 @@ def test_boto3_sees_the_change_and_no_secret(incident):
         boto3.client(service, "eu-west-1", endpoint_url=f"{incident.url}/aws", **keys)
         for service in ("sqs", "secretsmanager", "s3", "cloudtrail")
     )
-    [queue] = sqs.list_queues()["QueueUrls"]
+    queue, other = sorted(sqs.list_queues()["QueueUrls"])
+    assert queue.endswith("-receipts") and other.endswith("-topups")
     found = [
         sqs.get_queue_attributes(QueueUrl=queue, AttributeNames=["All"]),
         sqs.list_queue_tags(QueueUrl=queue),

@@ -15,7 +15,10 @@ def answer(page: dict[str, Any]) -> str:
     ]
     if page["report"]:
         lines.append(f"This was reported: {page['report']}")
-    named = (alert["labels"].get(label) for label in _NAMING_LABELS for alert in alerts)
+    # Warnings come and go, so they are what the page is about only if it has nothing else.
+    urgent = [alert for alert in alerts if alert["labels"].get("severity") != "warning"]
+    about = urgent if urgent or page["report"] else alerts
+    named = (alert["labels"].get(label) for label in _NAMING_LABELS for alert in about)
     return "\n".join(lines) + ending(page, [{"component": next(filter(None, named), OUTSIDE), "kind": GUESS}])
 
 
