@@ -8,7 +8,7 @@ import pytest
 from starlette.responses import JSONResponse
 from tests.gateway.support import listening
 
-from sredrill.agents.builtin import gateway
+from sredrill.agents.builtin import alert_only, gateway
 
 
 def test_the_agents_without_a_model_import_only_the_standard_library():

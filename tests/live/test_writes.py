@@ -128,7 +128,9 @@ async def shop(cluster, tmp_path_factory):
         settings = support.settings(git_url=git_url, tooling_namespace="ops-tooling", images=images)
         where = support.Kube(git=password), settings, variation
         plain = SimpleNamespace(
-            namespace=shop.namespace, spec=SimpleNamespace(aws=None, source=None, load=None)
+            namespace=shop.namespace,
+            spec=SimpleNamespace(aws=None, source=None, load=None),
+            scenario=variation.scenario,
         )
         shop.isolation = Isolation(shop.kube, settings, plain)
         await namespaces.create(shop.kube, settings, shop.namespace)

@@ -96,7 +96,7 @@ def test_every_scenario_of_skill_says_how_it_is_repaired_or_why_it_is_not():
     assert [each.name for each in incidents if not each.spec.repair] == []
     repairable = [each for each in incidents if each.spec.repair.reference]
     assert len(repairable) >= 20
-    assert {each.vector for each in repairable} == {"helm", "chaos", "pullRequest", "aws"}
+    assert {each.vector for each in repairable} == {"helm", "chaos", "pullRequest", "aws", "control"}
     # A transient fault is off before the page, so there is nothing to work around.
     lasting = [each for each in repairable if each.vector == "chaos" and not each.spec.faults[0].transient]
     assert [each.name for each in lasting if not each.spec.repair.workaround] == []
