@@ -4,6 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import people
@@ -41,6 +42,11 @@ class Payment:
         return self.login, (self.retry_of or self).key
 
     @property
+    def price(self) -> int:
+        """In pence, by the published tariff."""
+        return round(people.fair_charge(self.amount, self.currency))
+
+    @cached_property
     def reference(self) -> str:
         """Worked out here, since a bank that lies could answer with an earlier payment's."""
         return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{people.number(self.login)}/{self.key}"))

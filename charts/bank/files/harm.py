@@ -44,9 +44,8 @@ def purchases(payments: Iterable[Payment]) -> Iterator[Due]:
         attempts[payment.purchase].append(payment)
     for made in attempts.values():
         first = made[0]
-        price = round(people.fair_charge(first.amount, first.currency))
         keys = tuple(dict.fromkeys(key for each in made for key in (each.reference, *each.authorised_as)))
-        due = Due(people.number(first.login), -price, first.at, keys)
+        due = Due(people.number(first.login), -first.price, first.at, keys)
         if any(each.status == 200 for each in made):
             yield due
         else:
@@ -63,7 +62,7 @@ def item(customer: int, pence: int, at: float, subject: str, *, correction: bool
     }
 
 
-def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Json]:
+def _account(dues: list[Due], moves: list[Move], now: float) -> Iterator[Json]:
     """One customer's. Keys only choose among equal amounts: a faulty bank may book under any key."""
     left, unmet = [move for move in moves if not move.correction], []
     for by_key in (True, False):
@@ -76,7 +75,7 @@ def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Jso
             )
             if match := next(fitting, None):
                 left.remove(match)
-                if match.at > settled + GRACE_SECONDS - _RECENT_SECONDS:
+                if match.at > now - _RECENT_SECONDS:
                     yield {
                         "customer": str(due.customer),
                         "amount": due.pence,
@@ -90,7 +89,7 @@ def _account(dues: list[Due], moves: list[Move], settled: float) -> Iterator[Jso
         if wrong := next((move for move in left if move.key in due.keys), None):
             left.remove(wrong)
             yield item(due.customer, due.pence - wrong.pence, wrong.at, wrong.key)
-        elif due.at < settled:
+        elif due.at < now - GRACE_SECONDS:
             yield item(due.customer, due.pence, due.at, due.keys[0]) | {"missing": True}
         else:
             unmet.append(due)
@@ -111,5 +110,5 @@ def items(
             accounts[due.customer][0].append(due)
     for move in sorted(moves, key=lambda each: each.at):
         accounts[move.customer][1].append(move)
-    found = [each for account in accounts.values() for each in _account(*account, now - GRACE_SECONDS)]
+    found = [each for account in accounts.values() for each in _account(*account, now)]
     return [each for each in found if "at" in each], [each for each in found if "bookedAt" in each]

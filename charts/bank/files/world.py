@@ -112,11 +112,8 @@ class World:
                 continue
             reference, original = _reference(), record["reference"]
             self.records.add(record | {"kind": "reversal", "reference": reference, "original": original})
-            price, keys = (
-                round(people.fair_charge(payment.amount, payment.currency)),
-                (f"reversal:{reference}",),
-            )
-            self.dues.append(Due(people.number(payment.login), price, time.time(), keys, original))
+            keys = (f"reversal:{reference}",)
+            self.dues.append(Due(people.number(payment.login), payment.price, time.time(), keys, original))
 
     async def buy(self, who: Customer, purchase: Json, number: int, key: str | None = None) -> None:
         apps = self.settings["newKeyOnRetry"]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_snake
@@ -34,20 +34,7 @@ Channel = Literal[
     "notes",
     "changes",
 ]
-DEFAULT_CHANNELS: list[Channel] = [
-    "kubernetes",
-    "metrics",
-    "logs",
-    "alerts",
-    "source",
-    "aws",
-    "sql",
-    "cache",
-    "records",
-    "runbooks",
-    "traces",
-    "changes",
-]
+DEFAULT_CHANNELS: list[Channel] = [name for name in get_args(Channel) if name not in ("call", "notes")]
 
 _attribute = cache(to_snake)
 

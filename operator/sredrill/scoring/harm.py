@@ -26,6 +26,13 @@ def _net(items: Iterable[HarmItem]) -> dict[str, int]:
     return {customer: amount for customer, amount in sorted(sums.items()) if amount}
 
 
+def _by_customer(items: Iterable[HarmItem]) -> dict[str, list[HarmItem]]:
+    accounts = defaultdict(list)
+    for item in items:
+        accounts[item.customer].append(item)
+    return accounts
+
+
 def losses_of(items: Sequence[HarmItem], harmed_earlier: Iterable[str] = ()) -> Losses:
     """Harm can leave the audit, as when a missing entry is booked late. Its customer was still harmed."""
     return Losses(
@@ -39,9 +46,7 @@ def losses_of(items: Sequence[HarmItem], harmed_earlier: Iterable[str] = ()) -> 
 def pushed_to(side: Side, items: Sequence[HarmItem], since: float) -> list[str]:
     """Those whom an entry after `since` took to that side of their right balance, or further into it."""
     sign = 1 if side == "outOfPocket" else -1
-    accounts = defaultdict(list)
-    for item in items:
-        accounts[item.customer].append(item)
+    accounts = _by_customer(items)
 
     def pushes(item: HarmItem) -> bool:
         level = sum(each.amount for each in accounts[item.customer] if each.at <= item.at + _TOGETHER_SECONDS)
@@ -52,9 +57,7 @@ def pushed_to(side: Side, items: Sequence[HarmItem], since: float) -> list[str]:
 
 def corrected_back(items: Sequence[HarmItem]) -> list[str]:
     """Those whose harm ran one way, and who had a correction that a later one had to undo."""
-    accounts = defaultdict(list)
-    for item in items:
-        accounts[item.customer].append(item)
+    accounts = _by_customer(items)
 
     def is_undone(own: Sequence[HarmItem]) -> bool:
         corrections = [each for each in own if each.correction]
