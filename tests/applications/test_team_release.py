@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import shutil
 from unittest.mock import AsyncMock
 
@@ -29,6 +30,9 @@ data:
   tag: {{ .Values.web.tag }}
   probe: {{ .Values.probe | default "none" }}
   chart: {{ quote .Chart.Version }}
+  {{- with (.Values.global).proxy }}
+  proxy: {{ . }}
+  {{- end }}
 """
 FAULT = {"web": {"port": 5}, "probe": None}
 SOUND = {"port": "80", "tag": "old", "probe": "http", "chart": "1.0.0"}
@@ -135,7 +139,7 @@ async def test_a_colleagues_deployment_stays_and_only_the_fault_comes_off(
     await release.override(FAULT)
     team.deploy(*options)
     for _ in range(2):
-        await restore_points.roll_back(team.kube, team.restore_point)
+        await restore_points.roll_back(team.kube, "sredrill", team.restore_point)
     theirs = SOUND | {"tag": tag, "chart": "2.0.0"}
     assert team.runs() == theirs
     team.helm("rollback")
@@ -168,10 +172,41 @@ async def test_subcharts_are_kept_and_a_release_whose_subcharts_are_unknown_is_l
     await release.override(FAULT)
     team.deploy("--reuse-values", "--set=cache.web.tag=new", version="1.0.0", subchart=True)
     with pytest.raises(HelmError, match="no copy of its subcharts"):
-        await restore_points.roll_back(team.kube, team.restore_point)
+        await restore_points.roll_back(team.kube, "sredrill", team.restore_point)
     assert await release.revision() == 3
     await release.rollback(1)
     assert (team.runs(), team.runs("cache")) == (SOUND, SOUND | {"tag": "new"})
+
+
+@pytest.mark.parametrize("fault", [FAULT, {"cache": {"web": {"port": 5}}}, {"global": {"proxy": "nowhere"}}])
+async def test_the_watchdog_takes_a_fault_off_a_colleagues_deployment_with_subcharts(team, fault):
+    release = await team.lend(fault, subchart=True)
+    await release.override(fault)
+    team.deploy("--reuse-values", "--set=cache.web.tag=new", version="1.0.0", subchart=True)
+    theirs = SOUND, SOUND | {"tag": "new"}
+    assert (team.runs(), team.runs("cache")) != theirs
+    (team.chart / "charts/store/large").write_bytes(random.Random(1).randbytes(1_100_000))
+    names = await restore_points.keep_chart(team.kube, team.settings, team.restore_point, team.chart)
+    kept = team.restore_point.model_copy(update={"chart": names})
+    secret = await restore_points.write(team.kube, team.settings, kept)
+    pieces = team.server.get("-nsredrill", "secrets", *names)["items"]
+    assert [each["metadata"]["ownerReferences"][0]["uid"] for each in pieces] == [
+        secret["metadata"]["uid"]
+    ] * 2
+    shutil.rmtree(team.chart)
+    dog = Watchdog(team.kube, "sredrill", team.namespace, itertools.count(step=SECONDS).__next__)
+    await dog.look()
+    assert (team.runs(), team.runs("cache")) == theirs
+    team.deploy("--reuse-values", version="1.0.0", subchart=True)
+    assert (team.runs(), team.runs("cache")) == theirs
+
+
+async def test_a_plain_rollback_needs_no_copy_of_the_chart(team):
+    release = await team.lend(FAULT, subchart=True)
+    await release.override(FAULT)
+    lost = team.restore_point.model_copy(update={"chart": ["chart-deleted-0"]})
+    await restore_points.roll_back(team.kube, "sredrill", lost)
+    assert team.runs() == SOUND
 
 
 async def test_the_watchdog_takes_the_faults_off_once_the_operator_is_down_and_not_before(team, monkeypatch):

@@ -51,7 +51,7 @@ class Watchdog:
             log.warning("The operator is down, so the faults come off namespace %s", self._namespace)
             # First, so that no trial is scored without its fault. Chaos resources go with it.
             await namespaces.remove(self._kube, restore_point.sandbox)
-            await restore_points.roll_back(self._kube, restore_point)
+            await restore_points.roll_back(self._kube, self._home, restore_point)
 
 
 async def _watch(home: str, namespace: str) -> None:

@@ -7,6 +7,7 @@ operator. It is deleted only once the restore is verified. Until then no other i
 import asyncio
 import base64
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -17,13 +18,14 @@ from pydantic import ConfigDict
 
 from sredrill.api.base import GROUP, Data, Values
 from sredrill.api.running import OPT_IN
-from sredrill.errors import Unmeasurable
+from sredrill.errors import Unmeasurable, UserError
 from sredrill.infra.helm import HelmError
 from sredrill.infra.kube import Kube, KubeError, Object, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import namespaces, state
 from sredrill.sandbox.team import TeamRelease
+from sredrill.scenarios import packages
 
 LABEL = f"{GROUP}/loan"
 _ROLES = {
@@ -32,6 +34,8 @@ _ROLES = {
     "sredrill-helm": "sredrill-helm",
 }
 _SUPPORT_SECONDS = 60
+_PIECE_BYTES = 1000 * 1024
+"""A Secret holds 1 MiB."""
 # A restore point this young may be of an incident that began after the sweep looked.
 _GRACE = timedelta(seconds=20)
 _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -53,6 +57,8 @@ class RestorePoint(Data):
     """Taken just before the first fault. Without it, nothing was touched."""
     revision: int = 0
     """To roll back to. 0 once that is done, so that it is never done over the owners' later work."""
+    chart: list[str] = []
+    """The Secrets that together hold a copy of the chart, since Helm's records have no subcharts."""
 
 
 def _name(namespace: str) -> str:
@@ -76,6 +82,34 @@ async def write(kube: Kube, settings: Settings, restore_point: RestorePoint) -> 
     name, labels = _name(restore_point.namespace), {LABEL: restore_point.namespace}
     data = {"loan": base64.b64encode(restore_point.model_dump_json().encode()).decode()}
     return await kube.apply(new_object("Secret", name, settings.namespace, labels, data=data))
+
+
+async def keep_chart(kube: Kube, settings: Settings, restore_point: RestorePoint, chart: Path) -> list[str]:
+    """Returns the names of the copy's Secrets, which are deleted with the restore point."""
+    owner = await write(kube, settings, restore_point)
+    archive = await asyncio.to_thread(packages.archive_of, chart)
+    names = []
+    for number, start in enumerate(range(0, len(archive), _PIECE_BYTES)):
+        names.append(f"chart-{restore_point.sandbox}-{number}")
+        data = {"piece": base64.b64encode(archive[start : start + _PIECE_BYTES]).decode()}
+        await kube.apply(owned_by(owner, new_object("Secret", names[-1], settings.namespace, data=data)))
+    return names
+
+
+def owned_by(secret: Object, manifest: Object) -> Object:
+    """So that the deletion of a restore point's Secret takes it along."""
+    owner = {"apiVersion": "v1", "kind": "Secret"} | {key: secret["metadata"][key] for key in ("name", "uid")}
+    return manifest | {"metadata": manifest["metadata"] | {"ownerReferences": [owner]}}
+
+
+async def _kept_chart(kube: Kube, home: str, restore_point: RestorePoint) -> Path:
+    """Most rollbacks need no chart, so the loss of the copy stops only those that do."""
+    secrets = [await kube.get("Secret", name, home) for name in restore_point.chart]
+    pieces = [base64.b64decode(each["data"]["piece"]) for each in secrets if each]
+    with suppress(UserError):
+        if pieces and len(pieces) == len(secrets):
+            return packages.folder(f"#sha256={await asyncio.to_thread(packages.unpack, b''.join(pieces))}")
+    return Path()
 
 
 def objection(namespace: str, found: Object | None, *, helm: bool) -> str | None:
@@ -106,11 +140,12 @@ async def unbind(kube: Kube, namespace: str) -> None:
         await kube.delete("RoleBinding", name, namespace)
 
 
-async def roll_back(kube: Kube, restore_point: RestorePoint) -> None:
-    """Needs neither the chart nor the support namespace."""
+async def roll_back(kube: Kube, home: str, restore_point: RestorePoint) -> None:
+    """Needs neither the run's records nor the support namespace."""
     if restore_point.revision:
+        chart = await _kept_chart(kube, home, restore_point)
         await TeamRelease(
-            kube, restore_point.release, restore_point.namespace, Path(), faults=restore_point.faults
+            kube, restore_point.release, restore_point.namespace, chart, faults=restore_point.faults
         ).rollback(restore_point.revision)
 
 
@@ -140,7 +175,7 @@ async def _give_back(kube: Kube, settings: Settings, restore_point: RestorePoint
     try:
         try:
             if touched and restore_point.revision:
-                await roll_back(kube, restore_point)
+                await roll_back(kube, settings.namespace, restore_point)
                 await write(kube, settings, restore_point.model_copy(update={"revision": 0}))
         finally:
             await namespaces.remove(kube, restore_point.sandbox)

@@ -28,6 +28,16 @@ def held(fault: Values, values: Values, before: Values, absent: object = _ABSENT
     return found
 
 
+def _defaults_without(fault: Values, defaults: Values, before: Values) -> Values:
+    """Among the defaults, a null shows as a missing key, and each subchart has a copy of the globals."""
+    left = without(defaults, held(fault, defaults, before, None), before)
+    for key, inner in left.items():
+        if "global" in fault and key != "global" and isinstance(inner, dict) and "global" in inner:
+            was = before[key] if isinstance(before.get(key), dict) else {}
+            left[key] = _defaults_without({"global": fault["global"]}, inner, was)
+    return left
+
+
 @dataclass(frozen=True)
 class Revision:
     number: int
@@ -66,8 +76,7 @@ class Revision:
         for fault in faults:
             part = held(fault, values, before.values)
             values = without(values, part, before.values)
-            # Among the defaults, a null shows as a missing key.
-            defaults = without(defaults, held(part, defaults, before.defaults, None), before.defaults)
+            defaults = _defaults_without(part, defaults, before.defaults)
         chart = self.stored["chart"] | {"values": defaults}
         return Revision(self.number, self.stored | {"config": values, "chart": chart})
 

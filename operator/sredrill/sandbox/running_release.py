@@ -100,10 +100,14 @@ class RunningRelease(Sandbox):
         await watchdog.watching(self.kube, self.settings, self.name)
         if withdrawn := await self._objection():
             raise Unmeasurable("NotOptedIn", withdrawn)
-        restore_point = await self._restore_point()
+        restore_point, chart = await self._restore_point(), []
         if restore_point.faults:
             await self.release.check()
+            chart = await restore_points.keep_chart(
+                self.kube, self.settings, restore_point, self.release.chart
+            )
         found = {
+            "chart": chart,
             "revision": await self.release.revision() if restore_point.faults else 0,
             "before": await state.read(self.kube, self.namespace, secrets=bool(restore_point.faults)),
         }
@@ -133,7 +137,7 @@ class RunningRelease(Sandbox):
     async def salvage(self) -> None:
         restore_point = await restore_points.read(self.kube, self.settings, self.namespace)
         if restore_point and restore_point.sandbox == self.name:
-            await restore_points.roll_back(self.kube, restore_point)
+            await restore_points.roll_back(self.kube, self.settings.namespace, restore_point)
 
     async def remove(self) -> None:
         restore_point = await restore_points.read(self.kube, self.settings, self.namespace)

@@ -3,6 +3,7 @@
 from sredrill.infra.kube import Kube, Object, new_object
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import until
+from sredrill.sandbox.restore_points import owned_by
 
 WATCHING = "/tmp/watching"
 """The file that its program makes once it has read all that it watches."""
@@ -19,9 +20,7 @@ async def start(kube: Kube, settings: Settings, namespace: str, sandbox: str, re
         return  # its pod cannot be changed, and another version of the operator may have made it
     spec = {"backoffLimit": 1000, "template": {"spec": _pod(settings, namespace)}}
     job = new_object("Job", _name(sandbox), settings.namespace, spec=spec)
-    owner = {key: restore_point["metadata"][key] for key in ("name", "uid")}
-    job["metadata"]["ownerReferences"] = [{"apiVersion": "v1", "kind": "Secret", **owner}]
-    await kube.apply(job)
+    await kube.apply(owned_by(restore_point, job))
 
 
 async def watching(kube: Kube, settings: Settings, sandbox: str) -> None:
