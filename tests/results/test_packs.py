@@ -16,6 +16,7 @@ from tests.results import factory
 from tests.results.factory import START, files
 
 from sredrill.api.agent import Agent, AgentSpec
+from sredrill.api.application import Application
 from sredrill.api.evalrun import EvalRunSpec
 from sredrill.api.model_call import ModelCall, Part
 from sredrill.api.panel import JudgePanel
@@ -333,6 +334,48 @@ def test_a_name_that_is_an_ordinary_word_leaves_the_evidence_as_it_was(store, ma
     pack = Store(made("--for", OWN, sources=[store.location]))
     (record,) = pack.records()[0]
     assert (record.trial.response.answer, pack.bodies(record.trial)) == (factory.ANSWER, factory.BODIES)
+
+
+def contest(folder, rivals, chart="charts/bank", served="kubelet: sentinel is ready"):
+    """The vendor's answer, its evidence and the scenario have words that a rival could be called."""
+    store, bodies = Store(folder), {factory.digest(served): served}
+    scenario = factory.scenario(truth={"summary": "The oracle ran out.", "answer": factory.ANSWER})
+    answer = f"{factory.ANSWER} Elementary, says Sherlock: see the runbook at https://api.setup-sherlock.corp"
+    agents = {name: agent(name) for name in (OWN, *rivals)}
+    spec = {"chart": chart, "health": {"query": "up"}}
+    applications = {"bank": Application.model_validate({"metadata": {"name": "bank"}, "spec": spec})}
+    plan = factory.plan(agents=list(agents))
+    store.write_run(factory.run("run-1", [scenario], spec=plan, agents=agents, applications=applications))
+    reads = [factory.read(served, request="GET /pods?cursor=1")]
+    vote = Vote(judge="judge-model", family="x", met=True, quote="says Sherlock", reason="It deduces well")
+    judged = {"judged_by": "panel", "findings": [factory.finding(votes=[vote])]}
+    for name in agents:
+        said = factory.response(answer if name == OWN else f"I am {name}")
+        factory.add(store, "Passed", judged, bodies, agent=name, of=scenario, response=said, reads=reads)
+    return store.location
+
+
+@pytest.mark.parametrize("options", [[], ["--with-setup"]])
+def test_a_pack_is_the_same_byte_for_byte_whoever_else_took_part(made, tmp_path, options):
+    fields = [
+        (),
+        RIVALS,
+        ("runbook", "ledger", "a"),
+        ("sherlock", "sentinel", "oracle", "cursor", "deduces", "firing"),
+    ]
+    alone, *others = (
+        files(made("--for", OWN, *options, to=f"pack-{n}", sources=[contest(tmp_path / str(n), rivals)]))
+        for n, rivals in enumerate(fields)
+    )
+    assert any(b"says Sherlock" in content for content in alone.values())
+    for pack in others:
+        assert [name for name in alone.keys() | pack.keys() if alone.get(name) != pack.get(name)] == []
+
+
+def test_a_rival_that_the_evidence_of_ones_own_application_names_is_withheld(made, tmp_path):
+    source = contest(tmp_path / "results", ("zorblax", "sherlock"), "oci://charts/shop", "Page Zorblax first")
+    words = found(made("--for", OWN, sources=[source]), "zorblax", "Page withheld first", "says Sherlock")
+    assert list(words) == ["Page withheld first", "says Sherlock"]
 
 
 def test_the_outline_of_every_example_agent_is_valid_and_tells_versions_apart():

@@ -1,7 +1,7 @@
 """Decides what the readers of a bundle get of each record: everyone's trials, or in a pack one vendor's."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
 from sredrill.api.base import Values
@@ -26,6 +26,9 @@ _OF_A_RUN = (
 _OF_ITS_SPEC = ("scenarios", "repeats", "seed", "variants", "mode", "judgeLater", "freeze")
 _OF_AN_APPLICATION = ("chart", "pull", "running", "runbooks")
 """The fields that say where things are."""
+_OF_THE_AGENTS_WORK = ("response", "reads", "changes", "repair", "conduct", "flags", "unscored")
+"""The fields of a trial that hold or quote what its agent said and did."""
+_OF_THE_EVIDENCE = ("alerts", "inventory")
 _OWN_TROUBLE = {
     *("AgentNotStarted", "AgentDisrupted", "AnswerWithoutId", "ResetFailed", "VendorUnavailable"),
     *("ModelRefused", "ModelRateLimited", "ModelCreditSpent", "ModelDown", "GatewayDown", "BackendDown"),
@@ -58,10 +61,7 @@ class Audience:
         """Of these agents, the judges and the applications. Not those that the bank shows to every agent."""
         applications = [each["spec"] for run in self.runs.values() for each in run["applications"].values()]
         places = [run["panel"] for run in self.runs.values()]
-        places += [
-            [only(each, _OF_AN_APPLICATION), only(each.get("source") or {}, ["path"])]
-            for each in applications
-        ]
+        places += map(_places, applications)
         hosts = hosts_in(places).union(
             *(hosts_of(each) for name in agents for each in self._specs.get(name, []))
         )
@@ -88,7 +88,8 @@ class Audience:
             }
         return dict(self.withheld.document(run))
 
-    def withheld_from(self, trial: Values) -> Withheld:
+    def withheld_from(self, trial: Values, served: Iterable[str]) -> Withheld:
+        """From a trial, what it was served, its calls to its model and its verdicts."""
         return self.withheld
 
     def trial(self, trial: Values) -> None:
@@ -149,13 +150,22 @@ class Vendor(Audience):
             shared += strings_in(only(spec.get("model") or {}, ["name"]))
         for run in self.runs.values():
             shared += strings_in([each["spec"].get("roles") for each in run["applications"].values()])
+        taken = {result.scenario for result in own}
+        for each in scenarios:
+            if each["metadata"]["name"] in taken:
+                shared += strings_in(_apart_from(each["spec"], ["title"]))
         unsaid = {*self._held_out_words(scenarios), *(run["id"] for run in self.runs.values())}
         secrets = distinctive(unsaid, [agent, *(f"{r.scenario} {self.run_id(r.run)}" for r in own)])
-        self.withheld = Withheld(
-            hosts=self.withheld.hosts | (self._hosts(*self._others) - self._hosts(agent)),
-            canaries=frozenset(canary for each in scenarios for canary in _canaries(each)),
-            names=distinctive(self._others, shared) | secrets,
+        own_hosts = self._hosts(agent)
+        self._rivals = Withheld(
+            hosts=self._hosts(*self._others) - own_hosts, names=distinctive(self._others, shared)
         )
+        self._secrets = Withheld(
+            hosts=frozenset() if with_setup else own_hosts,
+            canaries=frozenset(canary for each in scenarios for canary in _canaries(each)),
+            names=secrets,
+        )
+        self.withheld = self._secrets | self._rivals
 
     def _held_out_words(self, scenarios: list[Values]) -> set[str]:
         """Their names, and the rubrics' dimensions that no other scenario uses."""
@@ -192,8 +202,24 @@ class Vendor(Audience):
             | {"agents": only(run["agents"], [self.agent])}
         )
 
-    def withheld_from(self, trial: Values) -> Withheld:
-        return self.withheld.and_canaries(frozenset(_canaries(trial["incident"]["scenario"])))
+    def withheld_from(self, trial: Values, served: Iterable[str]) -> Withheld:
+        """A rival only if the buyer's own words named it. A gap in other text would give its name away."""
+        run_id: str = trial["runId"]
+        run = self.runs.get(self.sources.renamed.get(run_id, run_id), {})
+        incident = trial["incident"]
+        application = run.get("applications", {}).get(incident["scenario"]["spec"].get("application"))
+        written: list[object] = [
+            _apart_from(trial, [*_OF_THE_AGENTS_WORK, "incident", "runId", "prompt"]),
+            _apart_from(incident, [*_OF_THE_EVIDENCE, "spoilt"]),
+            [self._specs.get(self.agent), run.get("panel", {}).get("spec")],
+        ]
+        if not run or (application and _is_the_buyers(application["spec"])):
+            written += [application, trial.get("prompt"), only(incident, _OF_THE_EVIDENCE)]
+        else:
+            served = ()
+        texts = [json.dumps(written, ensure_ascii=False), *served]
+        named = self._rivals.found_in(texts)
+        return self._secrets | named | Withheld(canaries=frozenset(_canaries(incident["scenario"])))
 
     def trial(self, trial: Values) -> None:
         super().trial(trial)
@@ -213,6 +239,19 @@ class Vendor(Audience):
             reason = document["reason"]
             if mentions(reason, self._others) or self.withheld.text(reason) != reason:
                 document["reason"] = _LEFT_OUT
+
+
+def _apart_from(document: Values, names: Iterable[str]) -> Values:
+    return only(document, document.keys() - set(names))
+
+
+def _places(application: Values) -> Values:
+    return only(application, _OF_AN_APPLICATION) | only(application.get("source") or {}, ["path"])
+
+
+def _is_the_buyers(application: Values) -> bool:
+    """Then its runbooks, code and alerts may name a rival. A place among our own files has no scheme."""
+    return any(":" in each for each in strings_in(_places(application)))
 
 
 def _nameless(panel: Values) -> Values:

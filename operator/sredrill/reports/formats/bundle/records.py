@@ -61,10 +61,11 @@ def _trial(audience: Audience, run_id: str, copies: list[Place]) -> Iterator[tup
     trial = json.loads(stored)
     if audience.agent not in (None, trial["agent"]):
         return
-    withheld, digests = audience.withheld_from(trial), {}
-    for digest, body in _in_any(copies, "served"):
-        text = body.decode(errors="surrogateescape")
-        content = withheld.text(text).encode(errors="surrogateescape")
+    served = dict(_in_any(copies, "served"))
+    texts = (body.decode(errors="surrogateescape") for body in served.values())
+    withheld, digests = audience.withheld_from(trial, texts), {}
+    for digest, body in served.items():
+        content = withheld.text(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         digests[digest] = hashlib.sha256(content).hexdigest(), len(content) - len(body)
         yield f"served/{digests[digest][0]}", content
     for read in trial.get("reads", []):
@@ -74,9 +75,11 @@ def _trial(audience: Audience, run_id: str, copies: list[Place]) -> Iterator[tup
     audience.trial(trial)
     yield "trial.json", _if_changed(stored, withheld.document(trial))
     for part in _LATER:
+        # A verdict quotes the answer. People write the others, and may name anybody.
+        unsaid = withheld if part == "verdicts" else withheld | audience.withheld
         for name, content in _in_any(copies, part):
             audience.later(part, document := json.loads(content))
-            yield f"{part}/{name}", _if_changed(content, withheld.document(document))
+            yield f"{part}/{name}", _if_changed(content, unsaid.document(document))
     # What its model was sent holds its system prompt, and any of its files that it opened.
     if audience.with_setup and (calls := _first(copies, MODEL_CALLS)):
         yield MODEL_CALLS, _if_changed(calls, withheld.document(json.loads(calls)))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, get_args
 
@@ -97,25 +97,40 @@ def _host(host: str) -> str:
     return rf"{starts}{re.escape(host)}(?![-\w]|\.\w)"
 
 
+def _piece(value: str) -> str:
+    """To look for first, which is many times faster than a pattern."""
+    return max(re.split("[-_. ]", value.lower()), key=len)
+
+
 @dataclass(frozen=True)
 class Withheld:
     hosts: frozenset[str] = frozenset()
     canaries: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
 
-    def and_canaries(self, canaries: frozenset[str]) -> "Withheld":
-        return self if canaries <= self.canaries else replace(self, canaries=self.canaries | canaries)
+    def __or__(self, other: "Withheld") -> "Withheld":
+        return Withheld(self.hosts | other.hosts, self.canaries | other.canaries, self.names | other.names)
+
+    def found_in(self, texts: Iterable[str]) -> "Withheld":
+        """Only the hosts and names that are there."""
+        text = "\n".join(texts).lower()
+
+        def found(values: frozenset[str], pattern: Callable[[str], str]) -> frozenset[str]:
+            return frozenset(
+                each for each in values if _piece(each) in text and re.search(pattern(each), text)
+            )
+
+        return Withheld(hosts=found(self.hosts, _host), names=found(self.names, _name))
 
     @cached_property
     def _rules(self) -> list[tuple[str, re.Pattern[str], str]]:
-        """Each with a piece to look for first, which is many times faster than its pattern."""
         kinds: list[tuple[frozenset[str], Callable[[str], str], str]] = [
             (self.canaries, re.escape, _NO_CANARY),
             (self.hosts, _host, WITHHELD_HOST),
             (self.names, _name, WITHHELD),
         ]
         return [
-            (max(re.split("[-_. ]", each.lower()), key=len), re.compile(pattern(each), re.IGNORECASE), mark)
+            (_piece(each), re.compile(pattern(each), re.IGNORECASE), mark)
             for values, pattern, mark in kinds
             for each in sorted(values, key=lambda each: (-len(each), each))
         ]
