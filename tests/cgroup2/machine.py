@@ -20,6 +20,8 @@ from sredrill.infra.programs import program
 
 NAME = "models.example.test"
 SERVER, MACHINE = "198.51.100.2", "198.51.100.1"  # set aside for documentation
+LINK_LOCAL = "169.254.7.7"
+"""The server has this address too, as a stand-in for a cloud's metadata service."""
 STUB = "127.0.0.53"
 PRIVATE_PORT, SHARED_PORT = 8001, 8002
 """Both are served on the machine's loopback."""
@@ -97,6 +99,8 @@ def cabled(folder):
         for enter, address in ((inside, MACHINE), (on_server, SERVER)):
             commands = f"link set lo up\naddress add {address}/24 dev eth0\nlink set eth0 up\n"
             run(*enter, ip, "-batch", "-", stdin=commands)
+        run(*on_server, ip, "address", "add", f"{LINK_LOCAL}/32", "dev", "eth0")
+        run(*inside, ip, "route", "add", LINK_LOCAL, "dev", "eth0")
         layers = f"lowerdir=/etc,upperdir={folder}/upper,workdir={folder}/work"
         (folder / "upper/resolv.conf").symlink_to("/run/resolv.conf")
         run(*inside, "mount", "-t", "overlay", "-o", layers, "overlay", "/etc")
@@ -106,14 +110,14 @@ def cabled(folder):
         local = [f"{address}:{PRIVATE_PORT}" for address in ("127.0.0.1", STUB)] + [
             f"127.0.0.1:{SHARED_PORT}"
         ]
-        for enter, address in ((on_server, f"{SERVER}:80"), *((inside, each) for each in local)):
+        for enter, address in ((on_server, "80"), *((inside, each) for each in local)):
             start(*enter, busybox, "httpd", "-f", "-p", address, "-h", folder / "site")
         start(*on_server, coredns, "-quiet", "-conf", folder / "resolver")
         start(*inside, coredns, "-quiet", "-conf", folder / "stub")
 
-        machine = Machine(inside, folder)
-        script, deadline = f"PATH={busybox.parent}:$PATH; {fetching(NAME, *local)}", time.monotonic() + 60
-        while set(machine.run("sh", "-c", script).split()) != {NAME, *local}:
+        machine, wanted = Machine(inside, folder), {NAME, LINK_LOCAL, *local}
+        script, deadline = f"PATH={busybox.parent}:$PATH; {fetching(*wanted)}", time.monotonic() + 60
+        while set(machine.run("sh", "-c", script).split()) != wanted:
             assert time.monotonic() < deadline, "The machine itself cannot reach its servers."
             time.sleep(0.2)
         yield machine

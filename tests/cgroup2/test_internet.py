@@ -1,7 +1,7 @@
 """What pods can reach, with `cluster up --internet` and without."""
 
 import pytest
-from tests.cgroup2.machine import NAME, PRIVATE_PORT, SERVER, SHARED_PORT, cabled, fetching
+from tests.cgroup2.machine import LINK_LOCAL, NAME, PRIVATE_PORT, SERVER, SHARED_PORT, cabled, fetching
 from tests.unchanged_host import unchanged_host  # noqa: F401
 
 pytestmark = pytest.mark.long
@@ -18,10 +18,10 @@ def machine(unchanged_host, tmp_path_factory):  # noqa: F811
 
 
 def reached(machine):
-    return set(machine.in_pod(fetching(NAME, SERVER, SHARED, *PRIVATE)).split())
+    return set(machine.in_pod(fetching(NAME, SERVER, SHARED, LINK_LOCAL, *PRIVATE)).split())
 
 
-def test_with_the_flag_pods_resolve_and_reach_a_server_but_not_the_machines_loopback(machine):
+def test_with_the_flag_pods_resolve_and_reach_a_server_but_not_the_loopback_or_link_local(machine):
     with machine.cluster("--internet", f"--host-port={SHARED_PORT}"):
         assert SERVER in machine.in_pod(f"nslookup -type=a {NAME}.")
         assert reached(machine) == {NAME, SERVER, SHARED}

@@ -18,6 +18,9 @@ SERVICES = "10.96.0.0/16"
 REPLACED = (Path("/run"), Path("/var/lib"), Path("/var/log"))
 """The node has its own of these, and cannot see the machine's."""
 
+METADATA = ("169.254.0.0/16", "168.63.129.16", "100.100.100.200")
+"""Where a cloud hands out the machine's credentials: link-local addresses, Azure's own and Alibaba's."""
+
 _NEW_CGROUP, _NEW_NETWORK = 0x02000000, 0x40000000
 # The kubelet writes these machine-wide settings unless it reads its own values there.
 KUBELET_SETTINGS = {
@@ -44,6 +47,13 @@ def isolate(cluster: Cluster) -> None:
 def enter_network(namespace: int) -> None:
     """Moves the calling thread, alone, to the network namespace that this descriptor holds."""
     _libc("setns", namespace, _NEW_NETWORK)
+
+
+def refuse_metadata() -> None:
+    """To pods and to the node, but for the node's name lookups: some clouds have their name server there."""
+    commands = ["rule add priority 1 iif lo dport 53 lookup main"]
+    commands += [f"rule add priority 2 to {each} prohibit" for each in METADATA]
+    run("ip", "-batch", "-", stdin="\n".join(commands) + "\n")
 
 
 def _mount(disk: Path) -> None:

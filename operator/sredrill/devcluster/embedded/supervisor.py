@@ -112,6 +112,7 @@ def _gateway(port: int) -> socket.socket:
 
 def _open_way_out(node: _Node, host_network: int) -> None:
     """slirp4netns stands in the machine's network and plays router to ours, but not to its loopback."""
+    isolation.refuse_metadata()
     ours = ["--configure", "--mtu=65520", "--disable-host-loopback", "--netns-type=path", "/proc/1/ns/net"]
     node.start({"slirp4netns": ["nsenter", f"--net=/proc/1/fd/{host_network}", "slirp4netns", *ours, "tap0"]})
     rules = 'type nat hook postrouting priority srcnat; oifname "tap0" masquerade;'
