@@ -15,7 +15,7 @@ def test_a_slow_node_may_take_many_times_the_patience(tmp_path):
     for step, letter in enumerate("abcdefghij", 1):
         say(tmp_path, "kubelet", f"started {letter}\n")
         watch.look(step * 100)
-    with pytest.raises(UserError, match="Waited 1121 s for the node, the last 121 with no progress"):
+    with pytest.raises(UserError, match="Waited 19 min for the node, the last 2 min with no progress"):
         watch.look(1121)
 
 
@@ -31,7 +31,7 @@ def test_the_same_complaint_at_another_time_is_no_progress(tmp_path):
 def test_a_node_that_talks_for_ever_is_given_up_on_too(tmp_path):
     watch = Watch(tmp_path, "the node", patience=120, now=0)
     say(tmp_path, "kubelet", "something new\n")
-    with pytest.raises(UserError, match=r"Waited 1801 s for the node\."):
+    with pytest.raises(UserError, match=r"Waited 30 min for the node\."):
         watch.look(1801)
 
 

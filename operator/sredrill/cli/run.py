@@ -50,14 +50,9 @@ def _between(ends: list[float] | None, show: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys(map(show, ends))) if ends else "unknown"
 
 
-def _time(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
-
-
 def _show_forecast(predicted: Mapping[str, Any]) -> None:
     from sredrill.client.sensitivity import sentences
+    from sredrill.infra.durations import spoken
     from sredrill.reports.wording import count, dollars, listed
 
     def money(ends: list[float] | None) -> str:
@@ -69,7 +64,7 @@ def _show_forecast(predicted: Mapping[str, Any]) -> None:
         [
             each["name"],
             predicted["repeats"],
-            _between(each["secondsRange"], _time),
+            _between(each["secondsRange"], spoken),
             money(each["costRangeUsd"]),
             each["pastTrials"],
         ]
@@ -79,7 +74,7 @@ def _show_forecast(predicted: Mapping[str, Any]) -> None:
     size = f"{count(predicted['incidents'], 'incident')}, up to {predicted['sandboxes']} at a time"
     agents = f" of {listed(predicted['agents'])}" if predicted["agents"] else ""
     say(f"\n{size}; {count(predicted['trials'], 'trial')}{agents}.")
-    say(f"Estimated time: {_between(predicted['secondsRange'], _time)}")
+    say(f"Estimated time: {_between(predicted['secondsRange'], spoken)}")
     say(f"Estimated cost: {money(predicted['costRangeUsd'])}")
     for line in (*map(sentences, predicted["gaps"]), *predicted["notes"], "Nothing was applied."):
         say(line)

@@ -11,6 +11,7 @@ from sredrill.api.base import SecretKey
 from sredrill.client.connection import connect, kubectl, operator_namespace, port_forward, settings_of
 from sredrill.client.progress import note
 from sredrill.errors import UserError, unknown
+from sredrill.infra.durations import spoken
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.settings import Settings
 
@@ -29,7 +30,7 @@ async def installed(
 
 async def check(kubeconfig: Path | None, name: str, seconds: int) -> list[Object]:
     kube, home, _ = await installed(kubeconfig, name)
-    note(f"Asking {name} to make one read and reply. It has {seconds}s once it has started.")
+    note(f"Asking {name} to make one read and reply. It has {spoken(seconds)} once it has started.")
     inside = ["python", "-m", "sredrill.trial.check", "/etc/sredrill/settings.json", name, str(seconds)]
     arguments = ("exec", f"--namespace={home}", "deployment/operator", "--", *inside)
     process = await kubectl(kube, *arguments, stderr=asyncio.subprocess.PIPE)

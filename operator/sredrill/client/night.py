@@ -18,6 +18,7 @@ from sredrill.client.connection import settings_of
 from sredrill.client.follow import fetch_records, follow, incidents_of
 from sredrill.client.progress import note
 from sredrill.errors import UserError
+from sredrill.infra.durations import spoken
 from sredrill.infra.kube import Kube, KubeError, Object
 from sredrill.infra.waiting import until
 from sredrill.reports.nightly.estimate import Estimator, longest_waiting, sandboxes_at_once
@@ -103,7 +104,7 @@ async def _patiently(what: str, work: Callable[[], Awaitable[T]]) -> T:
         except (UserError, httpx.HTTPError) as error:
             if isinstance(error, KubeError) and error.status in (400, 403, 422):
                 raise
-            note(f"Could not {what}, and will try again in {pause}s: {error}")
+            note(f"Could not {what}, and will try again in {spoken(pause)}: {error}")
             await asyncio.sleep(pause)
     return await work()
 

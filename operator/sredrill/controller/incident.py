@@ -18,6 +18,7 @@ from sredrill.incident.services import Services
 from sredrill.incident.status import Status, log
 from sredrill.incident.step import Mode, Step
 from sredrill.incident.steps import proof
+from sredrill.infra.durations import spoken
 from sredrill.infra.helm import HelmError
 from sredrill.infra.kube import Kube
 from sredrill.infra.waiting import Overdue, until
@@ -98,7 +99,7 @@ async def _take(context: IncidentContext, step: Step) -> None:
     seconds = step.seconds(context) if callable(step.seconds) else step.seconds
     began = time.monotonic()
     # A day is only a backstop, and says nothing of how long the wait will be.
-    waiting = f"Waiting{f' up to {seconds:.0f}s' * (seconds < modes.DAY)} for {step.waits_for}"
+    waiting = f"Waiting{f' up to {spoken(seconds)}' * (seconds < modes.DAY)} for {step.waits_for}"
     await context.status.set(
         step.condition, "Unknown", "Waiting", waiting, step=step.condition, message=waiting
     )
@@ -158,7 +159,7 @@ def _explain(step: Step, seconds: float, error: BaseException) -> Unscored:
         case Unmeasurable():
             return Unscored(reason=error.reason, message=str(error))
         case TimeoutError():
-            return Unscored(reason=step.failure, message=f"Waited {seconds:.0f}s for {step.waits_for}")
+            return Unscored(reason=step.failure, message=f"Waited {spoken(seconds)} for {step.waits_for}")
         case Overdue() | UserError() | HelmError() | AwsError() | httpx.HTTPError():
             return Unscored(reason=step.failure, message=str(error) or type(error).__name__)
     return Unscored(

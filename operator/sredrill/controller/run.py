@@ -17,6 +17,7 @@ from sredrill.incident.modes import CONDITIONS
 from sredrill.incident.run_progress import RunProgress
 from sredrill.incident.services import Services
 from sredrill.incident.status import Status
+from sredrill.infra.durations import spoken
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.settings import ASSURED_SANDBOXES
 from sredrill.infra.waiting import Overdue, now, until
@@ -64,7 +65,9 @@ def notice(services: Services, found: Object, *, deleted: bool) -> None:
 async def _accept(services: Services, status: Status[EvalRun]) -> Run | None:
     what = "the scenarios, agents, keys and judges to be checked"
     if status.resource.status.of("Accepted") != "True":
-        await status.set("Succeeded", "Unknown", "Checking", f"Waiting up to {_ACCEPT_SECONDS}s for {what}")
+        await status.set(
+            "Succeeded", "Unknown", "Checking", f"Waiting up to {spoken(_ACCEPT_SECONDS)} for {what}"
+        )
     try:
         run = await until(
             what, lambda: start.start_run(services, status.resource), seconds=_ACCEPT_SECONDS, every=2

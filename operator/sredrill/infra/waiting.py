@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import httpx
 
+from sredrill.infra.durations import spoken
+
 T = TypeVar("T")
 
 
@@ -45,4 +47,4 @@ async def until(
     except TimeoutError:
         if not deadline.expired():
             raise
-        raise Overdue(f"Waited {seconds:.0f}s for {what}{trouble}") from None
+        raise Overdue(f"Waited {spoken(seconds)} for {what}{trouble}") from None

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from sredrill.errors import UserError
+from sredrill.infra.durations import spoken
 
 EXITED = " exited"
 """What the supervisor logs after a program's name."""
@@ -38,9 +39,9 @@ class Watch:
                 raise UserError(f"The node's {name} keeps exiting. {ending(self._logs / f'{name}.log')}")
         quiet = now - self._progressed
         if quiet > self._patience or now - self._began > _MOST_SECONDS:
-            stuck = f", the last {quiet:.0f} with no progress" if quiet > self._patience else ""
+            stuck = f", the last {spoken(quiet)} with no progress" if quiet > self._patience else ""
             raise UserError(
-                f"Waited {now - self._began:.0f} s for {self._what}{stuck}. The logs are in {self._logs}."
+                f"Waited {spoken(now - self._began)} for {self._what}{stuck}. The logs are in {self._logs}."
             )
 
     def _new_lines(self, log: Path) -> list[str]:
