@@ -1,10 +1,14 @@
+from unittest.mock import AsyncMock, Mock
+
 import httpx
 import pytest
 from benchmarks.nodes import simulate
 
 from sredrill.exporter import usage as exported
 from sredrill.exporter.node import Node
-from sredrill.incident.admission import Claim, has_spare, is_assured
+from sredrill.incident import queueing
+from sredrill.incident.admission import Admission, Claim, has_spare, is_assured
+from sredrill.infra.helm import HelmError
 from sredrill.sandbox.capacity import Capacity
 from sredrill.sandbox.usage import Gauge, Usage
 
@@ -89,3 +93,22 @@ def test_incidents_an_hour_grow_with_the_nodes():
 @pytest.mark.parametrize("resting_cores", [0.05, 0.27])
 def test_sandboxes_in_use_never_want_more_than_two_thirds_of_the_cpu(nodes, resting_cores):
     assert simulate(nodes, limit=1000, resting_cores=resting_cores).resting_share < 2 / 3
+
+
+async def test_a_sandbox_whose_first_try_to_install_fails_keeps_its_turn_to_start():
+    admission, held = Admission(8), []
+    admission.hold("first", Claim(needs=BANK, phase="starting"))
+    sandbox = Mock(build=AsyncMock(side_effect=[HelmError("forbidden"), None]), running_release="team")
+    context = Mock(uid="first", sandbox=sandbox, services=Mock(admission=admission))
+
+    async def note(claims):
+        held.extend(claim.phase for claim in claims)
+        return True
+
+    with pytest.raises(HelmError):
+        await queueing.start(context)
+    await admission.enter("second", Claim(), note)
+    admission.leave("second")
+    await queueing.start(context)
+    await admission.enter("third", Claim(), note)
+    assert held == ["starting", "in use"]

@@ -15,7 +15,7 @@ from sredrill.client.connection import port_forward
 from sredrill.devcluster.embedded.node import open_host_port
 from sredrill.infra.assets import asset
 from sredrill.infra.kube import Kube
-from sredrill.sandbox.capacity import survey
+from sredrill.sandbox.capacity import Survey
 from sredrill.store.records import Store
 
 pytestmark = [pytest.mark.cluster, pytest.mark.long]
@@ -159,7 +159,10 @@ def test_the_cronjob_runs_a_night_into_s3_and_no_night_overlaps_the_last(cluster
 
 def test_an_incident_waits_for_room_and_leaves_the_queue_while_its_run_is_suspended(cluster, kubectl):
     async def free_memory():
-        return (await survey(await Kube.connect(str(cluster.kubeconfig)))).free([]).memory
+        kube = await Kube.connect(str(cluster.kubeconfig))
+        survey = Survey(await kube.find("Node"))
+        await survey.count_pods(kube)
+        return survey.free([]).memory
 
     def incidents():
         uid = kubectl.get("evalrun", "cramped")["metadata"]["uid"]

@@ -11,7 +11,9 @@ from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident.admission import Claim, has_spare, is_assured, may_start
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.services import Services
+from sredrill.incident.status import log
 from sredrill.infra.helm import HelmError
+from sredrill.infra.kube import Object
 from sredrill.infra.values import merged
 from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox import capacity, namespaces
@@ -60,8 +62,10 @@ async def _chart_needs(context: IncidentContext) -> Capacity:
             values = merged(context.sandbox.variation.application({}).values, context.live.scenario.values)
             manifests = await context.sandbox.release.render(values)
             needs = await asyncio.to_thread(capacity.of_manifests, yaml.load_all(manifests, _LOADER))
-        except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError):
-            return Capacity()  # the installation will say what is wrong with the chart
+        except (HelmError, UserError, yaml.YAMLError, KeyError, TypeError, ValueError) as error:
+            # The installation will say what is wrong with the chart, if anything is.
+            log.warning("What the sandbox %s needs is unknown: %r", context.sandbox.name, error)
+            return Capacity()
         if len(_rendered) >= _REMEMBERED:
             _rendered.clear()
         _rendered[key] = needs
@@ -97,31 +101,34 @@ async def _wait(context: IncidentContext) -> None:
     needs = await _needs(context)
 
     async def has_capacity(held: list[Claim]) -> bool:
-        if not is_assured(held) and not has_spare(needs, held, await _usage(services)):
-            return False
-        found = await capacity.survey(services.kube)
+        nodes = await services.kube.find("Node")
+        found = capacity.Survey(nodes)
         if not needs.fits(found.capacity):
             raise Unmeasurable(
                 "NoRoom",
                 f"A sandbox needs {needs}, and all nodes together have {found.capacity}. "
                 "Add nodes, or set the chart's checkRoom to false if the cluster adds its own",
             )
+        has_room_to_spare = is_assured(held) or has_spare(needs, held, await _usage(services, nodes))
+        if not (has_room_to_spare and may_start(needs, held, found.capacity)):
+            return False
+        await found.count_pods(services.kube)  # last, because it lists the whole cluster's
         free = found.free((each.needs, each.namespaces) for each in held)
         if not needs.fits(free):
             short = f"Waiting for room: a sandbox needs {needs}, and the cluster has {free} left"
             # Said once, because what is left changes all the time.
             if not is_short_of_room():
                 await context.status.set("Admitted", "Unknown", "WaitingForRoom", short, message=short)
-        return needs.fits(free) and may_start(needs, held, found.capacity)
+        return needs.fits(free)
 
     await services.admission.enter(
         context.uid, replace(claim, needs=needs, phase="starting"), has_capacity, tell_place
     )
 
 
-async def _usage(services: Services) -> Usage:
-    nodes = capacity.open_nodes(await services.kube.find("Node"))
-    return await services.gauge.read(services.http, services.settings.exporter_address, nodes)
+async def _usage(services: Services, nodes: list[Object]) -> Usage:
+    exporter = services.settings.exporter_address
+    return await services.gauge.read(services.http, exporter, capacity.open_nodes(nodes))
 
 
 async def start(context: IncidentContext) -> None:
@@ -130,10 +137,8 @@ async def start(context: IncidentContext) -> None:
     async def is_ready() -> bool:
         return not await namespaces.unready(context.services.kube, context.sandbox.namespace)
 
-    try:
-        await context.sandbox.build()
-        if not context.sandbox.running_release:
-            with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
-                await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)
-    finally:
-        context.services.admission.mark(context.uid, "in use")
+    await context.sandbox.build()  # if this fails it keeps its turn, since the step is tried again at once
+    if not context.sandbox.running_release:
+        with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
+            await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)
+    context.services.admission.mark(context.uid, "in use")

@@ -114,21 +114,19 @@ class Survey:
             if node in self._free:
                 self._free[node] -= requested
 
+    async def count_pods(self, kube: Kube) -> None:
+        query = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed", "limit": str(_PAGE)}
+        while True:
+            page = (await kube.request("GET", "Pod", params=query)).json()
+            for pod in page["items"]:
+                self.count(pod)
+            if not (token := page["metadata"].get("continue")):
+                return
+            query["continue"] = token
+
     def free(self, promised: Iterable[tuple[Capacity, Iterable[str]]]) -> Capacity:
         """Less what sandboxes, each in its namespaces, were promised and have not yet taken."""
         free = sum(self._free.values(), Capacity())
         for needs, namespaces in promised:
             free -= needs - sum((self._placed[name] for name in namespaces), Capacity())
         return free
-
-
-async def survey(kube: Kube) -> Survey:
-    found = Survey(await kube.find("Node"))
-    query = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed", "limit": str(_PAGE)}
-    while True:
-        page = (await kube.request("GET", "Pod", params=query)).json()
-        for pod in page["items"]:
-            found.count(pod)
-        if not (token := page["metadata"].get("continue")):
-            return found
-        query["continue"] = token
