@@ -57,6 +57,8 @@ spec:
           image: {{ include "sredrill.operatorImage" . }}
           imagePullPolicy: {{ .Values.images.pullPolicy }}
           command: [python, -m, sredrill.controller, /etc/sredrill/settings.json]
+          # Or each of its threads gets a heap of its own, which grows for hours and is never given back.
+          env: [{name: MALLOC_ARENA_MAX, value: "2"}]
           securityContext: {{ include "sredrill.containerSecurity" . }}
           ports: [{name: health, containerPort: 8080}]
           startupProbe:

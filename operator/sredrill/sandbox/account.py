@@ -50,7 +50,7 @@ def _session() -> Any:
     return boto3.Session()
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=24)  # each incident has keys of its own, so older clients would only take memory
 def _client(service: str, endpoint: str | None, region: str, key_id: str, secret: str) -> Any:
     from botocore.config import Config
 
