@@ -1,33 +1,37 @@
-"""Whether the operator and the cluster grow with use: `python -m benchmarks.incidents [INCIDENTS]`.
+"""Whether incidents are lost, or anything grows with use: `python -m benchmarks.incidents [INCIDENTS]`.
 
-Runs the shortener's scenarios with the runbook agent, in runs of ten that are deleted as they end, as a TTL
-would. Needs a cluster that is up and otherwise idle. Exits with 1 unless both figures are flat.
+Runs the scenarios of `make bench` with the runbook agent, beside a busy loop on every core. The runs, of
+twenty, are deleted as they end, as a TTL would. Needs a cluster that is up. Exits with 1 if an incident is
+lost, or if the operator's memory or the cluster's objects grow.
 """
 
 import asyncio
 import json
+import os
 import re
 import secrets
+import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+
+from benchmarks.throughput.runs import SCENARIOS
 
 from sredrill import devcluster as clusters
 from sredrill.api.base import Metadata
 from sredrill.api.evalrun import EvalRun, EvalRunSpec
+from sredrill.api.incident import Incident
 from sredrill.client.follow import apply
 from sredrill.devcluster.state import Cluster
-from sredrill.infra.assets import asset
 from sredrill.infra.kube import Kube
 from sredrill.infra.waiting import Overdue, until
 from sredrill.sandbox.namespaces import LABEL
-from sredrill.scenarios.files import load
 
-_SCENARIOS = ["shortener-target-port", "shortener-partition"]
-_PER_RUN = 10
+_PER_RUN, _REPEATS = 20, 2
 _SAMPLE_SECONDS = 30
 _TOLERATED_GROWTH = 0.05
 _SAMPLES = Path("build/incidents.json")
@@ -77,10 +81,33 @@ class Meter:
         return sample
 
 
-async def _run(kube: Kube, meter: Meter, done: int, count: int) -> int:
-    """Returns how many trials passed, on an incident that did not have to run again."""
+@contextmanager
+def _busy_cores() -> Iterator[None]:
+    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0)]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+
+
+def _outcome(incident: Incident) -> str:
+    status = incident.status
+    if (
+        status.trials.unscored > status.trials.waiting
+        or status.trials.crashed
+        or status.of("Succeeded") != "True"
+    ):
+        print(f"Lost {incident.spec.scenario}: {status.message} ({status.trials})", flush=True)
+        return "lost"
+    return "ran again" if status.attempt else "sound"
+
+
+async def _run(kube: Kube, meter: Meter, done: int, count: int) -> Counter[str]:
     name = f"benchmark-{secrets.token_hex(3)}"
-    spec = EvalRunSpec(scenarios=_SCENARIOS, agents=["runbook"], repeats=count // len(_SCENARIOS), seed=done)
+    places = range(done // _REPEATS, (done + count) // _REPEATS)
+    scenarios = [SCENARIOS[place % len(SCENARIOS)] for place in places]
+    spec = EvalRunSpec(scenarios=scenarios, agents=["runbook"], repeats=_REPEATS, seed=done, judge_later=True)
     await apply(kube, [EvalRun(metadata=Metadata(name=name), spec=spec)], "default")
     sampled = time.monotonic()
     try:
@@ -106,7 +133,7 @@ async def _run(kube: Kube, meter: Meter, done: int, count: int) -> int:
         return not left and not await kube.get("EvalRun", name, "default")
 
     await until("the run and its sandboxes to go", gone, seconds=300, every=1)
-    return sum(each["status"]["trials"]["passed"] for each in own if not each["status"].get("attempt"))
+    return Counter(_outcome(Incident.model_validate(each)) for each in own)
 
 
 async def _await_sweep(kube: Kube) -> None:
@@ -119,23 +146,22 @@ async def _await_sweep(kube: Kube) -> None:
         await until("the sweep", swept, seconds=70, every=2)
 
 
-def _report(samples: list[Sample], passed: int, total: int) -> bool:
+def _report(samples: list[Sample], outcomes: Counter[str], total: int) -> bool:
     rests = [each for each in samples if each.at_rest]
     # The first run imports the judges and opens connections, once.
     first, last = rests[1], rests[-1]
     memory = last.mebibytes / first.mebibytes - 1
     objects = sum(last.objects.values()) / sum(first.objects.values()) - 1
     grown = Counter(last.objects) - Counter(first.objects)
-    print(
-        f"{passed} of {total} trials passed at the first attempt, in {last.seconds / total:.1f}s an incident."
-    )
+    print(f"Of {total} incidents, in {last.seconds / total:.1f}s each: {dict(outcomes)}.")
     print(f"After the first run: memory {memory:+.1%}, objects {objects:+.1%}.")
     print(f"Kinds that grew: {dict(grown) or 'none'}.")
     peak = max(sum(each.objects.values()) for each in samples)
     print(f"Peaks: {max(each.mebibytes for each in samples)} MiB, {peak} objects. All samples: {_SAMPLES}")
     if restarted := len({each.started for each in samples}) > 1:
         print("The operator restarted, so its memory says nothing.")
-    return not restarted and passed == total and max(memory, objects) <= _TOLERATED_GROWTH
+    scored = outcomes["sound"] + outcomes["ran again"]
+    return not restarted and scored == total and max(memory, objects) <= _TOLERATED_GROWTH
 
 
 async def _main(total: int) -> bool:
@@ -143,12 +169,7 @@ async def _main(total: int) -> bool:
     if cluster is None or total < 4 or total % 2:
         sys.exit("This needs `sredrill cluster up`, and an even number of incidents from 4.")
     kube, meter = await Kube.connect(str(cluster.kubeconfig)), Meter(cluster)
-    await apply(
-        kube,
-        [each for each in load(asset("examples/shortener")) if not isinstance(each, EvalRun)],
-        "sredrill",
-    )
-    done = passed = 0
+    done, outcomes = 0, Counter[str]()
     print("Incidents  Seconds     MiB  Files  Objects  of which Events")
     while True:
         sample = await asyncio.to_thread(meter.take, done, at_rest=True)
@@ -157,13 +178,14 @@ async def _main(total: int) -> bool:
             f"{done:9}  {sample.seconds:7}  {sample.mebibytes:6}  {sample.open_files:5}  {counts}", flush=True
         )
         if done == total:
-            return _report(meter.samples, passed, total)
+            return _report(meter.samples, outcomes, total)
         count = min(_PER_RUN if total > _PER_RUN else 2, total - done)
-        passed += await _run(kube, meter, done, count)
+        outcomes += await _run(kube, meter, done, count)
         if done in (0, total - count):  # the two points that are compared
             await _await_sweep(kube)
         done += count
 
 
 if __name__ == "__main__":
-    sys.exit(not asyncio.run(_main(int(sys.argv[1]) if sys.argv[1:] else 100)))
+    with _busy_cores():
+        sys.exit(not asyncio.run(_main(int(sys.argv[1]) if sys.argv[1:] else 100)))

@@ -10,19 +10,12 @@ from typing import Any
 
 from benchmarks.throughput import figures, steady
 from benchmarks.throughput.meter import Meter
-from benchmarks.throughput.runs import AGENT_SECONDS, AGENTS, Outcome, Runs
+from benchmarks.throughput.runs import AGENT_SECONDS, AGENTS, SCENARIOS, Outcome, Runs
 
 from sredrill import devcluster as clusters
 from sredrill.api.application import Application
 from sredrill.infra.kube import Kube
 
-# Three of each vector. None asks for settling time, so the floor is all that a scenario demands.
-SCENARIOS = [
-    *("service-target-port", "memory-limit", "card-network-outage"),
-    *("database-partition", "pod-will-not-restart", "slow-database-link"),
-    *("merchant-names-refused", "one-cache-key-for-all", "connection-leak"),
-    *("key-rotated-on-one-side", "blocklist-too-broad", "signing-key-deleted"),
-]
 _PARTS = ("overlapped", "serial", "thinking", "steady", "catalogue", "questions")
 _THINKING_SECONDS = 180
 _FILE = Path("build/bench.json")

@@ -19,6 +19,13 @@ from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces
 from sredrill.store.records import Record, Store
 
+# Three of each vector. None asks for settling time, so the floor is all that a scenario demands.
+SCENARIOS = [
+    *("service-target-port", "memory-limit", "card-network-outage"),
+    *("database-partition", "pod-will-not-restart", "slow-database-link"),
+    *("merchant-names-refused", "one-cache-key-for-all", "connection-leak"),
+    *("key-rotated-on-one-side", "blocklist-too-broad", "signing-key-deleted"),
+]
 AGENT_SECONDS = 3
 AGENTS = [f"bench-{number}" for number in range(1, 5)]
 _HERE = "default"
