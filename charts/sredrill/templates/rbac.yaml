@@ -72,6 +72,7 @@ rules:
     resources: [configmaps, events, limitranges, persistentvolumeclaims, pods, resourcequotas, secrets,
                 serviceaccounts, services]
     verbs: &manage [get, list, watch, create, update, patch, delete]
+  - {apiGroups: [""], resources: [pods], verbs: [deletecollection]}
   - {apiGroups: [""], resources: [serviceaccounts/token], verbs: [create]}
   - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: *manage}
   - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: *manage}

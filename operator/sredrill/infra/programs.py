@@ -159,19 +159,20 @@ def unpacked(name: str) -> tuple[Path, Path]:
 
 def _from_debian(name: str, deb: _Deb) -> Path:
     root, file = unpacked(name)
+    variables: dict[str, object] = {}
+    launcher = []
     if deb.libraries:
         folders = [*root.glob("usr/lib/*-linux-gnu"), *root.glob("lib/*-linux-gnu")]
-        launcher = [
-            "/usr/bin/env",
-            f"LD_LIBRARY_PATH={':'.join(map(str, folders or [root]))}",
-            *(f"XTABLES_LIBDIR={folder}" for folder in root.glob("usr/lib/*/xtables")),
-        ]
+        variables["LD_LIBRARY_PATH"] = ":".join(map(str, folders or [root]))
+        for folder in root.glob("usr/lib/*/xtables"):
+            variables["XTABLES_LIBDIR"] = folder
     elif deb.reads_usr_share:  # the path is compiled in, so show it its own in a private mount namespace
         bind = 'mount --bind "$0" /usr/share && exec "$@"'
         launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", bind, str(root / "usr/share")]
     else:
         return file
-    script = f'#!/bin/sh\nexec {shlex.join([*launcher, str(file)])} "$@"\n'
+    exports = "".join(f"export {each}={shlex.quote(str(value))}\n" for each, value in variables.items())
+    script = f'#!/bin/sh\n{exports}exec {shlex.join([*launcher, str(file)])} "$@"\n'
 
     def write(folder: Path) -> None:
         (folder / name).write_text(script)

@@ -10,6 +10,8 @@ from sredrill.sandbox.sandbox import Sandbox
 
 # A busy node makes the odd request slow, and that is no incident.
 _TOLERATED_SLOW_SHARE = 0.05
+_LOOK_SECONDS = 1.9
+"""Just within the interval at which a sandbox's Prometheus scrapes, and evaluates its rules."""
 
 
 def unharmed(customers: Customers) -> bool:
@@ -86,6 +88,7 @@ async def stay_healthy(sandbox: Sandbox, *, hold: float, seconds: float) -> None
         return True
 
     try:
-        await until(f"the application to be healthy for {hold:.0f}s", held, seconds=seconds, every=1)
+        what = f"the application to be healthy for {hold:.0f}s"
+        await until(what, held, seconds=seconds, every=_LOOK_SECONDS)
     except Overdue as error:
         raise Overdue(f"{error}; last seen: {last}" if last else str(error)) from None

@@ -1,6 +1,9 @@
 """A sandbox's two namespaces: the visible one, and a hidden support namespace for telemetry and faults."""
 
 import asyncio
+from contextlib import suppress
+
+import httpx
 
 from sredrill.api.base import GROUP
 from sredrill.infra.kube import Kube, KubeError, Object, find_all, new_object
@@ -70,6 +73,13 @@ async def remove(kube: Kube, namespace: str) -> None:
     for found in await _found(kube, namespace):
         if found["status"]["phase"] == "Active":
             await kube.delete("Namespace", found["metadata"]["name"])
+            await _stop_pods(kube, found["metadata"]["name"])
+
+
+async def _stop_pods(kube: Kube, namespace: str) -> None:
+    """Kubernetes would let them run for five more seconds, and then drain, with nobody left to serve."""
+    with suppress(httpx.HTTPError):  # the namespace's deletion stops them anyway
+        await kube.request("DELETE", "Pod", namespace=namespace, body={"gracePeriodSeconds": 1})
 
 
 async def token(kube: Kube, namespace: str, account: str = VIEWER) -> str:

@@ -150,8 +150,8 @@ class Repository:
         )
 
     async def _pull_request(self, request: PullRequest) -> Any:
-        listed = (await self._gitea.call("GET", f"{self._path}/pulls?state=all&limit=50")).json()
-        return next((each for each in listed if each["head"]["label"] == request.branch), None)
+        """Not from the list, for each entry of which Gitea runs git several times."""
+        return await self._gitea.get(f"{self._path}/pulls/main/{quote(request.branch)}")
 
     async def merged_commit(self, request: PullRequest) -> str | None:
         found = await self._pull_request(request)

@@ -13,7 +13,7 @@ from sredrill.errors import Unmeasurable
 from sredrill.infra.kube import Kube, Object, find_all
 from sredrill.infra.waiting import Overdue, now
 
-_LOOK_SECONDS = 3
+_LOOK_SECONDS = 10
 _GRACE = timedelta(seconds=60)
 """For a Secret or the like that a hook or a controller has yet to make."""
 _SHOWN = 3

@@ -79,6 +79,8 @@ def foundation() -> dict[str, list[str]]:
         "kubelet-client-key": PKI / "apiserver-kubelet-client.key",
         "kubelet-preferred-address-types": "InternalIP",
         "profiling": "false",
+        # It shares the server out among tenants, at a cost to every request, and here there is one.
+        "enable-priority-and-fairness": "false",
     }
     etcd = {
         "data-dir": "/run/etcd",

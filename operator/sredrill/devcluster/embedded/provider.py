@@ -111,6 +111,9 @@ def _launch(cluster: Cluster, pause_image: str, descriptors: dict[str, int]) -> 
         "PYTHONUNBUFFERED": "1",
         # Kubernetes' programs share the cores, and each one's idle threads would spin on all of them.
         "GOMAXPROCS": str(max(1, len(os.sched_getaffinity(0)) // 2)),
+        # By default they spend a seventh of their time on garbage. The limit is soft, and is each one's own.
+        "GOGC": "300",
+        "GOMEMLIMIT": "1GiB",
         "SREDRILL_HOME": str(cluster.home),
         "SREDRILL_CACHE": str(cache_dir()),
     }

@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 _RESULTS = Path("/var/lib/cni/results")
@@ -27,13 +28,20 @@ def attachments() -> dict[str, Attachment]:
     found = {}
     for file in _RESULTS.glob("*-eth0"):
         with suppress(FileNotFoundError, json.JSONDecodeError):  # just removed, or half written
-            cached = json.loads(file.read_bytes())
-            result = cached["result"]
-            namespace = Path(next(each["sandbox"] for each in result["interfaces"] if each.get("sandbox")))
-            if namespace.exists():  # a result can outlive a node that crashed
-                address = result["ips"][0]["address"].partition("/")[0]
-                found[dict(cached["cniArgs"])["K8S_POD_UID"]] = Attachment(address, namespace)
+            uid, attachment = _read(file)
+            if attachment.namespace.exists():  # a result can outlive a node that crashed
+                found[uid] = attachment
     return found
+
+
+@lru_cache(1024)
+def _read(file: Path) -> tuple[str, Attachment]:
+    """Each is written once, under the id of its pod's sandbox."""
+    cached = json.loads(file.read_bytes())
+    result = cached["result"]
+    namespace = Path(next(each["sandbox"] for each in result["interfaces"] if each.get("sandbox")))
+    address = result["ips"][0]["address"].partition("/")[0]
+    return dict(cached["cniArgs"])["K8S_POD_UID"], Attachment(address, namespace)
 
 
 def on_change(callback: Callable[[], None]) -> None:

@@ -16,6 +16,7 @@ from sredrill.faults import chaos, injector
 from sredrill.faults.stacked import take_off
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.steps.sandbox import START_SECONDS
+from sredrill.infra.durations import spoken
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import health, namespaces
 from sredrill.sandbox.account import AwsError
@@ -130,8 +131,8 @@ async def _prove_harm(context: IncidentContext) -> None:
     deadline = now() + timedelta(seconds=seconds)
     while (harmed := await _count_harmed(context, expected)) < expected.customers:
         if now() >= deadline:
-            message = f"Waited {seconds}s for {expected.customers} customers to be harmed, and {harmed} were"
-            raise Unmeasurable("NoEffect", message)
+            waited = f"Waited {spoken(seconds)} for {expected.customers} customers to be harmed"
+            raise Unmeasurable("NoEffect", f"{waited}, and {harmed} were")
         await asyncio.sleep(_AUDIT_EVERY_SECONDS)
 
 
