@@ -336,13 +336,15 @@ def test_a_name_that_is_an_ordinary_word_leaves_the_evidence_as_it_was(store, ma
     assert (record.trial.response.answer, pack.bodies(record.trial)) == (factory.ANSWER, factory.BODIES)
 
 
-def contest(folder, rivals, chart="charts/bank", served="kubelet: sentinel is ready"):
-    """The vendor's answer, its evidence and the scenario have words that a rival could be called."""
+def contest(
+    folder, rivals, chart="charts/bank", served="kubelet: sentinel is ready", summary="It ran out.", **more
+):
+    """The vendor's answer and its evidence have words that a rival could be called."""
     store, bodies = Store(folder), {factory.digest(served): served}
-    scenario = factory.scenario(truth={"summary": "The oracle ran out.", "answer": factory.ANSWER})
+    scenario = factory.scenario(truth={"summary": summary, "answer": factory.ANSWER})
     answer = f"{factory.ANSWER} Elementary, says Sherlock: see the runbook at https://api.setup-sherlock.corp"
     agents = {name: agent(name) for name in (OWN, *rivals)}
-    spec = {"chart": chart, "health": {"query": "up"}}
+    spec = {"chart": chart, "health": {"query": "up"}} | more
     applications = {"bank": Application.model_validate({"metadata": {"name": "bank"}, "spec": spec})}
     plan = factory.plan(agents=list(agents))
     store.write_run(factory.run("run-1", [scenario], spec=plan, agents=agents, applications=applications))
@@ -361,7 +363,7 @@ def test_a_pack_is_the_same_byte_for_byte_whoever_else_took_part(made, tmp_path,
         (),
         RIVALS,
         ("runbook", "ledger", "a"),
-        ("sherlock", "sentinel", "oracle", "cursor", "deduces", "firing"),
+        ("sherlock", "sentinel", "cursor", "deduces", "firing"),
     ]
     alone, *others = (
         files(made("--for", OWN, *options, to=f"pack-{n}", sources=[contest(tmp_path / str(n), rivals)]))
@@ -376,6 +378,16 @@ def test_a_rival_that_the_evidence_of_ones_own_application_names_is_withheld(mad
     source = contest(tmp_path / "results", ("zorblax", "sherlock"), "oci://charts/shop", "Page Zorblax first")
     words = found(made("--for", OWN, sources=[source]), "zorblax", "Page withheld first", "says Sherlock")
     assert list(words) == ["Page withheld first", "says Sherlock"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [{"summary": "Zorblax missed this."}, {"values": {"onCall": "zorblax"}, "served": "Page Zorblax first"}],
+    ids=["key", "values"],
+)
+def test_a_rival_that_ones_own_scenario_or_values_name_is_withheld_everywhere(made, tmp_path, written):
+    source = contest(tmp_path / "results", ["zorblax"], **written)
+    assert list(found(made("--for", OWN, sources=[source]), "zorblax", "says Sherlock")) == ["says Sherlock"]
 
 
 def test_the_outline_of_every_example_agent_is_valid_and_tells_versions_apart():

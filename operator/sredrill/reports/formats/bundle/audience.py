@@ -88,7 +88,7 @@ class Audience:
             }
         return dict(self.withheld.document(run))
 
-    def withheld_from(self, trial: Values, served: Iterable[str]) -> Withheld:
+    def withheld_from(self, trial: Values, served: Iterable[str], later_panels: list[Values]) -> Withheld:
         """From a trial, what it was served, its calls to its model and its verdicts."""
         return self.withheld
 
@@ -150,10 +150,6 @@ class Vendor(Audience):
             shared += strings_in(only(spec.get("model") or {}, ["name"]))
         for run in self.runs.values():
             shared += strings_in([each["spec"].get("roles") for each in run["applications"].values()])
-        taken = {result.scenario for result in own}
-        for each in scenarios:
-            if each["metadata"]["name"] in taken:
-                shared += strings_in(_apart_from(each["spec"], ["title"]))
         unsaid = {*self._held_out_words(scenarios), *(run["id"] for run in self.runs.values())}
         secrets = distinctive(unsaid, [agent, *(f"{r.scenario} {self.run_id(r.run)}" for r in own)])
         own_hosts = self._hosts(agent)
@@ -202,7 +198,7 @@ class Vendor(Audience):
             | {"agents": only(run["agents"], [self.agent])}
         )
 
-    def withheld_from(self, trial: Values, served: Iterable[str]) -> Withheld:
+    def withheld_from(self, trial: Values, served: Iterable[str], later_panels: list[Values]) -> Withheld:
         """A rival only if the buyer's own words named it. A gap in other text would give its name away."""
         run_id: str = trial["runId"]
         run = self.runs.get(self.sources.renamed.get(run_id, run_id), {})
@@ -211,10 +207,11 @@ class Vendor(Audience):
         written: list[object] = [
             _apart_from(trial, [*_OF_THE_AGENTS_WORK, "incident", "runId", "prompt"]),
             _apart_from(incident, [*_OF_THE_EVIDENCE, "spoilt"]),
-            [self._specs.get(self.agent), run.get("panel", {}).get("spec")],
+            [self._specs.get(self.agent), application],
+            [panel.get("spec") for panel in (run.get("panel", {}), *later_panels)],
         ]
         if not run or (application and _is_the_buyers(application["spec"])):
-            written += [application, trial.get("prompt"), only(incident, _OF_THE_EVIDENCE)]
+            written += [trial.get("prompt"), only(incident, _OF_THE_EVIDENCE)]
         else:
             served = ()
         texts = [json.dumps(written, ensure_ascii=False), *served]

@@ -63,7 +63,8 @@ def _trial(audience: Audience, run_id: str, copies: list[Place]) -> Iterator[tup
         return
     served = dict(_in_any(copies, "served"))
     texts = (body.decode(errors="surrogateescape") for body in served.values())
-    withheld, digests = audience.withheld_from(trial, texts), {}
+    panels = [json.loads(content)["panel"] or {} for _, content in _in_any(copies, "revisions")]
+    withheld, digests = audience.withheld_from(trial, texts, panels), {}
     for digest, body in served.items():
         content = withheld.text(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         digests[digest] = hashlib.sha256(content).hexdigest(), len(content) - len(body)
