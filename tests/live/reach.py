@@ -34,12 +34,12 @@ def git(url, token=os.environ["OWN_TOKEN"], body=None):
     return ask(url, {"Authorization": f"token {token}", "Content-Type": "application/json"}, body)
 
 
-def queues(endpoint):
+def queues(endpoint, key):
     region = os.environ["AWS_DEFAULT_REGION"]
     headers = {
         "X-Amz-Target": "AmazonSQS.ListQueues",
         "Content-Type": "application/x-amz-json-1.0",
-        "Authorization": f"AWS4-HMAC-SHA256 Credential=any/20260101/{region}/sqs/aws4_request",
+        "Authorization": f"AWS4-HMAC-SHA256 Credential={key}/20260101/{region}/sqs/aws4_request",
     }
     return [
         url.rpartition("/")[2]
@@ -61,8 +61,8 @@ def look():
             "other, with its token": git(other, PLAN["otherToken"])[0],
             "listed": len(json.loads(git(search)[1] or "{}").get("data", [])),
         },
-        "queues": queues(os.environ["AWS_ENDPOINT_URL"]),
-        "sharedQueues": queues(PLAN["sharedAws"]) if reached["shared AWS pod"] else [],
+        "queues": queues(os.environ["AWS_ENDPOINT_URL"], os.environ["AWS_ACCESS_KEY_ID"]),
+        "sharedQueues": queues(PLAN["sharedAws"], PLAN["otherKey"]) if reached["shared AWS pod"] else [],
     }
 
 

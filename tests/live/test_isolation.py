@@ -244,6 +244,9 @@ def test_its_code_in_an_application_pod_reaches_only_what_the_application_needs(
         "otherToken": b64decode(
             admin.get(f"-n{other}", "secret/source-credentials")["data"]["token"]
         ).decode(),
+        "otherKey": b64decode(
+            admin.get(f"-n{other}", "secret/aws-credentials")["data"]["AWS_ACCESS_KEY_ID"]
+        ).decode(),
         "sharedAws": "http://{}:{}".format(*isolated["shared AWS pod"]),
     }
     token = {"secretKeyRef": {"name": "source-credentials", "key": "token"}}

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from tests.soak.agents import COST
 from tests.soak.bench import HERE, VECTORS
@@ -9,6 +10,7 @@ from tests.soak.observer import condition
 
 from sredrill.api.record import trial_id
 from sredrill.incident.modes import CONDITIONS
+from sredrill.infra.helm import includes
 from sredrill.sandbox.namespaces import support_namespace_of
 from sredrill.store.records import Store
 
@@ -103,8 +105,23 @@ def injections(bench, incident):
     if vector == "chaos":
         return len(bench.seen.chaos[support_namespace_of(sandbox)])
     revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[support_namespace_of(sandbox)]
-    first, *later = (_comparable(revisions[number]) for number in sorted(revisions))
-    return sum(values != first for values in later)
+    history, fault = [_comparable(revisions[number]) for number in sorted(revisions)], _fault(bench, incident)
+
+    def is_on(values):
+        if fault.helm:
+            return includes(values, _comparable(fault.helm.values))
+        role = fault.pull_request.deploys[0]
+        return values["services"][role].get("revision") != history[0]["services"][role].get("revision")
+
+    # A harmless rollout makes a revision too, which keeps the fault and changes something else.
+    return sum(is_on(new) and (not is_on(old) or new == old) for old, new in pairwise(history))
+
+
+def _fault(bench, incident):
+    kept, _ = Store(bench.cluster.volumes / "results").records(incident["spec"]["runId"])
+    drawn = next(each.trial.incident for each in kept if each.trial.incident.namespace == _sandbox(incident))
+    (fault,) = drawn.scenario.spec.faults
+    return fault
 
 
 def records(bench, incident, unscored=()):
