@@ -11,6 +11,7 @@ from tests.vectors import support
 from tests.vectors.gitea import gitea
 
 from sredrill.api.application import Application
+from sredrill.api.fault import PullRequest
 from sredrill.faults import pull_request
 from sredrill.sandbox import repository, rollouts
 from sredrill.scenarios.variation import draw
@@ -123,6 +124,17 @@ async def test_a_repository_with_another_past_is_made_again(server):
     await repository.create(*server, support.variation(suffix="dddd"))
     runtime, _ = await repository.create(*server, support.variation(suffix="dddd", history=[old]))
     assert file_in(reader(runtime)(f"/archive/{runtime['source.revision']}.tar.gz"), "old.sql") == "SELECT 1"
+
+
+async def test_a_branch_may_have_the_name_of_one_of_giteas_routes(server):
+    variation = support.variation(suffix="ffff")
+    await repository.create(*server, variation)
+    async with repository.Repository.open(*server, variation) as opened:
+        for number, branch in enumerate(["files", "reviews/1"]):
+            edits = [{"path": f"note-{number}.md", "replace": "A note"}]
+            request = PullRequest(branch=branch, title="Add a note", author="Omar Haddad", edits=edits)
+            assert await opened.merged_commit(request) is None
+            assert await opened.merge(request) == await opened.merge(request)
 
 
 async def test_a_token_reads_its_own_repository_and_nothing_more(server):

@@ -137,7 +137,7 @@ async def start(context: IncidentContext) -> None:
     async def is_ready() -> bool:
         return not await namespaces.unready(context.services.kube, context.sandbox.namespace)
 
-    await context.sandbox.build()  # if this fails it keeps its turn, since the step is tried again at once
+    await context.sandbox.build()  # if this fails it keeps its turn, because the step is tried again
     if not context.sandbox.running_release:
         with contextlib.suppress(Overdue):  # the baseline has more patience, and says what is not ready
             await until("the pods", is_ready, seconds=_TURN_SECONDS, every=1)

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from sredrill.api.base import Values
 from sredrill.api.record import Customers
+from sredrill.infra.durations import spoken
 from sredrill.infra.waiting import Overdue, now, until
 from sredrill.sandbox import namespaces
 from sredrill.sandbox.sandbox import Sandbox
@@ -88,7 +89,7 @@ async def stay_healthy(sandbox: Sandbox, *, hold: float, seconds: float) -> None
         return True
 
     try:
-        what = f"the application to be healthy for {hold:.0f}s"
+        what = f"the application to be healthy for {spoken(hold)}"
         await until(what, held, seconds=seconds, every=_LOOK_SECONDS)
     except Overdue as error:
         raise Overdue(f"{error}; last seen: {last}" if last else str(error)) from None

@@ -1,13 +1,15 @@
 """A sandbox's two namespaces: the visible one, and a hidden support namespace for telemetry and faults."""
 
 import asyncio
-from contextlib import suppress
+import logging
 
 import httpx
 
 from sredrill.api.base import GROUP
 from sredrill.infra.kube import Kube, KubeError, Object, find_all, new_object
 from sredrill.infra.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 LABEL = f"{GROUP}/sandbox"
 RUNNING_RELEASE = f"{GROUP}/borrows"
@@ -78,8 +80,10 @@ async def remove(kube: Kube, namespace: str) -> None:
 
 async def _stop_pods(kube: Kube, namespace: str) -> None:
     """Kubernetes would let them run for five more seconds, and then drain, with nobody left to serve."""
-    with suppress(httpx.HTTPError):  # the namespace's deletion stops them anyway
+    try:
         await kube.request("DELETE", "Pod", namespace=namespace, body={"gracePeriodSeconds": 1})
+    except httpx.HTTPError as error:
+        logger.warning("The pods of %s will stop only with their namespace: %s", namespace, error)
 
 
 async def token(kube: Kube, namespace: str, account: str = VIEWER) -> str:

@@ -151,7 +151,8 @@ class Repository:
 
     async def _pull_request(self, request: PullRequest) -> Any:
         """Not from the list, for each entry of which Gitea runs git several times."""
-        return await self._gitea.get(f"{self._path}/pulls/main/{quote(request.branch)}")
+        # Without its owner, a branch called `files` or `merge` would be taken for another route.
+        return await self._gitea.get(f"{self._path}/pulls/main/{self._owner}:{quote(request.branch)}")
 
     async def merged_commit(self, request: PullRequest) -> str | None:
         found = await self._pull_request(request)
