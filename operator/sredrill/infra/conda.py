@@ -5,12 +5,17 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sredrill.errors import UserError
 from sredrill.infra import machine
 from sredrill.infra.cache import cache_dir, locked
 from sredrill.infra.downloads import without_password
+
+if TYPE_CHECKING:
+    from rattler import Gateway
 
 
 def install(
@@ -44,24 +49,32 @@ def _channel() -> str:
     return os.environ.get("SREDRILL_CONDA_CHANNEL") or "conda-forge"
 
 
+@cache
+def _index(folder: Path) -> "Gateway":
+    """Kept, because each new one takes a second to read the index."""
+    import rattler
+
+    return rattler.Gateway(cache_dir=folder)
+
+
 async def _install(
     specs: Sequence[str], here: str, prefix: Path, runs_at: str | None, without: Collection[str]
 ) -> None:
     import rattler
 
-    cache = cache_dir() / "conda"
-    with locked(cache / "index.lock"):  # or every concurrent caller downloads the index
+    folder = cache_dir() / "conda"
+    with locked(folder / "index.lock"):  # or every concurrent caller downloads the index
         records = await rattler.solve(
             [_channel()],
             specs,
             platforms=[rattler.Subdir(here), "noarch"],
-            gateway=rattler.Gateway(cache_dir=cache / "index"),
+            gateway=_index(folder / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
     await rattler.install(
         [record for record in records if record.name.normalized not in without],
         prefix,
-        cache_dir=cache / "packages",
+        cache_dir=folder / "packages",
         alternative_target_prefix=runs_at,
         execute_link_scripts=False,
         show_progress=False,
