@@ -34,7 +34,7 @@ class Result:
     """The most of the CPU that the nodes and the sandboxes in use ever wanted."""
 
 
-def simulate(count: int, limit: int = 100, resting_cores: float = 0.1) -> Result:
+def simulate(count: int, limit: int = 100, resting_cores: float = 0.17) -> Result:
     """Each incident is healthy, breaks and alerts in a minute, and its agents then think for three."""
     stages = [Stage("starting", 35, 1.7), Stage("in use", 240, resting_cores), Stage("leaving", 15, 0.7)]
     nodes, gauge = {f"node-{number}": _NODE for number in range(count)}, Gauge()

@@ -84,7 +84,7 @@ def test_without_a_reader_the_kubelets_totals_serve():
 
 
 def test_incidents_an_hour_grow_with_the_nodes():
-    fixed, one, four = simulate(1, limit=3), simulate(1), simulate(4)
+    fixed, one, four = (simulate(nodes, limit, 0.1) for nodes, limit in ((1, 3), (1, 100), (4, 100)))
     assert one.incidents_an_hour > 1.4 * fixed.incidents_an_hour
     assert four.incidents_an_hour > 3.5 * one.incidents_an_hour
 
