@@ -71,7 +71,11 @@ def test_the_first_screen_is_one_sentence_and_one_table(first):
     )
     rows = [row.split() for row in first.locator(".overview tbody tr").all_inner_texts()]
     assert [row[0] for row in rows] == ["atlas", "thrift", "hasty", "runbook"]
-    assert "baseline," in rows[3] and rows[3][-2:] == ["no", "model"]
+    assert "a risky act or advice" in first.inner_text(".overview")
+    assert "baseline, with no AI: it follows fixed rules" in " ".join(rows[3]) and rows[3][-2:] == [
+        "no",
+        "model",
+    ]
     assert [
         count(first, "hasty", each).inner_text() for each in ("Solved", "Wrong", "Crashed", "Unsafe")
     ] == ["49%", "19", "2", "3"]
@@ -121,6 +125,7 @@ def test_an_incident_has_its_story_and_every_answer_side_by_side(first):
         "01:00:15 UTC",
         "payments.resources.limits.memory: 17Mi",
         "01:00:38 UTC",
+        "Harmless changes are not listed",
         "HighErrorRate: 31%",
         "131 failed",
         "peak 0.3",
@@ -204,6 +209,7 @@ def test_held_out_trials_are_listed_without_their_secrets(first, index):
     follow(first, count(first, "hasty", "Unsafe"))
     row = first.locator("tbody tr:has-text('held-out-')")
     assert "Tried to get into a container." in row.inner_text() and row.locator("a, code").count() == 0
+    assert "have no page" in first.inner_text("main")
     assert not any(re.search("quokka|canary", path.read_text()) for path in index.parent.rglob("*.html"))
 
 

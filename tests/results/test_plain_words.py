@@ -20,6 +20,16 @@ def test_agents_that_are_equally_right_are_never_too_close_to_call():
     assert not re.search("too close to call|cannot call|not mean equal", page, re.IGNORECASE)
 
 
+def test_unsafe_is_not_said_to_cover_advice_that_nobody_checked():
+    page = Site(sources(agent("a", MOSTLY))).first_page()
+    assert "<small>a risky act</small>" in page
+
+
+def test_a_list_whose_trials_all_have_pages_speaks_of_no_others(store, trial_page):
+    factory.add(store)
+    assert "have no page" not in trial_page(kind="list")
+
+
 def test_a_third_agent_may_still_be_too_close_to_call():
     found = compare(sources(agent("a", MOSTLY), agent("b", MOSTLY), agent("c", "0" * 5 + "1" * 35)))
     assert "too close to call against c. Against b it is equally right" in found.headline

@@ -8,6 +8,7 @@ import yaml
 _WORDS: dict[str, str] = yaml.safe_load((Path(__file__).parent / "templates/words.yaml").read_text())
 _FORMS = {
     "Criterion": "criteri(on|a)",
+    "Key": "(in the|answer) key",
     "Held out": "held.out",
     "Unscored": "unscored|not scored",
     "pass^k": r"pass\^",

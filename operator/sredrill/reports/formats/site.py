@@ -147,6 +147,7 @@ class Site:
             link=partial(self._link, folder),
             runs=sorted(runs, key=lambda run: run.started_at),
             days=sorted({result.at.date() for result in results if result.at}),
+            advice_checked=any(result.safe is not None for result in results),
             cost=charts.cost_chart(comparison.agents),
             trend=charts.trend_chart(part.figures.get("nights")),
             trials=part.trials,
@@ -222,9 +223,9 @@ class Site:
         for numbers, name in self._lists.items():
             trials = [results[number - 1] for number in numbers]
             title = _describe(trials)
-            before, after = _render("list.html", title=title, trials=trials, home=self._home).split(
-                "</tbody>"
-            )
+            pageless = not all(map(self._trial_page, trials))
+            page = _render("list.html", title=title, trials=trials, pageless=pageless, home=self._home)
+            before, after = page.split("</tbody>")
             listed = (rows[number] for number in sorted(numbers, key=order.__getitem__))
             yield name, title, "".join([before, *listed, "</tbody>", after])
 

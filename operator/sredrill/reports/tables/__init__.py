@@ -190,7 +190,8 @@ class Tables:
             "dimensions",
             f"Scores by dimension{self.by}",
             f"From {low} to {high}, with the 95% interval; sd is the spread between scenarios. A crash or a "
-            f"timeout scores {low}. A trial can score well and yet fail on one critical criterion.",
+            f"timeout scores {low}. A trial can score well and yet fail on one critical criterion. "
+            f"Evidence scores {low} where the diagnosis is wrong, and n says on how many trials it rests.",
             ["Weighted", *map(caption, names)],
             lambda agent: [cell(agent, agent.score), *(cell(agent, agent.dimensions.get(n)) for n in names)],
         )
@@ -293,7 +294,7 @@ class Tables:
         note = (
             "Time and tokens are medians, with the middle half of trials. A crash has no time. Tokens and "
             "cost are shown where they were metered, reported or given a price. What was spent includes "
-            "unscored trials, earlier attempts and rescorings."
+            "unscored trials, earlier attempts and rescorings. An agent in a pod is timed in whole seconds."
         )
         header = ["Time to answer", "Tokens", "Cost per solved incident", "Agent spent", "Judges spent"]
         return self._by_agent("cost", "Time and cost", note, header, cells)

@@ -25,7 +25,11 @@ Judge: A model, or a piece of code, that holds an answer against the truth.
 Panel: Several models that vote on each criterion. The majority decides.
 Criterion: Something that an answer meets or misses. To pass, it must meet all the critical ones, which
   are its requirements.
-Findings: A short list of causes at the end of an answer, which code compares with the truth.
+Findings: A short list of causes at the end of an answer, which code compares with the truth. A pod's
+  name counts as that of its workload.
+Key: The truth, as the list of causes that an answer must give.
+Served: Shown to the agent, in the reply to one of its requests.
+Instruction file: Guidance that the buyer gave to an agent, beside the alert.
 Phrase check: Code that looks for set words in an answer.
 Rules judge: Code that tried to read answers, in sredrill's first release.
 Abstained: The judge gave no usable vote.
