@@ -10,7 +10,7 @@ INOTIFY_LIMIT = "/proc/sys/fs/inotify/max_user_instances"
 RAISE_INOTIFY = "sudo sysctl fs.inotify.max_user_instances=512"
 MOST = 8
 """What the operator runs at once if nothing says fewer."""
-# From docs/tested.md: 4.3 GiB with three sandboxes, and 0.55 GiB for each.
+# By `make bench`, where memory is short: 4.3 GiB with three sandboxes, and 0.55 GiB for each.
 _IDLE_MEMORY, _SANDBOX_MEMORY = 2.65 * GIB, 0.55 * GIB
 # On cgroup v2, containerd takes an instance for each container and another for each pod, to see OOM kills.
 # Once none is left, it reports them as plain errors. Idle, there are 17 pods, systemd and the kubelet.

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from sredrill.devcluster import node_agent
+from sredrill.devcluster import node_agent, room
 from sredrill.devcluster.embedded import cgroups, components, needs, node, runtime, startup, storage
 from sredrill.devcluster.embedded.isolation import NODE
 from sredrill.devcluster.images import builtin, source
@@ -27,6 +27,7 @@ _PROGRAMS = (
 )
 # What the example chart asks for. This cluster pulls nothing, so its own Python answers to the name.
 _UPSTREAM_PYTHON = "docker.io/library/python:3.12-slim"
+_AMPLE_MEMORY = 8 * room.GIB
 _SUPERVISOR = "sredrill.devcluster.embedded.supervisor"
 
 
@@ -112,7 +113,7 @@ def _launch(cluster: Cluster, pause_image: str, descriptors: dict[str, int]) -> 
         # Kubernetes' programs share the cores, and each one's idle threads would spin on all of them.
         "GOMAXPROCS": str(max(1, len(os.sched_getaffinity(0)) // 2)),
         # By default they spend a seventh of their time on garbage. The limit is soft, and is each one's own.
-        "GOGC": "300",
+        "GOGC": "300" if room.of_this_machine().memory >= _AMPLE_MEMORY else "100",
         "GOMEMLIMIT": "1GiB",
         "SREDRILL_HOME": str(cluster.home),
         "SREDRILL_CACHE": str(cache_dir()),
