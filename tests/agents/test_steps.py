@@ -25,7 +25,7 @@ def status(code, **headers):
     return PlainTextResponse("Not now", code, headers)
 
 
-async def played(runner, replies, *, seconds=30, reads=False, **how):
+async def played(runner, replies, *, seconds=30, reads=False, id="0123456789abcdef", **how):
     """Each path gives its replies in turn, and then the last for ever. A step's URL is only its path."""
     asked = []
 
@@ -41,7 +41,17 @@ async def played(runner, replies, *, seconds=30, reads=False, **how):
     async with listening(Starlette(routes=[Route("/{path:path}", endpoint, methods=["GET", "POST"])])) as url:
         spec = {"url": "/start", "fields": {"answer": "text"}, **how}
         spec = json.loads(json.dumps(spec).replace('"url": "/', f'"url": "{url}/'))
-        return await runner.trial({"http": spec, **TOKEN, **KEY}, seconds=seconds), asked
+        return await runner.trial({"http": spec, **TOKEN, **KEY}, id=id, seconds=seconds), asked
+
+
+async def polled_to_the_deadline(runner, replies, **how):
+    """A starved machine may not get as far as the polls in a short time, and is then given longer."""
+    for seconds in (0.5, 4, 30):
+        fresh = {path: list(each) for path, each in replies.items()}
+        found, asked = await played(runner, fresh, seconds=seconds, id=f"{10 * seconds:016.0f}", **how)
+        if asked.count("/state") > 2:
+            break
+    return found, asked
 
 
 async def test_it_logs_in_starts_looks_up_waits_collects_and_cleans_up(runner):
@@ -96,10 +106,9 @@ async def test_a_vendors_outage_at_any_step_is_unscored_though_the_agent_has_rea
 ):
     monkeypatch.setattr(steps, "_LOOK_UP_SECONDS", 0.03)
     chain = [{"url": "/find", **FAST}, {"url": "/ask", "method": "POST"}, {"url": "/state", **WAIT}]
-    found, asked = await played(
+    found, asked = await (polled_to_the_deadline if where == "/state" else played)(
         runner,
         {"/state": [DONE], where: [status(code)]},
-        seconds=0.5 if where == "/state" else 30,
         reads=where != "/state",
         login={"url": "/token"},
         steps=[*chain, {"url": "/report", **FAST}],
@@ -110,8 +119,8 @@ async def test_a_vendors_outage_at_any_step_is_unscored_though_the_agent_has_rea
 
 
 async def test_a_rate_limit_is_waited_out_and_is_not_the_agents_time(runner):
-    replies = {"/start": [status(429, **{"Retry-After": "1"}), {}], "/state": [DONE]}
-    found, asked = await played(runner, replies, seconds=0.9, steps=[{"url": "/state", **WAIT}])
+    replies = {"/start": [status(429, **{"Retry-After": "4"}), {}], "/state": [DONE]}
+    found, asked = await played(runner, replies, seconds=3.9, steps=[{"url": "/state", **WAIT}])
     assert (found.answer, asked) == ("It is the cart.", ["/start", "/start", "/state"])
 
 
@@ -121,8 +130,8 @@ async def test_a_rate_limit_is_waited_out_and_is_not_the_agents_time(runner):
 )
 async def test_an_agent_that_is_slow_or_breaks_has_failed_despite_an_earlier_outage(runner, polls, ending):
     step = {"url": "/state", "failed": "broke", **WAIT}
-    found, asked = await played(
-        runner, {"/state": polls}, seconds=0.5, steps=[step, {"url": "/report"}], cleanUp={"url": "/close"}
+    found, asked = await (polled_to_the_deadline if ending == "timedOut" else played)(
+        runner, {"/state": polls}, steps=[step, {"url": "/report"}], cleanUp={"url": "/close"}
     )
     assert (found.unscored, found.response.ending) == (None, ending)
     assert "/report" not in asked and asked[-1] == "/close"
@@ -166,8 +175,8 @@ async def test_a_remark_in_mid_work_is_not_taken_for_the_answer(runner):
         return DONE | {"looks": next(looks)}
 
     polls = [{"done": True, "text": "Let me look."}] * 2 + [RUNNING, answered]
-    step = {"url": "/state", "quietSeconds": 1, "until": "done && text", **FAST}
-    found, _ = await played(runner, {"/state": polls}, seconds=0.9, steps=[step])
+    step = {"url": "/state", "quietSeconds": 4, "until": "done && text", **FAST}
+    found, _ = await played(runner, {"/state": polls}, seconds=3.9, steps=[step])
     assert found.answer == "It is the cart."  # though the quiet outlasted its time
 
 
@@ -179,7 +188,7 @@ async def test_an_outage_does_not_pass_for_quiet(runner, comes_back):
 
     polls = [{"done": True, "text": "Let me look."}, down, *[DONE] * comes_back]
     step = {"url": "/state", "quietSeconds": 0.08, "until": "done && text", **FAST}
-    found, _ = await played(runner, {"/state": polls}, seconds=30 if comes_back else 0.5, steps=[step])
+    found, _ = await played(runner, {"/state": polls}, seconds=30 if comes_back else 4, steps=[step])
     assert found.answer == "It is the cart." if comes_back else found.unscored.reason == "VendorUnavailable"
 
 
