@@ -63,7 +63,8 @@ def _trial(audience: Audience, run_id: str, copies: list[Place]) -> Iterator[tup
         return
     served = dict(_in_any(copies, "served"))
     texts = (body.decode(errors="surrogateescape") for body in served.values())
-    panels = [json.loads(content)["panel"] or {} for _, content in _in_any(copies, "revisions")]
+    later = {part: dict(_in_any(copies, part)) for part in _LATER}
+    panels = [json.loads(content)["panel"] or {} for content in later["revisions"].values()]
     withheld, digests = audience.withheld_from(trial, texts, panels), {}
     for digest, body in served.items():
         content = withheld.text(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
@@ -75,10 +76,10 @@ def _trial(audience: Audience, run_id: str, copies: list[Place]) -> Iterator[tup
     trial["runId"] = audience.run_id(run_id)
     audience.trial(trial)
     yield "trial.json", _if_changed(stored, withheld.document(trial))
-    for part in _LATER:
+    for part, documents in later.items():
         # A verdict quotes the answer. People write the others, and may name anybody.
         unsaid = withheld if part == "verdicts" else withheld | audience.withheld
-        for name, content in _in_any(copies, part):
+        for name, content in documents.items():
             audience.later(part, document := json.loads(content))
             yield f"{part}/{name}", _if_changed(content, unsaid.document(document))
     # What its model was sent holds its system prompt, and any of its files that it opened.
