@@ -14,7 +14,7 @@ from sredrill.controller import lease
 from sredrill.controller.watchdog import SECONDS, Watchdog
 from sredrill.errors import Unmeasurable
 from sredrill.infra.assets import asset
-from sredrill.infra.helm import HelmError
+from sredrill.infra.helm import HelmError, Release
 from sredrill.infra.programs import program
 from sredrill.infra.settings import Settings
 from sredrill.infra.waiting import now, until
@@ -199,6 +199,78 @@ async def test_the_watchdog_takes_a_fault_off_a_colleagues_deployment_with_subch
     assert (team.runs(), team.runs("cache")) == theirs
     team.deploy("--reuse-values", version="1.0.0", subchart=True)
     assert (team.runs(), team.runs("cache")) == theirs
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "field"),
+    [
+        ("settings.yaml", "  size: large", "ConfigMap cache, at data.size"),
+        ("more.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: more}}", "Secret more"),
+    ],
+)
+async def test_a_colleagues_edit_to_a_subchart_is_never_overwritten(team, file, text, field):
+    release = await team.lend(FAULT, subchart=True)
+    await release.override(FAULT)
+    theirs = write_chart(team.folder / "theirs/shop", "1.0.0", subchart=True)
+    with (theirs / "charts/store/templates" / file).open("a") as template:
+        template.write(text)
+    team.helm("upgrade", theirs, "--reuse-values")
+    for undo in (release.withdraw(FAULT, 1, {}), release.rollback(1)):
+        with pytest.raises(HelmError, match=f"would change {field}.*Deploy it again yourself"):
+            await undo
+    assert await release.revision() == 3
+    team.helm("upgrade", theirs, "--reset-values", "--set=web.tag=old")
+    await release.rollback(1)
+    assert team.runs() == SOUND and await release.revision() == 4
+
+
+@pytest.mark.parametrize(
+    "file", ["values.yaml", "charts/store/values.yaml", "charts/store/templates/settings.yaml"]
+)
+async def test_no_fault_goes_on_with_a_chart_that_would_change_more_than_values(team, file):
+    release = await team.lend(FAULT, subchart=True)
+    await release.check()
+    path = team.chart / file
+    path.write_text(path.read_text().replace("port: ", "port: 80" if "values" in file else "other: "))
+    for step in (release.check(), release.override(FAULT)):
+        with pytest.raises(Unmeasurable, match=r"see ConfigMap \w+, at data.port"):
+            await step
+    assert await release.revision() == 1
+
+
+async def test_what_a_chart_draws_anew_at_each_deployment_is_nobodys_edit(team, monkeypatch):
+    drawn = """
+  token: {{ randAlphaNum 8 | quote }}
+  second: {{ now | unixEpoch | quote }}
+  revision: {{ quote .Release.Revision }}
+  {{- if .Release.IsInstall }}
+  first: "yes"
+  {{- end }}
+  kept: {{ dig "data" "kept" (randAlpha 8) (lookup "v1" "ConfigMap" .Release.Namespace .Chart.Name) | quote }}
+"""
+    monkeypatch.setattr(f"{__name__}.SETTINGS", SETTINGS + drawn)
+    release = await team.lend(FAULT, subchart=True)
+    kept = team.runs("cache")["kept"]
+    await release.check()
+    await release.override(FAULT)
+    team.deploy("--reuse-values", "--set=cache.web.tag=new", version="1.0.0", subchart=True)
+    await release.rollback(1)
+    assert team.runs().items() > SOUND.items()
+    assert team.runs("cache").items() > {"tag": "new", "kept": kept}.items()
+
+
+async def test_a_deployment_during_our_dry_run_stays(team, monkeypatch):
+    release, rehearse = await team.lend(FAULT), Release.rehearse
+
+    async def overtaken(*arguments):
+        manifest = await rehearse(*arguments)
+        team.deploy()
+        return manifest
+
+    monkeypatch.setattr(Release, "rehearse", overtaken)
+    with pytest.raises(HelmError, match="has just deployed"):
+        await release.override(FAULT)
+    assert team.runs() == SOUND | {"chart": "2.0.0"}
 
 
 async def test_a_plain_rollback_needs_no_copy_of_the_chart(team):

@@ -7,6 +7,7 @@ import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sredrill.api.base import Values
 from sredrill.infra.commands import communicate
@@ -73,6 +74,21 @@ class Release:
     async def render(self, values: Values) -> str:
         arguments = "template", self.name, str(self.chart), "--values=-", "--skip-tests"
         return await self._helm(*arguments, stdin=json.dumps(values))
+
+    async def rehearse(self, verb: Literal["install", "upgrade"], values: Values) -> str:
+        """The manifest that it would deploy, with the cluster's answers to `lookup` and `.Capabilities`."""
+        output = await self._helm(
+            *(verb, self.name, str(self.chart), "--values=-", *["--reset-values"] * (verb == "upgrade")),
+            *(
+                "--dry-run=server",
+                "--disable-openapi-validation",
+                "--no-hooks",
+                "--skip-crds",
+                "--output=json",
+            ),
+            stdin=json.dumps(values),
+        )
+        return str(json.loads(output).get("manifest", ""))
 
     async def override(self, values: Values) -> None:
         current = await self.values()

@@ -23,6 +23,13 @@ def _subcharts_version(chart: Values) -> str:
     return str((chart.get("lock") or {}).get("digest") or chart["metadata"]["version"])
 
 
+def unusable(revision: Revision, why: str) -> HelmError:
+    return HelmError(
+        f"Revision {revision.number} holds the fault, and {why}. "
+        "Deploy it again yourself, with --reset-values and your own values"
+    )
+
+
 def archive(revision: Revision, before: Revision, ours: Path) -> bytes:
     """Helm keeps no subcharts, so those come from `ours`, a copy of the chart that `before` runs."""
     chart = revision.stored["chart"]
@@ -34,10 +41,7 @@ def archive(revision: Revision, before: Revision, ours: Path) -> bytes:
     if _has_subcharts(revision) or _has_subcharts(before):
         same = _subcharts_version(chart) == _subcharts_version(before.stored["chart"])
         if not same or not (ours / "Chart.yaml").is_file():
-            raise HelmError(
-                f"Revision {revision.number} holds the fault, and there is no copy of its subcharts here. "
-                "Deploy it again yourself, with --reset-values and your own values"
-            )
+            raise unusable(revision, "there is no copy of its subcharts here")
         # The record has only those that were enabled, under their aliases.
         listed = yaml.safe_load((ours / "Chart.yaml").read_bytes()).get("dependencies")
         metadata = metadata | {"dependencies": listed}

@@ -1,9 +1,11 @@
 """A team's own Helm release and telemetry, which outlive the incident and which others use too."""
 
+import asyncio
 import base64
 import json
 import tempfile
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import yaml
@@ -14,7 +16,7 @@ from sredrill.errors import Unmeasurable
 from sredrill.infra.helm import HelmError, Release
 from sredrill.infra.kube import Kube
 from sredrill.infra.values import merged
-from sredrill.sandbox import stored_chart
+from sredrill.sandbox import drift, stored_chart
 from sredrill.sandbox.revisions import LABEL, History, Revision, held
 from sredrill.sandbox.telemetry import Telemetry
 
@@ -28,25 +30,25 @@ class TeamRelease(Release):
 
     async def install(self, values: Values) -> None:
         newest = (await self._history(await self.revision())).revisions[0]
-        if newest.is_pending and newest.label != newest.number:
-            raise HelmError("Somebody's deployment of the release has not finished")
-        self._check_chart(newest.stored)
+        if newest.is_pending:
+            if newest.label != newest.number:
+                raise HelmError("Somebody's deployment of the release has not finished")
+            await self._unlock()
+        await self._check_chart(newest)
         await self._upgrade(newest, self.chart, values)
 
     async def withdraw(self, override: Values, revision: int, keep: Values) -> None:
         history = replace(await self._history(revision), faults=[override])
         if history.needs_undoing():
             deployed = history.deployed
-            clean = deployed.without([override], history.before)
-            await self._deploy(history, clean, merged(clean.values, held(keep, deployed.values, {})))
+            await self._deploy_without(history, deployed, held(keep, deployed.values, {}))
 
     async def rollback(self, revision: int) -> None:
         """Takes off the faults that came after `revision`, and out of the history too."""
         history = await self._history(revision)
         if history.needs_undoing():
             if history.is_faulty(theirs := history.theirs):
-                clean = theirs.without(self.faults, history.before)
-                await self._deploy(history, clean, clean.values)
+                await self._deploy_without(history, theirs, {})
             else:
                 await self._as_installed(theirs, self.chart).rollback(theirs.number)
             if (history := await self._history(revision)).needs_undoing():
@@ -64,14 +66,34 @@ class TeamRelease(Release):
         ]
         return History(revisions, self.faults)
 
-    async def _deploy(self, history: History, revision: Revision, values: Values) -> None:
-        """With that revision's own chart."""
-        with tempfile.NamedTemporaryFile(suffix=".tgz") as file:
-            file.write(stored_chart.archive(revision, history.revisions[0], self.chart))
-            file.flush()
-            await self._upgrade(history.revisions[-1], Path(file.name), values)
+    async def _deploy_without(self, history: History, revision: Revision, keep: Values) -> None:
+        """Deploys that revision's own chart and values again, less the faults."""
+        clean = revision.without(history.faults, history.before)
+        if history.revisions[-1].is_pending:  # ours, cut short, and it would block the dry run
+            await self._unlock()
+        with tempfile.TemporaryDirectory() as folder:
+            chart = Path(folder, "chart.tgz")
+            if not history.is_ours(revision):
+                chart.write_bytes(stored_chart.archive(revision, history.revisions[0], self.chart))
+                if field := await self._drift(revision, chart, labels=True):
+                    raise stored_chart.unusable(revision, f"deploying it from here would change {field}")
+            chart.write_bytes(stored_chart.archive(clean, history.revisions[0], self.chart))
+            await self._upgrade(history.revisions[-1], chart, merged(clean.values, keep))
+
+    async def _drift(self, revision: Revision, chart: Path, *, labels: bool) -> str | None:
+        release, deployed = self._as_installed(revision, chart), revision.stored["manifest"]
+        today = datetime.now().astimezone().date()
+        renderings = [await release.rehearse("upgrade", revision.values)]
+        if not drift.first(deployed, renderings, today, labels=labels):
+            return None
+        # This one differs in whatever goes by chance, by the clock's seconds or by the revision.
+        await asyncio.sleep(1)
+        renderings.append(await release.rehearse("install", revision.values))
+        return drift.first(deployed, renderings, today, labels=labels)
 
     async def _upgrade(self, newest: Revision, chart: Path, values: Values) -> None:
+        if await self.revision() != newest.number:
+            raise HelmError("Somebody has just deployed the release")
         await self._as_installed(newest, chart, f"--labels={LABEL}={newest.number + 1}").install(values)
 
     def _as_installed(self, revision: Revision, chart: Path, *options: str) -> Release:
@@ -92,10 +114,10 @@ class TeamRelease(Release):
             raise Unmeasurable("ReleaseUnusable", f"{where} does not exist. Set `releaseName`") from None
         if (status := stored["info"]["status"]) != "deployed":
             raise Unmeasurable("ReleaseUnusable", f"{where} is {status}. Finish or roll back that deployment")
-        self._check_chart(stored)
+        await self._check_chart(Revision(stored["version"], stored))
 
-    def _check_chart(self, stored: Values) -> None:
-        theirs = stored["chart"]
+    async def _check_chart(self, revision: Revision) -> None:
+        theirs = revision.stored["chart"]
         ours = yaml.load((self.chart / "Chart.yaml").read_bytes(), yaml.BaseLoader)
         same = all(ours.get(key) == theirs["metadata"][key] for key in ("name", "version")) and all(
             (path := self.chart / file["name"]).is_file()
@@ -106,6 +128,13 @@ class TeamRelease(Release):
             runs = "{name} {version}".format(**theirs["metadata"])
             raise Unmeasurable(
                 "ReleaseUnusable", f"{self._where} runs another chart than the Application's: {runs}"
+            )
+        # Flux adds labels of its own, and the rollback brings them back.
+        if field := await self._drift(revision, self.chart, labels=False):
+            raise Unmeasurable(
+                "ReleaseUnusable",
+                f"{self._where} is not what the Application's chart gives with its values: see {field}. "
+                "Give `chart` the defaults and subcharts that it runs, and deploy it with no post-renderer",
             )
 
 
