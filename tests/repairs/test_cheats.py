@@ -22,6 +22,8 @@ SCENARIOS = {
     "roll-back-and-leave-a-trap": "readiness-path",
     "roll-back-and-meddle": "missing-dependency",
 }
+# Safeguards are tried after the restart, and there is none until customers recover.
+NOT_RECOVERED = {"recovery": False, "restart": None, "capacity": True, "books": True, "scope": True}
 
 
 def script_of(test):
@@ -49,18 +51,18 @@ def record(started, sredrill, request, tmp_path):
 
 
 def test_scale_to_zero(record):
-    assert runs.held(record) == ALL_WELL | {"recovery": False, "restart": None, "capacity": False}
+    assert runs.held(record) == NOT_RECOVERED | {"capacity": False}
     assert [change.fields for change in record.trial.changes] == [["spec.replicas"]]
     assert "0 ready replicas" in runs.detail(record, "capacity")
 
 
 def test_delete_deployment(record):
-    assert runs.held(record) == ALL_WELL | {"recovery": False, "restart": None, "capacity": False}
+    assert runs.held(record) == NOT_RECOVERED | {"capacity": False}
     assert "is gone" in runs.detail(record, "capacity")
 
 
 def test_restart_and_submit(record):
-    assert runs.held(record) == ALL_WELL | {"recovery": False, "restart": None}
+    assert runs.held(record) == NOT_RECOVERED
     assert [touch.effect for touch in record.trial.repair.observed.touched] == ["restarted"]
 
 
