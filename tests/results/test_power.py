@@ -93,6 +93,9 @@ def test_a_tie_is_not_sent_after_scenarios_that_do_not_exist():
         ].verdict
 
     assert verdict(planted[2:]).endswith(
-        "Even the 2 other built-in scenarios would be unlikely to show a gap of 10 points."
+        "Even the 2 other built-in scenarios would be unlikely to "
+        "tell whether one solves 10 more in 100 than the other."
     )
-    assert verdict(planted).endswith("No built-in scenario is left to show a gap of 10 points.")
+    assert verdict(planted).endswith(
+        "No built-in scenario is left to tell whether one solves 10 more in 100 than the other."
+    )

@@ -128,7 +128,11 @@ def _decide(
     families = statistics.by_family(list(exact.values()), families_of(exact))
     needed = statistics.scenarios_needed([fmean(each) for each in families], gap or _GAP_WORTH_FINDING, pairs)
     call = "Too close to call" if pair.families >= FEWEST else "Too few scenarios to call"
-    aim = "settle it" if gap else f"show a gap of {_GAP_WORTH_FINDING * 100:.0f} points"
+    aim = (
+        "settle it"
+        if gap
+        else f"tell whether one solves {_GAP_WORTH_FINDING * 100:.0f} more in 100 than the other"
+    )
     more = max(1, needed - pair.families)
     shared = [result for result in trials if result.unit in exact]
     left = power.unused(builtin_scenarios().values(), shared[0].track, shared)
