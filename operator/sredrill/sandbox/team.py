@@ -75,7 +75,7 @@ class TeamRelease(Release):
             chart = Path(folder, "chart.tgz")
             if not history.is_ours(revision):
                 chart.write_bytes(stored_chart.archive(revision, history.revisions[0], self.chart))
-                if field := await self._drift(revision, chart, labels=True):
+                if field := await self._drift(revision, chart, labels=history.is_faulty(revision)):
                     raise stored_chart.unusable(revision, f"deploying it from here would change {field}")
             chart.write_bytes(stored_chart.archive(clean, history.revisions[0], self.chart))
             await self._upgrade(history.revisions[-1], chart, merged(clean.values, keep))
@@ -129,12 +129,13 @@ class TeamRelease(Release):
             raise Unmeasurable(
                 "ReleaseUnusable", f"{self._where} runs another chart than the Application's: {runs}"
             )
-        # Flux adds labels of its own, and the rollback brings them back.
+        # Deployment tools add labels of their own, and the rollback brings those back.
         if field := await self._drift(revision, self.chart, labels=False):
             raise Unmeasurable(
                 "ReleaseUnusable",
                 f"{self._where} is not what the Application's chart gives with its values: see {field}. "
-                "Give `chart` the defaults and subcharts that it runs, and deploy it with no post-renderer",
+                "Give `chart` the defaults and subcharts that it runs. Deploy it with no post-renderer, "
+                "and with --set-string for numbers of a million or more",
             )
 
 
