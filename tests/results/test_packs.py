@@ -390,6 +390,19 @@ def test_a_rival_that_ones_own_scenario_or_values_name_is_withheld_everywhere(ma
     assert list(found(made("--for", OWN, sources=[source]), "zorblax", "says Sherlock")) == ["says Sherlock"]
 
 
+def test_a_rival_that_only_a_rescorings_judge_names_is_withheld(made, tmp_path):
+    store = Store(contest(tmp_path / "results", ["zorblax"]))
+    later = JudgePanel(metadata={"name": "p"}, spec={"judges": [{"provider": "manual", "model": "zorblax"}]})
+    vote = Vote(judge="zorblax", family="x", met=True, quote="says Sherlock", reason="On second thoughts")
+    for trial in (each.trial for each in store.records()[0]):
+        scenario = trial.incident.scenario
+        store.write_revision(trial, Revision(time=START, scenario=scenario, components={}, panel=later))
+        findings = [factory.finding(votes=[vote])]
+        store.write_verdict(trial, factory.verdict(judged_by="panel", findings=findings))
+    pack = made("--for", OWN, sources=[store.location])
+    assert list(found(pack, "zorblax", "On second thoughts")) == ["On second thoughts"]
+
+
 def test_the_outline_of_every_example_agent_is_valid_and_tells_versions_apart():
     agents = [each for each in load(ROOT / "examples/agents") if isinstance(each, Agent)] + [agent(OWN)]
     outlines = Outlines()
