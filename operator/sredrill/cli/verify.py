@@ -76,7 +76,12 @@ def verify(
         listed = [scenario.name for scenario in to_do]
         try:
             spec = EvalRunSpec(
-                scenarios=listed, agents=sorted(set(agent or [])), repeats=seeds, seed=seed, mode="verify"
+                scenarios=listed,
+                agents=sorted(set(agent or [])),
+                repeats=seeds,
+                seed=seed,
+                mode="verify",
+                judge_later=True,  # no proof rests on an agent's score
             )
         except ValidationError as error:
             first = error.errors()[0]
