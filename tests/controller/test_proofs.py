@@ -12,12 +12,13 @@ from sredrill.api.incident_state import IncidentState
 from sredrill.api.record import Check, Customers, Proof
 from sredrill.client import follow
 from sredrill.client.upload import uploaded
+from sredrill.errors import Unmeasurable, UserError
 from sredrill.incident.steps import proof
 from sredrill.infra.assets import asset
 from sredrill.scenarios import packages
 from sredrill.scenarios.files import builtin_applications, builtin_scenarios, load
 from sredrill.store.records import Store
-from sredrill.trial.plan import incident_seed
+from sredrill.trial.plan import incident_seed, new_run
 
 BANK, LIMIT = builtin_applications()["bank"], builtin_scenarios()["memory-limit"].spec
 EFFECT = "the effect on customers"
@@ -99,6 +100,20 @@ def test_resume_proves_again_once_the_application_has_changed(verify, tmp_path, 
     path = tmp_path / "it" / file
     path.write_text(path.read_text().replace(old, new, 1))
     assert verify() and not verify()
+
+
+def test_an_agent_may_be_paged_on_questions_that_only_a_model_can_judge(tmp_path, monkeypatch):
+    run_once = AsyncMock(side_effect=UserError("There is no cluster."))
+    monkeypatch.setattr(follow, "run_once", run_once)
+    scenario_command("verify", "--agent", "runbook", "--results", tmp_path)
+    _, resources, spec, _ = run_once.call_args.args
+    scenarios = [each for each in resources if each.kind == "Scenario"]
+    agent = {"metadata": {"name": "runbook"}, "spec": {"command": {"argv": ["true"]}}}
+    fields = dict(factory.run("run", scenarios, spec=spec, agents={"runbook": agent}))
+    del fields["started_at"], fields["sredrill_version"]
+    assert len(new_run(**fields).scenarios) == len(spec.scenarios)
+    with pytest.raises(Unmeasurable, match="only by a model"):
+        new_run(**fields | {"spec": spec.model_copy(update={"judge_later": False})})
 
 
 def test_a_chart_that_only_a_fetch_could_compare_has_no_digest():
