@@ -1,7 +1,7 @@
 """Whose doing it is when a call fails, and whether it was what ended the trial."""
 
+import itertools
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -14,6 +14,7 @@ from sredrill.api.grant import AccessLog
 from sredrill.api.model_call import LEFT, ModelCall
 from sredrill.api.record import Response
 from sredrill.gateway.model_proxy import plain_call
+from sredrill.gateway.model_proxy.proxy import ModelProxy
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
 
@@ -80,17 +81,27 @@ async def test_a_refusal_that_a_plain_request_meets_too_is_the_providers(bench, 
     assert found.unscored.reason == "ModelRefused" and is_plain(server.requests[2])
 
 
-async def test_a_flood_earns_its_rate_limit(bench):
+async def test_a_flood_earns_its_rate_limit(bench, monkeypatch):
+    arrivals, all_open, serve = itertools.count(1), threading.Event(), ModelProxy.serve
+
+    async def counted(*arguments):
+        if next(arrivals) == 40:
+            all_open.set()
+        await serve(*arguments)
+
+    monkeypatch.setattr(ModelProxy, "serve", counted)
+
     def flood(given):
         with ThreadPoolExecutor(40) as pool:
             return list(pool.map(given.chat, ["odd"] * 40))[-1]
 
     def script(request):
-        time.sleep(0.5 if "odd" in request.prompt else 0)
+        if "odd" in request.prompt:
+            all_open.wait(15)
         return Reply(status=429 if "odd" in request.prompt else 200)
 
     found = await bench.trial(bench.model(bench.provider(script)), giving_up(flood))
-    assert (found.unscored, found.response.ending) == (None, "crashed")
+    assert (found.unscored, found.response.ending, all_open.is_set()) == (None, "crashed", True)
 
 
 async def test_a_provider_that_cannot_be_reached_is_down(bench):
