@@ -34,6 +34,14 @@ data:
   proxy: {{ . }}
   {{- end }}
 """
+HOOK = """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Chart.Name }}-hook, annotations: {helm.sh/hook: "pre-rollback,pre-delete"}}
+data:
+  port: {{ quote .Values.web.port }}
+  run: {{ randAlpha 8 | quote }}
+"""
 FAULT = {"web": {"port": 5}, "probe": None}
 SOUND = {"port": "80", "tag": "old", "probe": "http", "chart": "1.0.0"}
 _numbers = itertools.count()
@@ -60,6 +68,7 @@ def write_chart(folder, version, subchart=False):
     (folder / "Chart.yaml").write_text(f"apiVersion: v2\nname: {folder.name}\nversion: {version}\n{listed}")
     (folder / "values.yaml").write_text("web: {port: 80, tag: default}\nprobe: http")
     (folder / "templates/settings.yaml").write_text(SETTINGS)
+    (folder / "templates/hook.yaml").write_text(HOOK)
     if subchart:
         write_chart(folder / "charts/store", "1.0.0")
     return folder
@@ -146,6 +155,37 @@ async def test_a_colleagues_deployment_stays_and_only_the_fault_comes_off(
     assert team.runs() == (after_a_rollback or theirs)
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "changed"),
+    [
+        ("values.yaml", "port: 80", "port: 81", {"port": "81"}),
+        (
+            "templates/settings.yaml",
+            ".Values.probe |",
+            '.Values.probe | default "" | upper |',
+            {"probe": "HTTP"},
+        ),
+    ],
+)
+async def test_a_colleagues_edit_stays_though_the_fault_hid_it(team, monkeypatch, file, old, new, changed):
+    monkeypatch.setattr(f"{__name__}.HOOK", "")  # its random field would tell the revisions apart
+    release = await team.lend(FAULT)
+    await release.override(FAULT)
+    path = write_chart(team.folder / "theirs/shop", "1.0.0") / file
+    path.write_text(path.read_text().replace(old, new))
+    team.helm("upgrade", team.folder / "theirs/shop")
+    await release.rollback(1)
+    assert team.runs() == SOUND | changed
+
+
+async def test_a_colleagues_rollback_to_our_revision_is_undone_without_a_chart(team):
+    release = await team.lend(FAULT, subchart=True)
+    await release.override(FAULT)
+    team.helm("rollback", "2")
+    await restore_points.roll_back(team.kube, "sredrill", team.restore_point)
+    assert team.runs() == SOUND
+
+
 async def test_a_transient_fault_comes_off_a_colleagues_deployment_alone(team):
     lasting = {"web": {"tag": "bad"}}
     release = await team.lend(FAULT, lasting)
@@ -206,6 +246,7 @@ async def test_the_watchdog_takes_a_fault_off_a_colleagues_deployment_with_subch
     [
         ("settings.yaml", "  size: large", "ConfigMap cache, at data.size"),
         ("more.yaml", "{apiVersion: v1, kind: Secret, metadata: {name: more}}", "Secret more"),
+        ("hook.yaml", "  step: two", "ConfigMap cache-hook, at data.step"),
     ],
 )
 async def test_a_colleagues_edit_to_a_subchart_is_never_overwritten(team, file, text, field):

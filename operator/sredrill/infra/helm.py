@@ -75,8 +75,8 @@ class Release:
         arguments = "template", self.name, str(self.chart), "--values=-", "--skip-tests"
         return await self._helm(*arguments, stdin=json.dumps(values))
 
-    async def rehearse(self, verb: Literal["install", "upgrade"], values: Values) -> str:
-        """The manifest that it would deploy, with the cluster's answers to `lookup` and `.Capabilities`."""
+    async def rehearse(self, verb: Literal["install", "upgrade"], values: Values) -> Values:
+        """The record that it would store, with the cluster's answers to `lookup` and `.Capabilities`."""
         output = await self._helm(
             *(verb, self.name, str(self.chart), "--values=-", *["--reset-values"] * (verb == "upgrade")),
             *(
@@ -88,7 +88,7 @@ class Release:
             ),
             stdin=json.dumps(values),
         )
-        return str(json.loads(output).get("manifest", ""))
+        return dict(json.loads(output))
 
     async def override(self, values: Values) -> None:
         current = await self.values()

@@ -9,6 +9,7 @@ import yaml
 
 from sredrill.infra.helm import HelmError
 from sredrill.infra.kube import Object
+from sredrill.sandbox.revisions import Revision
 
 Place = tuple[object, ...]
 _MOMENT = re.compile(r"\d{4}\D?\d\d\D?\d\d([ T_-]?\d\d(\D?\d\d)?)?")
@@ -77,3 +78,14 @@ def first(deployed: str, renderings: Sequence[str], today: date, *, labels: bool
         if _counts(path, labels=labels):
             return f"{place[0]} {(ours | theirs).get((*place[:2], 'metadata', 'name'))}, at {path}"[:200]
     return None
+
+
+def between(deployed: Revision, rehearsed: Sequence[Revision], today: date, *, lasting: bool) -> str | None:
+    """Hooks, and the labels that deployment tools add, count only for an upgrade that is `lasting`.
+    After any other, the rollback brings them back.
+    """
+    manifests = [each.stored.get("manifest", "") for each in rehearsed]
+    field = first(deployed.stored["manifest"], manifests, today, labels=lasting)
+    if field or not lasting:
+        return field
+    return first(deployed.hooks, [each.hooks for each in rehearsed], today)

@@ -4,6 +4,7 @@ A colleague may deploy at any time, and `--reuse-values` copies a fault into the
 and into its chart's defaults too.
 """
 
+import base64
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -65,9 +66,24 @@ class Revision:
     def finished(self) -> bool:
         return self.status in ("deployed", "superseded")
 
+    @property
+    def files(self) -> dict[str, bytes]:
+        chart = self.stored["chart"]
+        return {
+            each["name"]: base64.b64decode(each["data"] or "")
+            for each in (*(chart.get("templates") or []), *(chart.get("files") or []))
+        }
+
+    @property
+    def hooks(self) -> str:
+        return "\n---\n".join(each["manifest"] for each in self.stored.get("hooks") or [])
+
     def is_copy_of(self, other: "Revision") -> bool:
+        """The manifest alone would not do: a fault may hide what a colleague changed in the chart."""
         mine, theirs = (
-            (each.values, each.stored["manifest"], each.stored["chart"]["metadata"]) for each in (self, other)
+            [each.values, each.defaults, each.files, each.hooks, each.stored["manifest"]]
+            + [each.stored["chart"].get(part) for part in ("metadata", "schema", "lock")]
+            for each in (self, other)
         )
         return mine == theirs
 

@@ -33,11 +33,7 @@ def unusable(revision: Revision, why: str) -> HelmError:
 def archive(revision: Revision, before: Revision, ours: Path) -> bytes:
     """Helm keeps no subcharts, so those come from `ours`, a copy of the chart that `before` runs."""
     chart = revision.stored["chart"]
-    metadata = chart["metadata"]
-    files = {
-        each["name"]: base64.b64decode(each["data"] or "")
-        for each in (*(chart.get("templates") or []), *(chart.get("files") or []))
-    }
+    metadata, files = chart["metadata"], revision.files
     if _has_subcharts(revision) or _has_subcharts(before):
         same = _subcharts_version(chart) == _subcharts_version(before.stored["chart"])
         if not same or not (ours / "Chart.yaml").is_file():
