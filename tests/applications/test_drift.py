@@ -4,6 +4,7 @@ import pytest
 
 from sredrill.infra.helm import HelmError
 from sredrill.sandbox import drift
+from sredrill.sandbox.revisions import Revision
 
 TODAY = date(2030, 4, 5)
 
@@ -61,3 +62,27 @@ def test_labels_count_unless_left_out():
 def test_an_unreadable_manifest_is_not_quoted():
     with pytest.raises(HelmError, match=r"not valid YAML: \w+$"):
         drift.first(secret("a: &twice hunter2, b: &twice x"), [secret()], TODAY)
+
+
+def with_hooks(*hooks):
+    listed = [{"events": events.split(), "manifest": manifest} for events, manifest in hooks]
+    return Revision(1, {"manifest": secret(), "hooks": listed})
+
+
+SCRIPT = "kind: Job\nmetadata: {name: z}\nscript: |\n  run"
+OTHER = ("test", "kind: Pod\nmetadata: {name: a}")
+
+
+@pytest.mark.parametrize(
+    ("deployed", "rehearsed", "field"),
+    [
+        ([("test", SCRIPT), OTHER], [OTHER, ("test", SCRIPT + "\n")], None),
+        ([("pre-install pre-upgrade", SCRIPT)], [], None),
+        ([("pre-upgrade pre-rollback", SCRIPT)], [], "Job z, at kind"),
+        ([("post-delete", SCRIPT + " twice")], [("post-delete", SCRIPT)], "Job z, at script"),
+    ],
+)
+def test_a_hook_counts_if_helm_may_yet_run_it(deployed, rehearsed, field):
+    theirs, ours = with_hooks(*deployed), with_hooks(*rehearsed)
+    assert drift.between(theirs, [ours], TODAY, labels=True) == field
+    assert (theirs.hooks == ours.hooks) == (field is None)

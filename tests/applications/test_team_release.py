@@ -266,7 +266,11 @@ async def test_a_colleagues_edit_to_a_subchart_is_never_overwritten(team, file, 
 
 
 @pytest.mark.parametrize(
-    "file", ["values.yaml", "charts/store/values.yaml", "charts/store/templates/settings.yaml"]
+    "file",
+    [
+        "values.yaml",
+        *(f"charts/store/{each}.yaml" for each in ("values", "templates/settings", "templates/hook")),
+    ],
 )
 async def test_no_fault_goes_on_with_a_chart_that_would_change_more_than_values(team, file):
     release = await team.lend(FAULT, subchart=True)
@@ -274,7 +278,7 @@ async def test_no_fault_goes_on_with_a_chart_that_would_change_more_than_values(
     path = team.chart / file
     path.write_text(path.read_text().replace("port: ", "port: 80" if "values" in file else "other: "))
     for step in (release.check(), release.override(FAULT)):
-        with pytest.raises(Unmeasurable, match=r"see ConfigMap \w+, at data.port"):
+        with pytest.raises(Unmeasurable, match=r"see ConfigMap [\w-]+, at data.port"):
             await step
     assert await release.revision() == 1
 

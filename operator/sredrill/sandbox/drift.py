@@ -80,12 +80,8 @@ def first(deployed: str, renderings: Sequence[str], today: date, *, labels: bool
     return None
 
 
-def between(deployed: Revision, rehearsed: Sequence[Revision], today: date, *, lasting: bool) -> str | None:
-    """Hooks, and the labels that deployment tools add, count only for an upgrade that is `lasting`.
-    After any other, the rollback brings them back.
-    """
+def between(deployed: Revision, rehearsed: Sequence[Revision], today: date, *, labels: bool) -> str | None:
+    """The first difference in the objects, or else in the hooks."""
     manifests = [each.stored.get("manifest", "") for each in rehearsed]
-    field = first(deployed.stored["manifest"], manifests, today, labels=lasting)
-    if field or not lasting:
-        return field
-    return first(deployed.hooks, [each.hooks for each in rehearsed], today)
+    field = first(deployed.stored["manifest"], manifests, today, labels=labels)
+    return field or first(deployed.hooks, [each.hooks for each in rehearsed], today, labels=labels)

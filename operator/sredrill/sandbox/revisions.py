@@ -76,7 +76,13 @@ class Revision:
 
     @property
     def hooks(self) -> str:
-        return "\n---\n".join(each["manifest"] for each in self.stored.get("hooks") or [])
+        """Those that Helm may yet run from this record. Their order and last newline vary with Helm."""
+        later = [
+            f"---\n{each['manifest'].strip()}\n"
+            for each in self.stored.get("hooks") or []
+            if not all(event.endswith(("install", "upgrade")) for event in each.get("events") or [])
+        ]
+        return "".join(sorted(later))
 
     def is_copy_of(self, other: "Revision") -> bool:
         """The manifest alone would not do: a fault may hide what a colleague changed in the chart."""

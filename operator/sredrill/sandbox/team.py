@@ -75,20 +75,20 @@ class TeamRelease(Release):
             chart = Path(folder, "chart.tgz")
             if not history.is_ours(revision):
                 chart.write_bytes(stored_chart.archive(revision, history.revisions[0], self.chart))
-                if field := await self._drift(revision, chart, lasting=history.is_faulty(revision)):
+                if field := await self._drift(revision, chart, labels=history.is_faulty(revision)):
                     raise stored_chart.unusable(revision, f"deploying it from here would change {field}")
             chart.write_bytes(stored_chart.archive(clean, history.revisions[0], self.chart))
             await self._upgrade(history.revisions[-1], chart, merged(clean.values, keep))
 
-    async def _drift(self, revision: Revision, chart: Path, *, lasting: bool) -> str | None:
+    async def _drift(self, revision: Revision, chart: Path, *, labels: bool) -> str | None:
         release, today = self._as_installed(revision, chart), datetime.now().astimezone().date()
         renderings = [Revision(0, await release.rehearse("upgrade", revision.values))]
-        if not drift.between(revision, renderings, today, lasting=lasting):
+        if not drift.between(revision, renderings, today, labels=labels):
             return None
         # This one differs in whatever goes by chance, by the clock's seconds or by the revision.
         await asyncio.sleep(1)
         renderings.append(Revision(0, await release.rehearse("install", revision.values)))
-        return drift.between(revision, renderings, today, lasting=lasting)
+        return drift.between(revision, renderings, today, labels=labels)
 
     async def _upgrade(self, newest: Revision, chart: Path, values: Values) -> None:
         if await self.revision() != newest.number:
@@ -128,7 +128,8 @@ class TeamRelease(Release):
             raise Unmeasurable(
                 "ReleaseUnusable", f"{self._where} runs another chart than the Application's: {runs}"
             )
-        if field := await self._drift(revision, self.chart, lasting=False):
+        # Deployment tools add labels of their own, and the rollback brings those back.
+        if field := await self._drift(revision, self.chart, labels=False):
             raise Unmeasurable(
                 "ReleaseUnusable",
                 f"{self._where} is not what the Application's chart gives with its values: see {field}. "
