@@ -19,6 +19,7 @@ from uv import find_uv_bin
 from sredrill import devcluster as clusters
 from sredrill.infra.assets import ROOT
 from sredrill.infra.commands import CommandError, run
+from sredrill.sandbox.namespaces import support_namespace_of
 from sredrill.store.records import Store
 
 pytestmark = [pytest.mark.cluster, pytest.mark.long]
@@ -82,7 +83,10 @@ def test_an_operator_upgraded_in_mid_incident_finishes_it_and_takes_its_fault_of
         first = {pod["metadata"]["uid"] for pod in bench.gated_pods(2, seconds=400)}
         for incident in bench.incidents(name):
             assert condition(incident, "FaultInjected")["status"] == "True"
-            assert audit.injections(bench, incident) == 1
+            # The release makes no harmless changes, so all that follows the installation is the fault.
+            support = support_namespace_of(sandbox := incident["status"]["sandbox"])
+            revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[support]
+            assert len(revisions) - 1 + len(bench.seen.chaos[support]) == 1
         before = operator_image()
 
         shutil.rmtree(release / "operator")  # as `git pull` takes the release's modules away
