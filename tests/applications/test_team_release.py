@@ -155,10 +155,13 @@ async def test_a_colleagues_deployment_stays_and_only_the_fault_comes_off(
     assert team.runs() == (after_a_rollback or theirs)
 
 
+@pytest.mark.parametrize("reuses", [0, 2])
 @pytest.mark.parametrize(
     ("file", "old", "new", "changed"),
     [
         ("values.yaml", "port: 80", "port: 81", {"port": "81"}),
+        ("values.yaml", "port: 80", "port: 5", {"port": "5"}),
+        ("values.yaml", "probe: http", "", {"probe": "none"}),
         (
             "templates/settings.yaml",
             ".Values.probe |",
@@ -167,15 +170,30 @@ async def test_a_colleagues_deployment_stays_and_only_the_fault_comes_off(
         ),
     ],
 )
-async def test_a_colleagues_edit_stays_though_the_fault_hid_it(team, monkeypatch, file, old, new, changed):
+async def test_a_colleagues_edit_stays_though_the_fault_hid_it(
+    team, monkeypatch, file, old, new, changed, reuses
+):
     monkeypatch.setattr(f"{__name__}.HOOK", "")  # its random field would tell the revisions apart
     release = await team.lend(FAULT)
     await release.override(FAULT)
     path = write_chart(team.folder / "theirs/shop", "1.0.0") / file
     path.write_text(path.read_text().replace(old, new))
     team.helm("upgrade", team.folder / "theirs/shop")
+    for _ in range(reuses):
+        team.helm("upgrade", team.folder / "theirs/shop", "--reuse-values")
     await release.rollback(1)
     assert team.runs() == SOUND | changed
+
+
+async def test_faults_come_off_one_by_one_after_deployments_that_reused_them(team):
+    release = await team.lend(FAULT, {"global": {"proxy": "nowhere"}, "web": {"tag": "bad"}}, subchart=True)
+    for fault in release.faults:
+        await release.override(fault)
+    for port in (81, 82):
+        team.deploy("--reuse-values", f"--set=cache.web.port={port}", version="1.0.0", subchart=True)
+    for revision in (2, 1):
+        await release.rollback(revision)
+    assert (team.runs(), team.runs("cache")) == (SOUND, SOUND | {"tag": "default", "port": "82"})
 
 
 async def test_a_colleagues_rollback_to_our_revision_is_undone_without_a_chart(team):

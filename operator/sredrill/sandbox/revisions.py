@@ -10,6 +10,7 @@ from functools import cached_property
 
 from sredrill.api.base import GROUP, Values
 from sredrill.infra.helm import HelmError, without
+from sredrill.infra.values import merged
 
 LABEL = f"{GROUP}/revision"
 """On our upgrades, with their own number, because Helm hands labels on to later revisions."""
@@ -37,6 +38,17 @@ def _defaults_without(fault: Values, defaults: Values, before: Values) -> Values
             was = before[key] if isinstance(before.get(key), dict) else {}
             left[key] = _defaults_without({"global": fault["global"]}, inner, was)
     return left
+
+
+def _includes(values: Values, part: Values) -> bool:
+    """Nulls and globals are left out, since Helm rewrites those as it merges."""
+    return all(
+        _includes(inner if isinstance(inner := values.get(key), dict) else {}, value)
+        if isinstance(value, dict)
+        else values.get(key) == value
+        for key, value in part.items()
+        if value is not None and key != "global"
+    )
 
 
 @dataclass(frozen=True)
@@ -93,14 +105,15 @@ class Revision:
         )
         return mine == theirs
 
-    def without(self, faults: list[Values], before: "Revision") -> "Revision":
-        values, defaults = self.values, self.defaults
-        for fault in faults:
-            part = held(fault, values, before.values)
-            values = without(values, part, before.values)
-            defaults = _defaults_without(part, defaults, before.defaults)
-        chart = self.stored["chart"] | {"values": defaults}
-        return Revision(self.number, self.stored | {"config": values, "chart": chart})
+    def may_reuse(self, other: "Revision", faults: list[Values]) -> bool:
+        """`--reuse-values` makes all of the other's values this one's defaults. In doubt, it did."""
+        subcharts = self.stored["chart"]["metadata"].get("dependencies") or []
+        if any(each.get("import-values") for each in subcharts):  # which may overwrite any of them
+            return True
+        expected = merged(other.defaults, other.values)
+        for fault in faults:  # we may have taken these out of either record since
+            expected = without(expected, fault, {})
+        return _includes(self.defaults, expected)
 
     def holds(self, faults: list[Values], before: "Revision") -> bool:
         return any(held(fault, self.values, before.values) for fault in faults)
@@ -139,6 +152,20 @@ class History:
         last = self.deployed.label if self.is_ours(self.deployed) else self.deployed.number
         found = [each for each in self.revisions if each.number <= last and each.finished]
         return next((each for each in reversed(found) if not self.is_ours(each)), self.revisions[0])
+
+    def without_faults(self, revision: Revision, every_fault: list[Values]) -> Revision:
+        """`every_fault` is all of the incident's, with those that stay on or have come off."""
+        earlier = [each for each in self.revisions if self.before.number <= each.number < revision.number]
+        reused = [each for each in earlier if self.is_ours(revision) or revision.may_reuse(each, every_fault)]
+        values, defaults = revision.values, revision.defaults
+        # Defaults that were not reused are their chart's own, even one that equals a fault.
+        own = self.without_faults(reused[-1], every_fault).defaults if reused else defaults
+        for fault in self.faults:
+            part = held(fault, values, self.before.values)
+            values = without(values, part, self.before.values)
+            defaults = _defaults_without(part, defaults, own)
+        chart = revision.stored["chart"] | {"values": defaults}
+        return Revision(revision.number, revision.stored | {"config": values, "chart": chart})
 
     def needs_undoing(self) -> bool:
         """Raises while somebody's deployment is under way over a fault, which it may keep or bring back."""

@@ -68,7 +68,7 @@ class TeamRelease(Release):
 
     async def _deploy_without(self, history: History, revision: Revision, keep: Values) -> None:
         """Deploys that revision's own chart and values again, less the faults."""
-        clean = revision.without(history.faults, history.before)
+        clean = history.without_faults(revision, self.faults)
         if history.revisions[-1].is_pending:  # ours, cut short, and it would block the dry run
             await self._unlock()
         with tempfile.TemporaryDirectory() as folder:
