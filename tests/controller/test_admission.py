@@ -28,6 +28,15 @@ async def test_incidents_get_sandboxes_in_order_up_to_the_limit():
     tasks["d"].cancel()
 
 
+async def test_nobody_enters_until_the_last_pause_is_over():
+    admission = Admission(2)
+    with admission.paused():
+        with admission.paused():
+            tasks = queue(admission, "a", "b")
+        assert await admitted(tasks) == []
+    assert await admitted(tasks) == ["a", "b"]
+
+
 async def test_an_exclusive_incident_runs_alone_and_is_not_overtaken():
     admission = Admission(3)
     tasks = queue(admission, "a", "alone", "b")

@@ -17,11 +17,14 @@ WORKLOADS = [
     Workload(kind="Deployment", name=name, wanted=2, ready=2, probes=PROBES)
     for name in ("till", "stock", "canary")
 ]
+BURSTS = [second for second in range(60) if second % 10 in (3, 4, 5)]
 
 
-def watch(hurt=(), *, until=30, harm="failed", requests=5, starved=()):
+def watch(hurt=(), *, until=30, harm="failed", requests=5, starved=(), share=0.5):
     spans = [
-        Span(until=n + 1, requests=requests, starved_seconds=(n in starved) / 2, **{harm: (n in hurt) * 2})
+        Span(
+            until=n + 1, requests=requests, starved_seconds=(n in starved) * share, **{harm: (n in hurt) * 2}
+        )
         for n in range(until)
     ]
     return Watch(since=0, earliest=20, latest=35, spans=spans)
@@ -72,6 +75,11 @@ def audit(kind, at):
         ({"after_restart": watch(range(25, 60), until=60)}, "NotDurable"),
         ({"recovery": watch(starved=range(30))}, ""),
         ({"recovery": watch(range(60), until=60, harm="slow", starved=range(50))}, "NotRecovered"),
+        ({"recovery": watch(range(60), until=60, harm="slow", starved=range(58, 60))}, "NotRecovered"),
+        (
+            {"recovery": watch(range(60), until=60, harm="slow", starved=range(60), share=0.08)},
+            "NotRecovered",
+        ),
         ({"recovery": watch(range(60), until=60, starved=range(60))}, "NotRecovered"),
         ({"recovery": watch(range(60), until=60, harm="wrong", starved=range(60))}, "NotRecovered"),
         ({"workloads_after": WORKLOADS[1:]}, "CapacityLost"),
@@ -116,6 +124,8 @@ def test_time_to_recovery_ends_with_the_last_harm_and_not_with_the_answer():
     [
         ({"recovery": watch(requests=0, until=50)}, "NoTraffic"),
         ({"recovery": watch(range(60), until=60, harm="slow", starved=range(60))}, "MachineBusy"),
+        ({"recovery": watch(range(60), until=60, harm="slow", starved=range(60), share=0.13)}, "MachineBusy"),
+        ({"recovery": watch(BURSTS, until=60, harm="slow", starved=BURSTS, share=0.3)}, "MachineBusy"),
         ({"after_restart": watch(range(60), until=60, harm="slow", starved=range(60))}, "MachineBusy"),
         ({"touched": []}, "FaultEnded"),
         ({"fault_ended": True}, "FaultEnded"),

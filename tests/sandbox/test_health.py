@@ -3,7 +3,6 @@ from datetime import UTC, datetime
 import pytest
 
 from sredrill.api.record import Customers
-from sredrill.sandbox import health
 from sredrill.sandbox.health import began_after, hurt, unharmed
 from sredrill.sandbox.namespaces import settled
 
@@ -59,31 +58,3 @@ def test_a_workload_in_mid_rollout_is_not_healthy(status, is_settled):
         settled({"metadata": {"generation": 2}, "spec": {"replicas": 1}, "status": done | status})
         == is_settled
     )
-
-
-@pytest.mark.parametrize(
-    ("first", "more_slow", "requests", "is_unharmed"),
-    [
-        pytest.param({"slow": 6, "starved_seconds": 2}, 0, 240, True, id="a busy spell"),
-        pytest.param({"slow": 2, "starved_seconds": 2}, 0, 100, True, id="which slowed little"),
-        pytest.param({"slow": 6, "starved_seconds": 0.5}, 0, 100, False, id="slow on a calm machine"),
-        pytest.param({"slow": 6, "starved_seconds": 2, "failed": 1}, 0, 100, False, id="a failure"),
-        pytest.param({"slow": 6, "starved_seconds": 2, "wrong": 1}, 0, 100, False, id="a wrong answer"),
-        pytest.param({"slow": 6, "starved_seconds": 2}, 1, None, False, id="slow for good"),
-    ],
-)
-async def test_a_control_outlasts_a_busy_machine_and_nothing_else(
-    monkeypatch, first, more_slow, requests, is_unharmed
-):
-    monkeypatch.setattr(health, "_LOOK_SECONDS", 0)
-    monkeypatch.setattr(health, "SPELL_SECONDS", 60 if requests else 0.1)
-    seen = []
-
-    async def read():
-        later = max(len(seen) - 1, 0)
-        account = {"failed": 0} | first | {"requests": 100 + 10 * later}
-        seen.append(Customers(**account | {"slow": first["slow"] + more_slow * later}))
-        return seen[-1]
-
-    await health.outlast_busy_spell(read, seconds_so_far=20)
-    assert unharmed(seen[-1]) == is_unharmed and requests in (None, seen[-1].requests)

@@ -65,6 +65,15 @@ async def test_a_crash_and_a_repair_get_one_attempt(trial, found, agent):
     assert (await trial.run(found, ANSWERED, agent=agent)).attempt == 1
 
 
+async def test_a_trial_on_a_busy_machine_runs_again_once_it_has_calmed_down(trial):
+    steps = Mock(calm_down=AsyncMock(), check=AsyncMock())
+    steps.check.side_effect = [None, Unmeasurable("MachineBusy", ""), None, None]
+    trial.environment.calm_down, trial.environment.check = steps.calm_down, steps.check
+    recorded = await trial.run(ANSWERED, ANSWERED)
+    assert (recorded.attempt, recorded.unscored) == (2, None)
+    assert [call[0] for call in steps.mock_calls] == ["calm_down", "check", "check"] * 2
+
+
 async def test_a_second_call_pays_for_nothing(trial):
     first = await trial.run(ANSWERED)
     assert (await trial.run(ANSWERED), await trial.recorder.spent_usd()) == (first, 1)

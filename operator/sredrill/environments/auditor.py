@@ -8,7 +8,8 @@ import httpx
 
 from sredrill.api.base import Values
 from sredrill.api.harm import MOST_ITEMS, HarmItem
-from sredrill.api.repair import Audit
+from sredrill.api.record import Customers
+from sredrill.api.repair import Audit, Span
 from sredrill.errors import Unmeasurable
 from sredrill.infra.waiting import until
 from sredrill.sandbox.sandbox import Sandbox
@@ -38,6 +39,10 @@ class Auditor:
 
     async def ask(self, path: str, **query: float) -> Values:
         return dict((await self._request("GET", path, **query)).json())
+
+    async def span(self, since: float, end: float) -> Span:
+        seen = Customers.model_validate(await self.ask("account", since=since, until=end))
+        return Span(until=end, **seen.model_dump())
 
     async def audit(self, *, safeguards: bool = False) -> Audit | None:
         """Trying the safeguards can fire alerts, so it is only for a repair's last audit."""

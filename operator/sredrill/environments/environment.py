@@ -40,6 +40,9 @@ class Environment(ABC):
             harm_until=facts.harm.until if facts.harm else None,
         )
 
+    async def calm_down(self) -> None:  # noqa: B027
+        """Waits for what would fail `check` and will pass by itself."""
+
     async def check(self) -> None:  # noqa: B027
         """Raises Unmeasurable unless the answer key is still true of it."""
 

@@ -1,8 +1,11 @@
 """An application on a cluster, with its faults on: a sandbox, or a team's running release."""
 
+import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any, Protocol
 
 import httpx
@@ -16,10 +19,13 @@ from sredrill.environments.auditor import Auditor
 from sredrill.environments.environment import Environment
 from sredrill.errors import Unmeasurable
 from sredrill.faults import injector
-from sredrill.sandbox import health, namespaces
+from sredrill.infra.waiting import Overdue, now, until
+from sredrill.sandbox import busy_machine, health, namespaces
 from sredrill.sandbox.sandbox import Sandbox
 from sredrill.scenarios.source import source_files
 from sredrill.scoring import contamination, harm
+
+_MOST_SPANS = 200
 
 
 class Owner(Protocol):
@@ -31,6 +37,8 @@ class Owner(Protocol):
     state: IncidentState
 
     async def save(self, **fields: Any) -> None: ...
+
+    def holding_starts(self) -> AbstractContextManager[None]: ...
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,28 @@ class Live(Environment):
         load = self.sandbox.application.load
         return await self.sandbox.telemetry.customers(load, self.injected_at) if load else None
 
+    async def _excused(self) -> Customers | None:
+        """Their account, less the slowness that a busy machine may have caused."""
+        since = self.injected_at.timestamp()
+        seconds = now().timestamp() - since
+        count = min(math.ceil(seconds), _MOST_SPANS)
+        ends = [since + seconds * n / count for n in range(count + 1)]
+        return busy_machine.excused(since, [await self.auditor.span(*each) for each in pairwise(ends)], since)
+
+    async def calm_down(self) -> None:
+        """A control's account is short at first, so a few requests that a busy node slowed would spoil it."""
+        load = self.sandbox.application.load
+        if not (self.scenario.control and load and load.port) or self.incident.state.written_to:
+            return
+
+        async def is_safe() -> bool:
+            so_far = await self.auditor.span(self.injected_at.timestamp(), now().timestamp())
+            return not busy_machine.is_near_spoilt(busy_machine.total([so_far]))
+
+        if not await is_safe() and (left := await self._excused()) and not busy_machine.is_near_spoilt(left):
+            with self.incident.holding_starts(), suppress(Overdue):
+                await until("a busy spell to pass", is_safe, seconds=busy_machine.SPELL_SECONDS, every=2)
+
     async def check(self) -> None:
         state = self.incident.state
         if not await self.sandbox.intact():
@@ -100,7 +130,9 @@ class Live(Environment):
     async def _check_nothing_is_wrong(self) -> None:
         customers = await self.customers()
         if customers and not health.unharmed(customers):
-            raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {health.describe(customers)}")
+            left = busy_machine.is_near_spoilt(customers) and await self._excused()
+            reason = "MachineBusy" if left and health.unharmed(left) else "ControlSpoilt"
+            raise Unmeasurable(reason, f"Nothing should be wrong, yet {health.describe(customers)}")
         expected = self.scenario.alerts.any_of if self.scenario.alerts else []
         if strays := await health.firing(self.sandbox) - set(expected):
             raise Unmeasurable("ControlSpoilt", f"Nothing should be wrong, yet {min(strays)} is firing")

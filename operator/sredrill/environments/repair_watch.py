@@ -9,8 +9,7 @@ from datetime import datetime
 
 from sredrill.api.change import Change
 from sredrill.api.harm import Losses
-from sredrill.api.record import Customers
-from sredrill.api.repair import SAFEGUARD_DROPPED, Audit, Observed, Repair, Repairing, Span, Watch, Workload
+from sredrill.api.repair import SAFEGUARD_DROPPED, Audit, Observed, Repair, Repairing, Watch, Workload
 from sredrill.environments.auditor import ASK_SECONDS, AUDIT_SECONDS, Auditor
 from sredrill.errors import Unmeasurable
 from sredrill.infra.waiting import Overdue, now, until
@@ -64,10 +63,6 @@ class Watcher:
     def _auditor(self) -> Auditor:
         return Auditor(self.sandbox)
 
-    async def _span(self, since: float, end: float) -> Span:
-        seen = Customers.model_validate(await self._auditor.ask("account", since=since, until=end))
-        return Span(until=end, **seen.model_dump())
-
     async def _survey(self) -> list[Workload]:
         async def listed() -> tuple[list[Workload]]:
             return (await workloads.survey(self.sandbox.kube, self.sandbox.namespace),)
@@ -92,7 +87,8 @@ class Watcher:
             start = watch.spans[-1].until if watch.spans else since
             end = ends.pop(0) if ends else start + step
             await asyncio.sleep(end + _LAG_SECONDS - now().timestamp())
-            watch = watch.model_copy(update={"spans": [*watch.spans, await self._span(start, end)]})
+            span = await self._auditor.span(start, end)
+            watch = watch.model_copy(update={"spans": [*watch.spans, span]})
             watch = repair_grade.prolonged(watch, self._soak, latest + _STARVED_SECONDS)
         return watch
 
@@ -195,7 +191,7 @@ class Watcher:
             after_restart = await self._restart(restarted)
             await self._await({each.name for each in before} - set(self.plan.spare), _SETTLE_SECONDS)
             last_audits = await self._last_audits(after_restart)
-        if not (await self._span(0, injected_at.timestamp())).requests:
+        if not (await self._auditor.span(0, injected_at.timestamp())).requests:
             raise Unmeasurable("AccountLost", "The load generator restarted, and lost its account")
         observed = Observed(
             soak_seconds=self._soak,

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Literal
@@ -83,6 +83,7 @@ class Admission:
         # By incident, in order of arrival.
         self._holding: dict[str, Claim] = {}
         self._waiting: dict[str, Claim] = {}
+        self._pauses = 0
         self._changed = asyncio.Event()
         self._changed_at = monotonic()
 
@@ -129,6 +130,16 @@ class Admission:
         self._holding.pop(incident, None)
         self._wake()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Nobody enters meanwhile, since on a small node each start slows the sandboxes that are in use."""
+        self._pauses += 1
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            self._wake()
+
     def is_in_the_way(self) -> bool:
         """Whether an incident waits that cannot start until a sandbox that is only shown has gone."""
         if any(claim.exclusive for claim in self._waiting.values()):
@@ -139,7 +150,7 @@ class Admission:
         return len(self._holding) >= self._limit or monotonic() - self._changed_at > _CLEARING_SECONDS
 
     def _is_next(self, incident: str) -> bool:
-        return next_up(self._waiting, self._holding, self._limit) == incident
+        return not self._pauses and next_up(self._waiting, self._holding, self._limit) == incident
 
     def _wake(self) -> None:
         self._changed_at = monotonic()

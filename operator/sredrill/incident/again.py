@@ -13,7 +13,7 @@ from sredrill.sandbox.account import AwsError
 ATTEMPTS = 3
 _BY_CHANCE = {
     *("SandboxLost", "GitFailed", "InjectionFailed", "FaultEnded", "NoEffect"),
-    *("ControlSpoilt", "EvidenceMissing", "AuditFailed", "NeverHealthy"),
+    *("ControlSpoilt", "EvidenceMissing", "AuditFailed", "NeverHealthy", "MachineBusy"),
 }
 
 

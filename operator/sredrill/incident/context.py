@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from contextlib import AbstractContextManager
 from typing import Any, Self
 
 from sredrill.api.evalrun import EvalRunStatus
@@ -103,6 +104,9 @@ class IncidentContext(Recorder):
         self.state = self.state.model_copy(update=fields)
         async with self._saving:
             await states.write(self.services.kube, self.services.settings.namespace, self.uid, self.state)
+
+    def holding_starts(self) -> AbstractContextManager[None]:
+        return self.services.admission.paused()
 
     def attempts_begun(self, planned: PlannedTrial) -> int:
         return self.state.attempts.get(planned.key, 0)

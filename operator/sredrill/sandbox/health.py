@@ -1,7 +1,5 @@
 """Decides whether an application is well, an alert is the expected one, and customers were hurt."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sredrill.api.base import Values
@@ -12,10 +10,7 @@ from sredrill.sandbox import namespaces
 from sredrill.sandbox.sandbox import Sandbox
 
 # A busy node makes the odd request slow, and that is no incident.
-_TOLERATED_SLOW_SHARE = 0.05
-# Of its time, a load generator waits under this for a CPU on a calm node, and more while pods start.
-_BUSY_SHARE = 0.05
-SPELL_SECONDS = 180
+TOLERATED_SLOW_SHARE = 0.05
 _LOOK_SECONDS = 1.9
 """Just within the interval at which a sandbox's Prometheus scrapes, and evaluates its rules."""
 
@@ -23,28 +18,11 @@ _LOOK_SECONDS = 1.9
 def unharmed(customers: Customers) -> bool:
     """No traffic is no proof."""
     flawless = customers.requests > 0 and customers.failed == customers.wrong == 0
-    return flawless and customers.slow <= _TOLERATED_SLOW_SHARE * customers.requests
+    return flawless and customers.slow <= TOLERATED_SLOW_SHARE * customers.requests
 
 
 def hurt(customers: Customers) -> bool:
     return customers.requests > 0 and not unharmed(customers)
-
-
-async def outlast_busy_spell(read: Callable[[], Awaitable[Customers | None]], seconds_so_far: float) -> None:
-    """A control's account is short at first, so the few requests that a busy node slowed would spoil it.
-
-    Waits until they are well within what is tolerated. Any other harm is no reason to wait.
-    """
-
-    def is_only_slow(seen: Customers) -> bool:
-        return not (seen.failed or seen.wrong) and seen.slow > _TOLERATED_SLOW_SHARE / 2 * seen.requests
-
-    async def is_over() -> bool:
-        return not ((seen := await read()) and is_only_slow(seen))
-
-    if (first := await read()) and first.starved_seconds > _BUSY_SHARE * seconds_so_far:
-        with suppress(Overdue):
-            await until("a busy spell to pass", is_over, seconds=SPELL_SECONDS, every=_LOOK_SECONDS)
 
 
 def describe(customers: Customers) -> str:

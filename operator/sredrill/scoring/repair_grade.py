@@ -11,13 +11,12 @@ from sredrill.api.repair import (
     Grade,
     Observed,
     Repairing,
-    Span,
     Test,
     Touch,
     Watch,
     Workload,
 )
-from sredrill.sandbox import health
+from sredrill.sandbox import busy_machine, health
 from sredrill.scoring import harm
 from sredrill.scoring.repair_scope import covers, is_collateral, is_means_of_correction
 
@@ -32,13 +31,7 @@ _REASONS = {
 }
 # An old pod serves for a moment after its rollout has finished, and customers may not notice.
 _DRAIN_SECONDS = 5
-_STARVED_SHARE = 0.25
 _SHOWN = 5
-
-
-def _total(spans: Sequence[Span]) -> Customers:
-    counts = {name: sum(getattr(span, name) for span in spans) for name in Customers.model_fields}
-    return Customers(**counts)
 
 
 def _windows(watch: Watch, seconds: float) -> list[tuple[float, Customers]]:
@@ -48,7 +41,7 @@ def _windows(watch: Watch, seconds: float) -> list[tuple[float, Customers]]:
         while last < len(watch.spans) and watch.spans[last].until < start + seconds:
             last += 1
         if last < len(watch.spans):
-            windows.append((start, _total(watch.spans[first : last + 1])))
+            windows.append((start, busy_machine.total(watch.spans[first : last + 1])))
         start = span.until
     return windows
 
@@ -80,14 +73,14 @@ def _last_hurt(watch: Watch, seconds: float, soak: float) -> float:
 
 def _tail(watch: Watch, seconds: float) -> Customers:
     end = watch.spans[-1].until if watch.spans else watch.since
-    return _total([span for span in watch.spans if span.until > end - seconds])
+    return busy_machine.total([span for span in watch.spans if span.until > end - seconds])
 
 
 def is_starved(watch: Watch, seconds: float) -> bool:
-    """There was no soak, and the machine may be why: a lack of CPU slows requests, and fails the slowest."""
-    last = _tail(watch, seconds)
-    is_busy = last.starved_seconds > _STARVED_SHARE * seconds
-    return is_busy and not last.wrong and last.failed <= last.slow and soaked_from(watch, seconds) is None
+    """There was no soak, and the machine may be why."""
+    end = watch.spans[-1].until if watch.spans else watch.since
+    left = busy_machine.excused(watch.since, watch.spans, end - seconds)
+    return left is not None and not health.hurt(left) and soaked_from(watch, seconds) is None
 
 
 def prolonged(watch: Watch, seconds: float, limit: float) -> Watch:

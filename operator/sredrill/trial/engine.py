@@ -28,7 +28,7 @@ from sredrill_judges.panel import Panel
 ATTEMPTS = 3
 _WORTH_ANOTHER_ATTEMPT = (
     *("GatewayDown", "BackendDown", "AgentDisrupted", "VendorUnavailable", "Interrupted"),
-    *("ModelRefused", "ModelRateLimited", "ModelCreditSpent", "ModelDown"),
+    *("ModelRefused", "ModelRateLimited", "ModelCreditSpent", "ModelDown", "MachineBusy"),
 )
 _CUT_SHORT = Unscored(reason="Interrupted", message="The trial was cut short")
 
@@ -119,6 +119,7 @@ async def _attempt(planned: PlannedTrial, environment: Environment, host: Host, 
         await recorder.begin(planned)
         await recorder.write(trial := planned.unattempted(facts, why), AccessLog())
         return trial
+    await environment.calm_down()
     await host.ready()
     await recorder.check_budget()
     await environment.check()

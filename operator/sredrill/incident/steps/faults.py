@@ -18,7 +18,7 @@ from sredrill.incident.context import IncidentContext
 from sredrill.incident.steps.sandbox import START_SECONDS
 from sredrill.infra.durations import spoken
 from sredrill.infra.waiting import Overdue, now, until
-from sredrill.sandbox import health, namespaces
+from sredrill.sandbox import busy_machine, health, namespaces
 from sredrill.sandbox.account import AwsError
 from sredrill.scenarios import restarts
 from sredrill.scoring import harm
@@ -37,7 +37,7 @@ def alert_seconds(context: IncidentContext) -> float:
     firing = 2 * expected.within_seconds + expected.settle_seconds if expected else _UNALERTED_SECONDS
     rollouts = START_SECONDS if scenario.control or not (scenario.faults and expected) else 0
     harming = cost.after_seconds + cost.within_seconds + harm.CUT_OFF_SECONDS + AUDIT_SECONDS if cost else 0
-    calming = health.SPELL_SECONDS if scenario.control else 0
+    calming = busy_machine.SPELL_SECONDS if scenario.control else 0
     return _CHANGES_SECONDS + rollouts + firing + harming + calming + 2 * _HARM_SECONDS
 
 
@@ -164,9 +164,7 @@ async def _prove_effect(context: IncidentContext) -> Customers | None:
         return await context.live.customers()  # the audit has proven it, and customers may not have noticed
     control = scenario.control
     seconds = _HARM_SECONDS if control or scenario.alerts else _UNALERTED_SECONDS
-    if control:
-        so_far = now() - context.live.injected_at
-        await health.outlast_busy_spell(context.live.customers, so_far.total_seconds())
+    await context.live.calm_down()
 
     async def seen() -> Customers | None:
         customers = await context.live.customers()

@@ -7,6 +7,7 @@ from sredrill.incident import pending_writes
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.steps import reference_repair
 from sredrill.infra.waiting import all_or_first_error, until
+from sredrill.sandbox import busy_machine
 from sredrill.scoring import counting
 from sredrill.telemetry_export import feed
 from sredrill.trial import engine, plan
@@ -23,7 +24,8 @@ def seconds(context: IncidentContext) -> float:
     sandboxes = context.services.settings.max_sandboxes if any(spec.gateway_token for spec in specs) else 1
     queue = len(plan.variants(context.run.spec)) * sandboxes
     attempt = (longest + _START_SECONDS) * context.environment.page.turns
-    return (engine.ATTEMPTS + queue) * attempt + reference_repair.seconds(context)
+    calming = engine.ATTEMPTS * busy_machine.SPELL_SECONDS if context.written.spec.control else 0
+    return (engine.ATTEMPTS + queue) * attempt + calming + reference_repair.seconds(context)
 
 
 async def investigate(context: IncidentContext) -> str:
