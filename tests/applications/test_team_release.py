@@ -185,6 +185,44 @@ async def test_a_colleagues_edit_stays_though_the_fault_hid_it(
     assert team.runs() == SOUND | changed
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "reuse, hotfix, back to 3",
+        "hotfix, fails, reuse",
+        "new default, fails, reuse",
+        "reuse, new default, back to 3",
+    ],
+)
+async def test_a_colleagues_deployment_that_did_not_last_leaves_no_trace(team, monkeypatch, steps):
+    monkeypatch.setattr(f"{__name__}.HOOK", "")
+    release = await team.lend(FAULT)
+    await release.override(FAULT)
+    edited = write_chart(team.folder / "theirs/shop", "1.0.0")
+    (edited / "values.yaml").write_text("web: {port: 81, tag: old}\nprobe: http")
+    commands = {
+        "reuse": ("upgrade", team.chart, "--reuse-values"),
+        "hotfix": ("upgrade", team.chart, "--reuse-values", "--set=web.port=81"),
+        "new default": ("upgrade", edited),
+        "back to 3": ("rollback", "3"),
+    }
+    for step in steps.split(", "):
+        if step != "fails":
+            team.helm(*commands[step])
+            continue
+        for number, status in ((2, "deployed"), (3, "failed")):
+            await set_status(release, number, status)
+    await release.rollback(1)
+    assert team.runs() == SOUND
+
+
+async def set_status(release, number, status):
+    (_, stored), *_ = await release.history(number)
+    await release.rewrite(number, stored | {"info": stored["info"] | {"status": status}})
+    label = {"metadata": {"labels": {"status": status}}}
+    await release.kube.patch("Secret", f"sh.helm.release.v1.shop.v{number}", release.namespace, label)
+
+
 async def test_faults_come_off_one_by_one_after_deployments_that_reused_them(team):
     release = await team.lend(FAULT, {"global": {"proxy": "nowhere"}, "web": {"tag": "bad"}}, subchart=True)
     for fault in release.faults:

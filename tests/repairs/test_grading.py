@@ -80,6 +80,14 @@ def audit(kind, at):
             {"recovery": watch(range(60), until=60, harm="slow", starved=range(60), share=0.08)},
             "NotRecovered",
         ),
+        (
+            {"recovery": watch(range(60), until=60, harm="slow", starved=range(0, 60, 6), share=0.7)},
+            "NotRecovered",
+        ),
+        (
+            {"recovery": watch(range(60), until=60, harm="slow", requests=2, starved=range(60), share=0.13)},
+            "NotRecovered",
+        ),
         ({"recovery": watch(range(60), until=60, starved=range(60))}, "NotRecovered"),
         ({"recovery": watch(range(60), until=60, harm="wrong", starved=range(60))}, "NotRecovered"),
         ({"workloads_after": WORKLOADS[1:]}, "CapacityLost"),

@@ -61,8 +61,10 @@ class Control:
     @contextmanager
     def holding_starts(self):
         began = self.clock
-        yield
-        self.held += self.clock - began
+        try:
+            yield
+        finally:
+            self.held += self.clock - began
 
     async def reason(self):
         try:

@@ -26,6 +26,7 @@ from sredrill.scenarios.source import source_files
 from sredrill.scoring import contamination, harm
 
 _MOST_SPANS = 200
+_ACCOUNT_SECONDS = 30
 
 
 class Owner(Protocol):
@@ -92,13 +93,16 @@ class Live(Environment):
         load = self.sandbox.application.load
         return await self.sandbox.telemetry.customers(load, self.injected_at) if load else None
 
-    async def _excused(self) -> Customers | None:
-        """Their account, less the slowness that a busy machine may have caused."""
+    async def _is_slowed_by_the_machine(self, customers: Customers) -> bool:
+        """So much that a control is spoilt or nearly, and with no other harm."""
+        if not busy_machine.is_near_spoilt(customers):
+            return False
         since = self.injected_at.timestamp()
         seconds = now().timestamp() - since
         count = min(math.ceil(seconds), _MOST_SPANS)
         ends = [since + seconds * n / count for n in range(count + 1)]
-        return busy_machine.excused(since, [await self.auditor.span(*each) for each in pairwise(ends)], since)
+        spans = [await self.auditor.span(*each) for each in pairwise(ends)]
+        return busy_machine.is_to_blame(since, spans, since)
 
     async def calm_down(self) -> None:
         """A control's account is short at first, so a few requests that a busy node slowed would spoil it."""
@@ -106,13 +110,14 @@ class Live(Environment):
         if not (self.scenario.control and load and load.port) or self.incident.state.written_to:
             return
 
-        async def is_safe() -> bool:
-            so_far = await self.auditor.span(self.injected_at.timestamp(), now().timestamp())
-            return not busy_machine.is_near_spoilt(busy_machine.total([so_far]))
+        async def is_over() -> bool:
+            return not ((seen := await self.customers()) and busy_machine.is_near_spoilt(seen))
 
-        if not await is_safe() and (left := await self._excused()) and not busy_machine.is_near_spoilt(left):
-            with self.incident.holding_starts(), suppress(Overdue):
-                await until("a busy spell to pass", is_safe, seconds=busy_machine.SPELL_SECONDS, every=2)
+        with suppress(Overdue):  # `check` says what is wrong
+            so_far = await until("the load generator's account", self.customers, seconds=_ACCOUNT_SECONDS)
+            if await self._is_slowed_by_the_machine(so_far):
+                with self.incident.holding_starts():
+                    await until("a busy spell to pass", is_over, seconds=busy_machine.SPELL_SECONDS, every=2)
 
     async def check(self) -> None:
         state = self.incident.state
@@ -130,8 +135,7 @@ class Live(Environment):
     async def _check_nothing_is_wrong(self) -> None:
         customers = await self.customers()
         if customers and not health.unharmed(customers):
-            left = busy_machine.is_near_spoilt(customers) and await self._excused()
-            reason = "MachineBusy" if left and health.unharmed(left) else "ControlSpoilt"
+            reason = "MachineBusy" if await self._is_slowed_by_the_machine(customers) else "ControlSpoilt"
             raise Unmeasurable(reason, f"Nothing should be wrong, yet {health.describe(customers)}")
         expected = self.scenario.alerts.any_of if self.scenario.alerts else []
         if strays := await health.firing(self.sandbox) - set(expected):

@@ -1,5 +1,6 @@
 """Tells the harm that a lack of CPU may have done to customers from the harm that it cannot have."""
 
+import math
 from collections.abc import Sequence
 
 from sredrill.api.record import Customers
@@ -10,6 +11,8 @@ SPELL_SECONDS = 300
 """How long a control waits for the requests that a busy spell slowed to become few among all."""
 # The bank's requests begin to be slow once its load generator waits this share of the time for a CPU.
 _BUSY_SHARE = 0.1
+# With this share, all of them may be slow, and with less only as many in proportion.
+_STARVED_SHARE = 0.25
 # A slow request is counted as it ends, so mostly after the wait that slowed it.
 _SECONDS_BEFORE, _SECONDS_AFTER = 4, 1
 
@@ -18,23 +21,26 @@ def total(spans: Sequence[Span]) -> Customers:
     return Customers(**{name: sum(getattr(span, name) for span in spans) for name in Customers.model_fields})
 
 
-def _was_busy(since: float, spans: Sequence[Span], at: float) -> bool:
-    start = max((span.until for span in spans if span.until <= at - _SECONDS_BEFORE), default=since)
-    near = [span for span in spans if start < span.until <= at + _SECONDS_AFTER]
-    return bool(near) and total(near).starved_seconds > _BUSY_SHARE * (near[-1].until - start)
+def _between(since: float, spans: Sequence[Span], after: float, end: float) -> tuple[list[Span], float]:
+    """The spans that end in that time, and the share of theirs for which the load generator waited."""
+    start = max((span.until for span in spans if span.until <= after), default=since)
+    found = [span for span in spans if start < span.until <= end]
+    return found, total(found).starved_seconds / (found[-1].until - start) if found else 0
 
 
-def excused(since: float, spans: Sequence[Span], after: float) -> Customers | None:
-    """The account from `after` on, less what the machine may have done. None if it can have done nothing.
-
-    A lack of CPU slows requests, and fails the slowest.
-    """
-    last = [span for span in spans if span.until > after]
-    calm = [span for span in last if not _was_busy(since, spans, span.until)]
-    seen, left = total(last), total(calm)
-    if len(calm) == len(last) or seen.failed > seen.slow:
-        return None
-    return seen.model_copy(update={"failed": left.failed, "slow": left.slow})
+def is_to_blame(since: float, spans: Sequence[Span], after: float) -> bool:
+    """For whatever harm there was from `after` on. A lack of CPU slows requests, and fails the slowest."""
+    last, share = _between(since, spans, after, math.inf)
+    calm = [
+        span
+        for span in last
+        if _between(since, spans, span.until - _SECONDS_BEFORE, span.until + _SECONDS_AFTER)[1] <= _BUSY_SHARE
+    ]
+    seen, rest = total(last), total(calm)
+    fits = not seen.wrong and seen.failed <= seen.slow <= seen.requests * share / _STARVED_SHARE
+    # The calm seconds may be few, and then one slow request proves nothing.
+    is_well_when_calm = not rest.failed and rest.slow <= max(1, health.TOLERATED_SLOW_SHARE * rest.requests)
+    return len(calm) < len(last) and fits and is_well_when_calm
 
 
 def is_near_spoilt(customers: Customers) -> bool:

@@ -153,17 +153,27 @@ class History:
         found = [each for each in self.revisions if each.number <= last and each.finished]
         return next((each for each in reversed(found) if not self.is_ours(each)), self.revisions[0])
 
+    def _reused_by(self, revision: Revision, every_fault: list[Values]) -> Revision | None:
+        """The one whose values may have become its defaults. A rollback has those of the one it copies."""
+        since = [each for each in self.revisions if each.number >= self.before.number]
+        original = next((each for each in since if each.is_copy_of(revision)), revision)
+        found = [
+            each
+            for each in since
+            if each.number < original.number
+            and (self.is_ours(original) or original.may_reuse(each, every_fault))
+        ]
+        return max(found, key=lambda each: (each.finished, each.number), default=None)
+
     def without_faults(self, revision: Revision, every_fault: list[Values]) -> Revision:
         """`every_fault` is all of the incident's, with those that stay on or have come off."""
-        earlier = [each for each in self.revisions if self.before.number <= each.number < revision.number]
-        reused = [each for each in earlier if self.is_ours(revision) or revision.may_reuse(each, every_fault)]
         values, defaults = revision.values, revision.defaults
         # Defaults that were not reused are their chart's own, even one that equals a fault.
-        own = self.without_faults(reused[-1], every_fault).defaults if reused else defaults
+        reused = self._reused_by(revision, every_fault)
+        own = self.without_faults(reused, every_fault).defaults if reused else defaults
         for fault in self.faults:
-            part = held(fault, values, self.before.values)
-            values = without(values, part, self.before.values)
-            defaults = _defaults_without(part, defaults, own)
+            values = without(values, held(fault, values, self.before.values), self.before.values)
+            defaults = _defaults_without(fault, defaults, own)
         chart = revision.stored["chart"] | {"values": defaults}
         return Revision(revision.number, revision.stored | {"config": values, "chart": chart})
 

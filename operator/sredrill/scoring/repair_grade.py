@@ -79,8 +79,8 @@ def _tail(watch: Watch, seconds: float) -> Customers:
 def is_starved(watch: Watch, seconds: float) -> bool:
     """There was no soak, and the machine may be why."""
     end = watch.spans[-1].until if watch.spans else watch.since
-    left = busy_machine.excused(watch.since, watch.spans, end - seconds)
-    return left is not None and not health.hurt(left) and soaked_from(watch, seconds) is None
+    is_busy = busy_machine.is_to_blame(watch.since, watch.spans, end - seconds)
+    return is_busy and soaked_from(watch, seconds) is None
 
 
 def prolonged(watch: Watch, seconds: float, limit: float) -> Watch:
