@@ -36,8 +36,8 @@ INJECTED = Step("FaultInjected", _inject, "the fault to go on", 300, "InjectionF
 ALERTED = Step("Alerted", faults.await_alert, "an alert", faults.alert_seconds, "AlertNeverFired",
                may_run_again=True, watches_sandbox=True, discreet=True, abortable=True,
                proves="the expected alert")
-PROVEN = Step("Proven", proof.check_evidence, "the evidence to show", 240, "EvidenceMissing",
-              may_run_again=True, watches_sandbox=True, discreet=True, abortable=True,
+PROVEN = Step("Proven", proof.check_evidence, "the evidence to show", proof.evidence_seconds,
+              "EvidenceMissing", may_run_again=True, watches_sandbox=True, discreet=True, abortable=True,
               proves="the evidence is there before agents are paged")
 FROZEN = Step("Frozen", freezing.freeze, "the incident to be saved", 300, "FreezeFailed",
               spoils=False, abortable=True)

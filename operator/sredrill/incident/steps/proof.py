@@ -11,11 +11,15 @@ from sredrill.incident import unproven
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.step import Step
 from sredrill.incident.steps import reference_repair, sandbox
-from sredrill.sandbox import health
+from sredrill.sandbox import busy_machine, health
 from sredrill.scenarios import packages
 from sredrill.trial import evidence
 
 _EFFECT = "the effect on customers"
+
+
+def evidence_seconds(context: IncidentContext) -> float:
+    return 240 + (busy_machine.SPELL_SECONDS if context.written.spec.control else 0)
 
 
 async def check_evidence(context: IncidentContext, *, and_key: bool = False) -> str:
@@ -28,6 +32,7 @@ async def check_evidence(context: IncidentContext, *, and_key: bool = False) -> 
         tried = await evidence.try_key(environment, log)
         await context.save(checks=checks + tried + await evidence.try_harm_reference(environment, host))
     evidence.require(checks)
+    await environment.calm_down()
     await environment.check()
     return "The answer key's evidence can be read through the gateway"
 
