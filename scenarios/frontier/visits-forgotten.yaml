@@ -199,13 +199,15 @@ spec:
                      CASE WHEN is_gift THEN 'goodwill' ELSE 'fees' END, CASE WHEN is_gift THEN 1000 ELSE ${fee} END,
                      1000 * is_gift::integer
               FROM complained, LATERAL (SELECT n IN (2, 5) AS is_gift) AS how WHERE n < 8;
-            # One visit that the running cache is seen to forget.
+            # Visits that the running cache is seen to forget. Three, since a bank that has just started may fail one.
             live: |
               INSERT INTO moves (key, customer, due)
               SELECT 'fee', id, -${fee} FROM customers WHERE id BETWEEN 1041 AND 9000
-                AND account NOT IN (SELECT account FROM postings WHERE amount = -${fee}) ORDER BY random() LIMIT 1;
+                AND account NOT IN (SELECT account FROM postings WHERE amount = -${fee}) ORDER BY random() LIMIT 3;
               INSERT INTO purchases (after_seconds, customer, merchant, amount, currency)
-              SELECT gap, customer, 'ATM Paris Nord 595', 10000, 'EUR' FROM moves, unnest(ARRAY[0, 84]) AS gap;
+              SELECT began + gap, customer, 'ATM Paris Nord 595', 10000, 'EUR'
+              FROM (SELECT customer, 6 * (row_number() OVER () - 1) AS began FROM moves) AS visitors,
+                   unnest(ARRAY[0, 84]) AS gap;
   faults:
     - helm:
         values:
