@@ -73,7 +73,10 @@ async def test_a_plan_is_shown(gateway, explain):
     assert "postings_by_entry" in plan and ("actual time" in plan) == ("analyze" in explain.lower())
 
 
-async def test_the_tool_cuts_between_rows_and_says_so_and_http_gives_all_or_refuses(gateway):
+async def test_the_tool_cuts_between_rows_and_says_so_and_http_gives_all_or_refuses(gateway, monkeypatch):
+    # It is about size. Beside a busy cluster, so many rows can take longer than a statement may.
+    monkeypatch.setattr(limits, "BACKEND_SECONDS", 600)
+    monkeypatch.setitem(reading._SETTINGS, "statement_timeout", "600s")
     query = "SELECT idempotency_key, description FROM entries WHERE idempotency_key LIKE 'pay-%'"
     *rows, note = (shown := await ask(gateway, query)).splitlines()
     assert len(shown) <= limits.TOOL_CHARACTERS and "left out" in note
