@@ -11,6 +11,7 @@ from sredrill.api.repair import Span
 from sredrill.environments import live
 from sredrill.environments.auditor import Auditor
 from sredrill.errors import Unmeasurable
+from sredrill.incident.steps import proof
 from sredrill.infra.waiting import Overdue
 from sredrill.sandbox import busy_machine, health
 
@@ -96,3 +97,17 @@ async def test_a_control_outlasts_a_busy_machine_and_nothing_else(
     assert await control.reason() == at_first
     await control.live.calm_down()
     assert (control.clock - 30, control.held, await control.reason()) == (waits, waits, at_last)
+
+
+async def test_a_busy_spell_during_the_check_of_the_evidence_spoils_no_control(monkeypatch):
+    control = Control(monkeypatch)
+    control.clock = SPELL.start
+
+    async def read_evidence(*_):
+        control.clock = 30
+        return [], None
+
+    monkeypatch.setattr(proof.evidence, "read_evidence", read_evidence)
+    context = SimpleNamespace(environment=control.live, services=SimpleNamespace(host=AsyncMock()))
+    await proof.check_evidence(context)
+    assert (control.held, await control.reason()) == (162, None)
