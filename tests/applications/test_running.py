@@ -35,7 +35,7 @@ def history(*later):
         return Revision(number, stored | {"chart": {"metadata": {}}}, label)
 
     revisions = [revision(number, *each) for number, each in enumerate([(BEFORE, "superseded"), *later], 1)]
-    return History(revisions, [{"port": 5}])
+    return History(revisions, [{"port": 5}], every_fault=[{"port": 5}])
 
 
 ON, REVERTED = (FAULTY, "superseded", 2), (BEFORE, "superseded")

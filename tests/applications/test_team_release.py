@@ -1,122 +1,19 @@
 """A team's release on a real API server, changed by the real Helm with only the operator's rights."""
 
 import itertools
-import os
 import random
 import shutil
 from unittest.mock import AsyncMock
 
 import httpx
 import pytest
-from tests.cluster.api_server import OPERATOR, api_server
+from tests.applications.team import FAULT, SETTINGS, SOUND, write_chart
 
 from sredrill.controller import lease
 from sredrill.controller.watchdog import SECONDS, Watchdog
 from sredrill.errors import Unmeasurable
-from sredrill.infra.assets import asset
 from sredrill.infra.helm import HelmError, Release
-from sredrill.infra.programs import program
-from sredrill.infra.settings import Settings
-from sredrill.infra.waiting import now, until
 from sredrill.sandbox import namespaces, restore_points, watchdog
-from sredrill.sandbox.team import TeamRelease
-
-SETTINGS = """
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: {{ .Chart.Name }}}
-data:
-  port: {{ quote .Values.web.port }}
-  tag: {{ .Values.web.tag }}
-  probe: {{ .Values.probe | default "none" }}
-  chart: {{ quote .Chart.Version }}
-  {{- with (.Values.global).proxy }}
-  proxy: {{ . }}
-  {{- end }}
-"""
-HOOK = """
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: {{ .Chart.Name }}-hook, annotations: {helm.sh/hook: "pre-rollback,pre-delete"}}
-data:
-  port: {{ quote .Values.web.port }}
-  run: {{ randAlpha 8 | quote }}
-"""
-FAULT = {"web": {"port": 5}, "probe": None}
-SOUND = {"port": "80", "tag": "old", "probe": "http", "chart": "1.0.0"}
-_numbers = itertools.count()
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with api_server(tmp_path_factory.mktemp("server")) as server:
-        server.kubectl("create", "namespace", "sredrill")
-        server.kubectl("label", "namespace", "sredrill", "pod-security.kubernetes.io/warn=restricted")
-        parts = ("rbac", "loans", "admission", "operator")
-        only = [f"--show-only=templates/{each}.yaml" for each in parts]
-        server.kubectl("create", "namespace", "ops-oncall")
-        server.kubectl(
-            "apply", "-f-", stdin=server.helm("template", asset("charts/sredrill"), "-nsredrill", *only)
-        )
-        yield server
-
-
-def write_chart(folder, version, subchart=False):
-    shutil.rmtree(folder, ignore_errors=True)
-    (folder / "templates").mkdir(parents=True)
-    listed = "dependencies: [{name: store, version: 1.0.0, alias: cache}]" * subchart
-    (folder / "Chart.yaml").write_text(f"apiVersion: v2\nname: {folder.name}\nversion: {version}\n{listed}")
-    (folder / "values.yaml").write_text("web: {port: 80, tag: default}\nprobe: http")
-    (folder / "templates/settings.yaml").write_text(SETTINGS)
-    (folder / "templates/hook.yaml").write_text(HOOK)
-    if subchart:
-        write_chart(folder / "charts/store", "1.0.0")
-    return folder
-
-
-class Team:
-    def __init__(self, server, folder):
-        self.server, self.folder, self.namespace = server, folder, f"team-{next(_numbers)}"
-
-    def helm(self, verb, *arguments):
-        return self.server.helm(verb, "shop", *arguments, f"-n{self.namespace}")
-
-    async def lend(self, *faults, subchart=False):
-        """Installs the release, and returns it as the operator sees it."""
-        self.chart = write_chart(self.folder / "ours/shop", "1.0.0", subchart)
-        self.helm("install", self.chart, "--create-namespace", "--set=web.tag=old")
-        self.server.kubectl("label", "namespace", self.namespace, "sredrill.dev/opt-in=helm")
-        self.kube = await self.server.connect(OPERATOR)
-        self.settings = Settings.model_validate_json(
-            self.server.get("-nsredrill", "cm/settings")["data"]["settings.json"]
-        )
-        self.restore_point = restore_points.RestorePoint(
-            namespace=self.namespace,
-            sandbox=f"{self.namespace}-x{self.namespace[5:]}",
-            since=now(),
-            release="shop",
-            faults=list(faults),
-            revision=1,
-        )
-        await restore_points.bind(self.kube, self.settings, self.restore_point, chaos=False)
-
-        async def may_read():
-            return await self.kube.find("Secret", self.namespace)
-
-        await until("the binding", may_read, seconds=30, every=0.1)
-        return TeamRelease(self.kube, "shop", self.namespace, self.chart, faults=list(faults))
-
-    def deploy(self, *options, version="2.0.0", subchart=False):
-        self.helm("upgrade", write_chart(self.folder / "theirs/shop", version, subchart), *options)
-
-    def runs(self, name="shop"):
-        return self.server.get(f"-n{self.namespace}", f"cm/{name}")["data"]
-
-
-@pytest.fixture
-def team(server, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(program("helm").parent), prepend=os.pathsep)
-    return Team(server, tmp_path)
 
 
 async def test_no_rollback_brings_a_fault_back(team):
@@ -173,7 +70,7 @@ async def test_a_colleagues_deployment_stays_and_only_the_fault_comes_off(
 async def test_a_colleagues_edit_stays_though_the_fault_hid_it(
     team, monkeypatch, file, old, new, changed, reuses
 ):
-    monkeypatch.setattr(f"{__name__}.HOOK", "")  # its random field would tell the revisions apart
+    monkeypatch.setattr("tests.applications.team.HOOK", "")  # its random field would tell the revisions apart
     release = await team.lend(FAULT)
     await release.override(FAULT)
     path = write_chart(team.folder / "theirs/shop", "1.0.0") / file
@@ -195,7 +92,7 @@ async def test_a_colleagues_edit_stays_though_the_fault_hid_it(
     ],
 )
 async def test_a_colleagues_deployment_that_did_not_last_leaves_no_trace(team, monkeypatch, steps):
-    monkeypatch.setattr(f"{__name__}.HOOK", "")
+    monkeypatch.setattr("tests.applications.team.HOOK", "")
     release = await team.lend(FAULT)
     await release.override(FAULT)
     edited = write_chart(team.folder / "theirs/shop", "1.0.0")
@@ -232,6 +129,14 @@ async def test_faults_come_off_one_by_one_after_deployments_that_reused_them(tea
     for revision in (2, 1):
         await release.rollback(revision)
     assert (team.runs(), team.runs("cache")) == (SOUND, SOUND | {"tag": "default", "port": "82"})
+
+
+async def test_a_fault_comes_off_that_restores_a_default_which_the_team_had_unset(team):
+    release = await team.lend({"probe": "http"})
+    team.helm("upgrade", team.chart, "--set=web.tag=old,probe=null")
+    await release.override({"probe": "http"})
+    await release.rollback(2)
+    assert team.runs() == SOUND | {"probe": "none"}
 
 
 async def test_a_colleagues_rollback_to_our_revision_is_undone_without_a_chart(team):
@@ -349,7 +254,7 @@ async def test_what_a_chart_draws_anew_at_each_deployment_is_nobodys_edit(team, 
   {{- end }}
   kept: {{ dig "data" "kept" (randAlpha 8) (lookup "v1" "ConfigMap" .Release.Namespace .Chart.Name) | quote }}
 """
-    monkeypatch.setattr(f"{__name__}.SETTINGS", SETTINGS + drawn)
+    monkeypatch.setattr("tests.applications.team.SETTINGS", SETTINGS + drawn)
     release = await team.lend(FAULT, subchart=True)
     kept = team.runs("cache")["kept"]
     await release.check()

@@ -19,8 +19,11 @@ async def take_off(
     """Call it from the last fault to the first. With `alone`, those that are not transient stay on."""
     fault = faults[index]
     staying = [each for each in faults[index + 1 :] if _in_release(each) and not each.transient]
+    # A team's release goes back in one step, which overwrites the history that a second would go by.
+    at_once = bool(sandbox.running_release)
+    any_stays = any(_in_release(each) and not each.transient for each in faults)
     # In a sandbox, a rollback would also undo the harmless rollout that followed the faults.
-    if alone and fault.helm and (staying or not sandbox.running_release):
+    if alone and fault.helm and (any_stays or not at_once):
         keep: Values = {}
         for each in staying:
             if each.helm:
@@ -29,8 +32,10 @@ async def take_off(
                 keep = merged(keep, await pull_request.running(sandbox, each.pull_request))
         return await sandbox.release.withdraw(fault.helm.values, undo[index]["revision"], keep)
     # Going back only to what ran before this fault would bring an earlier transient one back.
-    earlier = (undo[at] for at in range(index) if _in_release(faults[at]) and faults[at].transient)
-    if not alone and _in_release(fault) and (revision := next(earlier, {}).get("revision")):
+    earlier = (
+        undo[at] for at in range(index) if _in_release(faults[at]) and (at_once or faults[at].transient)
+    )
+    if (at_once or not alone) and _in_release(fault) and (revision := next(earlier, {}).get("revision")):
         return await sandbox.release.rollback(revision)
     vector, details = injector(fault)
     return await vector.revert(sandbox, details, undo[index])

@@ -5,7 +5,8 @@ and into its chart's defaults too.
 """
 
 import base64
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sredrill.api.base import GROUP, Values
@@ -40,6 +41,16 @@ def _defaults_without(fault: Values, defaults: Values, before: Values) -> Values
     return left
 
 
+def _nulls_filled(values: Values, part: Values) -> Values:
+    filled = dict(values)
+    for key in values.keys() & part.keys():
+        if values[key] is None:
+            filled[key] = part[key]
+        elif isinstance(values[key], dict) and isinstance(part[key], dict):
+            filled[key] = _nulls_filled(values[key], part[key])
+    return filled
+
+
 def _includes(values: Values, part: Values) -> bool:
     """Nulls and globals are left out, since Helm rewrites those as it merges."""
     return all(
@@ -69,6 +80,16 @@ class Revision:
     @property
     def defaults(self) -> Values:
         return self.stored["chart"].get("values") or {}
+
+    @property
+    def effective(self) -> Values:
+        return merged(self.defaults, self.values)
+
+    @property
+    def rolls_back_to(self) -> int | None:
+        """Only Helm's description tells a rollback from an upgrade that a fault makes look the same."""
+        found = re.fullmatch(r"Rollback to (\d+)", self.stored["info"].get("description", ""))
+        return int(found[1]) if found else None
 
     @property
     def is_pending(self) -> bool:
@@ -110,7 +131,7 @@ class Revision:
         subcharts = self.stored["chart"]["metadata"].get("dependencies") or []
         if any(each.get("import-values") for each in subcharts):  # which may overwrite any of them
             return True
-        expected = merged(other.defaults, other.values)
+        expected = other.effective
         for fault in faults:  # we may have taken these out of either record since
             expected = without(expected, fault, {})
         return _includes(self.defaults, expected)
@@ -119,18 +140,39 @@ class Revision:
         return any(held(fault, self.values, before.values) for fault in faults)
 
 
+def as_deployed(revisions: list[Revision], faults: list[Values]) -> list[Revision]:
+    """`--reuse-values --set key=null` writes that null into the last record too, over a fault that its
+    manifest still has. The fault then shows only among the next one's defaults."""
+    found: dict[int, Revision] = {}
+    for each in revisions:
+        values = found.get(each.rolls_back_to or 0, each).values
+        if later := [other for other in revisions if other.number > each.number and other.finished]:
+            for fault in faults:
+                values = _nulls_filled(values, held(fault, later[0].effective, later[0].values))
+        found[each.number] = replace(each, stored=each.stored | {"config": values})
+    return list(found.values())
+
+
 @dataclass(frozen=True)
 class History:
     revisions: list[Revision]
     """Oldest first, from the one that ran before the faults."""
     faults: list[Values]
+    """Those to take off."""
+    every_fault: list[Values]
+    """All of the incident's, with those that stay on or have come off."""
 
     def is_ours(self, revision: Revision) -> bool:
         """We made it, or it is a rollback to one that we made."""
         return any(each.number == revision.label and each.is_copy_of(revision) for each in self.revisions[1:])
 
     def is_faulty(self, revision: Revision) -> bool:
-        return revision.holds(self.faults, self.before)
+        if revision.holds(self.faults, self.before):
+            return True
+        # Unsetting a reused value leaves it among the defaults.
+        reused = self._reused_by(revision)
+        may_inherit = reused is not None and self.is_faulty(reused)
+        return may_inherit and self.without_faults(revision).effective != revision.effective
 
     @cached_property
     def before(self) -> Revision:
@@ -153,24 +195,20 @@ class History:
         found = [each for each in self.revisions if each.number <= last and each.finished]
         return next((each for each in reversed(found) if not self.is_ours(each)), self.revisions[0])
 
-    def _reused_by(self, revision: Revision, every_fault: list[Values]) -> Revision | None:
+    def _reused_by(self, revision: Revision) -> Revision | None:
         """The one whose values may have become its defaults. A rollback has those of the one it copies."""
-        since = [each for each in self.revisions if each.number >= self.before.number]
-        original = next((each for each in since if each.is_copy_of(revision)), revision)
-        found = [
-            each
-            for each in since
-            if each.number < original.number
-            and (self.is_ours(original) or original.may_reuse(each, every_fault))
-        ]
+        earlier = [each for each in self.revisions if self.before.number <= each.number < revision.number]
+        if copied := revision.rolls_back_to:
+            return next((self._reused_by(each) for each in earlier if each.number == copied), None)
+        is_ours = self.is_ours(revision)
+        found = [each for each in earlier if is_ours or revision.may_reuse(each, self.every_fault)]
         return max(found, key=lambda each: (each.finished, each.number), default=None)
 
-    def without_faults(self, revision: Revision, every_fault: list[Values]) -> Revision:
-        """`every_fault` is all of the incident's, with those that stay on or have come off."""
+    def without_faults(self, revision: Revision) -> Revision:
         values, defaults = revision.values, revision.defaults
         # Defaults that were not reused are their chart's own, even one that equals a fault.
-        reused = self._reused_by(revision, every_fault)
-        own = self.without_faults(reused, every_fault).defaults if reused else defaults
+        reused = self._reused_by(revision)
+        own = self.without_faults(reused).defaults if reused else defaults
         for fault in self.faults:
             values = without(values, held(fault, values, self.before.values), self.before.values)
             defaults = _defaults_without(fault, defaults, own)

@@ -17,7 +17,7 @@ from sredrill.infra.helm import HelmError, Release
 from sredrill.infra.kube import Kube
 from sredrill.infra.values import merged
 from sredrill.sandbox import drift, stored_chart
-from sredrill.sandbox.revisions import LABEL, History, Revision, held
+from sredrill.sandbox.revisions import LABEL, History, Revision, as_deployed, held
 from sredrill.sandbox.telemetry import Telemetry
 
 
@@ -44,7 +44,7 @@ class TeamRelease(Release):
             await self._deploy_without(history, deployed, held(keep, deployed.values, {}))
 
     async def rollback(self, revision: int) -> None:
-        """Takes off the faults that came after `revision`, and out of the history too."""
+        """Takes every fault off, and out of the history too. `revision` is from before the first."""
         history = await self._history(revision)
         if history.needs_undoing():
             if history.is_faulty(theirs := history.theirs):
@@ -64,11 +64,11 @@ class TeamRelease(Release):
             Revision(int(labels["version"]), stored, int(labels.get(LABEL, 0)))
             for labels, stored in await self.history(since)
         ]
-        return History(revisions, self.faults)
+        return History(as_deployed(revisions, self.faults), self.faults, every_fault=self.faults)
 
     async def _deploy_without(self, history: History, revision: Revision, keep: Values) -> None:
         """Deploys that revision's own chart and values again, less the faults."""
-        clean = history.without_faults(revision, self.faults)
+        clean = history.without_faults(revision)
         if history.revisions[-1].is_pending:  # ours, cut short, and it would block the dry run
             await self._unlock()
         with tempfile.TemporaryDirectory() as folder:

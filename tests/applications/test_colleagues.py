@@ -1,0 +1,126 @@
+"""Whatever colleagues deploy, a release ends as its twin does, which had their deployments and no fault."""
+
+import json
+import random
+from types import SimpleNamespace
+
+import pytest
+from tests.applications.team import Team, write_chart
+
+from sredrill.api.fault import Fault
+from sredrill.faults import helm
+from sredrill.faults.stacked import take_off
+from sredrill.infra.commands import CommandError
+from sredrill.sandbox import restore_points
+
+FAULTS = {"port": {"web": {"port": 5}}, "probe": {"probe": "bad"}, "no probe": {"probe": None}}
+UPGRADES = {
+    "reuse": ["--reuse-values"],
+    "new tag": ["--reuse-values", "--set=web.tag=new"],
+    "fix port": ["--reuse-values", "--set=web.port=82"],
+    "fix probe": ["--reuse-values", "--set=probe=tcp"],
+    "unset port": ["--reuse-values", "--set=web.port=null"],
+    "fail": ["--reuse-values", "--set=web.tag=1"],  # a ConfigMap holds no numbers
+    "reset": ["--reset-values", "--set=web.tag=reset"],
+    "keep": [],
+    "merge": ["--reset-then-reuse-values"],
+}
+
+
+class Twins:
+    def __init__(self, team):
+        self.team, self.twin = team, Team(team.server, team.folder / "twin")
+        self.twin_of, self.twins_newest, self.twin_runs, self.default = {1: 1}, 1, 1, 80
+
+    async def match_revisions(self, release):
+        for number in range(1, await release.revision() + 1):
+            self.twin_of.setdefault(number, self.twin_runs)
+
+    def deploy(self, step):
+        *_, number = step.split()
+        if step.startswith("default"):  # in the chart that they deploy next
+            self.default = int(number)
+            return
+        chart = write_chart(self.team.folder / "theirs/shop", "1.0.0")
+        (chart / "values.yaml").write_text(f"web: {{port: {self.default}, tag: default}}\nprobe: http")
+        for each in (self.team, self.twin):
+            if step.startswith("back to"):
+                each.helm("rollback", str(self.twin_of[int(number)] if each is self.twin else number))
+            elif step == "fail":
+                with pytest.raises(CommandError, match="expected string"):
+                    each.helm("upgrade", chart, *UPGRADES[step])
+            else:
+                values = json.loads(
+                    each.server.helm("get", "values", "shop", f"-n{each.namespace}", "-ojson")
+                )
+                has_nothing_to_unset = step == "unset port" and "port" not in values["web"]
+                each.helm("upgrade", chart, *UPGRADES["reuse" if has_nothing_to_unset else step])
+        self.twins_newest += 1
+        self.twin_runs = self.twin_runs if step == "fail" else self.twins_newest
+
+
+async def play(team, names, steps, *, by_watchdog=False):
+    """`~` marks a transient fault, which the step `alert` lifts."""
+    faults = [Fault(helm={"values": FAULTS[name.strip("~")]}, transient="~" in name) for name in names]
+    twins, release = Twins(team), await team.lend(*(each.helm.values for each in faults))
+    twins.twin.helm("install", team.chart, "--create-namespace", "--set=web.tag=old")
+    sandbox, undo, lifted = SimpleNamespace(release=release, running_release=team.namespace), [], set()
+    for index, fault in enumerate(faults):
+        undo.append(await helm.prepare(sandbox, fault.helm, index))
+        await helm.inject(sandbox, fault.helm, undo[index])
+
+    async def lift(*, alone):
+        for index in reversed(range(len(faults))):
+            if index not in lifted and (faults[index].transient or not alone):
+                await take_off(sandbox, faults, undo, index, alone=alone)
+                lifted.add(index)
+
+    for step in steps:
+        await twins.match_revisions(release)
+        await lift(alone=True) if step == "alert" else twins.deploy(step)
+    if not by_watchdog:
+        await lift(alone=False)
+    for _ in range(2):
+        await restore_points.roll_back(team.kube, "sredrill", team.restore_point)
+        assert team.runs() == twins.twin.runs()
+
+
+@pytest.fixture(autouse=True)
+def no_hook(monkeypatch):
+    """Its random field would tell revisions apart."""
+    monkeypatch.setattr("tests.applications.team.HOOK", "")
+
+
+@pytest.mark.parametrize(
+    ("faults", "steps"),
+    [
+        ("port, probe", "new tag, fix probe"),
+        ("port, probe", "default 81, keep, fix probe"),
+        ("port, ~probe", "new tag, fix probe, alert"),
+        ("port, no probe", "reuse, default 81, merge, reuse"),
+        ("port", "unset port"),
+        ("port", "unset port, back to 2"),
+        ("port", "keep, unset port, back to 3"),
+        ("port, probe", "unset port, reuse"),
+    ],
+)
+async def test_only_the_faults_come_off(team, faults, steps):
+    await play(team, faults.split(", "), steps.split(", "))
+
+
+def drawn(seed):
+    chance, steps = random.Random(seed), []
+    names = chance.sample(["port", chance.choice(["probe", "no probe"])], chance.randint(1, 2))
+    finished = list(range(1, len(names) + 2))
+    for number in range(len(names) + 2, len(names) + 2 + chance.randint(2, 5)):
+        if chance.random() < 0.3:
+            steps.append(f"default {chance.choice([81, 5])}")
+        steps.append(chance.choice([*UPGRADES, f"back to {chance.choice(finished)}"]))
+        finished += [number] * (steps[-1] != "fail")
+    steps.insert(chance.randint(0, len(steps)), "alert")
+    return ["~" * (chance.random() < 0.3) + name for name in names], steps
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_only_the_faults_come_off_whatever_was_deployed(team, seed):
+    await play(team, *drawn(seed), by_watchdog=seed % 2)
