@@ -180,6 +180,16 @@ async def test_judges_of_all_incidents_draw_on_one_budget_and_the_status_says_wh
     assert "budget ran out" in status.condition("NeedsJudge").message
 
 
+async def test_an_incident_that_a_busy_spell_holds_back_says_so(operator):
+    wanted = "Waiting for a busy spell on the machine to pass, as number 1 in the queue"
+    with operator.services.admission.paused():
+        await operator.apply(1)
+        task = operator.drive()
+        await reach(lambda: [each.status.message for each in operator.incidents] == [wanted])
+    await task
+    assert operator.status.condition("Accepted").message.startswith("1 incident, 1 agent, seed ")
+
+
 async def test_a_queued_incident_says_its_place_in_the_queue(operator):
     async def says(place):
         wanted = f"Waiting for a free sandbox, as number {place} in the queue"

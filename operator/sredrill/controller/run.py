@@ -21,6 +21,7 @@ from sredrill.infra.durations import spoken
 from sredrill.infra.kube import Kube, Object
 from sredrill.infra.settings import ASSURED_SANDBOXES
 from sredrill.infra.waiting import Overdue, now, until
+from sredrill.reports.wording import count
 from sredrill.scoring import counting
 from sredrill.store.outcome import how_to_finish, how_to_rescore
 from sredrill.trial import left_out, plan, retired_models
@@ -80,7 +81,8 @@ async def _accept(services: Services, status: Status[EvalRun]) -> Run | None:
         await _finish(status, False, reason, str(error))
         return None
     if status.resource.status.of("Accepted") != "True":
-        size = f"{len(plan.Incidents(run))} incidents, {len(run.agents)} agents, seed {run.seed}"
+        size = f"{count(len(plan.Incidents(run)), 'incident')}, {count(len(run.agents), 'agent')}"
+        size += f", seed {run.seed}"
         size += f". {left_out.listed(run.left_out)}" * bool(run.left_out)
         judged_by = plan.judged_by(run)
         facts = {"run_id": run.id, "seed": run.seed, "started_at": run.started_at, "judged_by": judged_by}
@@ -134,7 +136,8 @@ async def _follow(services: Services, status: Status[EvalRun], run: Run, progres
         if controls.cancel:
             return await _cancel(services, status, run)
         if controls.suspend:
-            waiting = f"Suspended, once {len(going)} incidents end" if going else f"Suspended, {left} to go"
+            ending = f"Suspended after the end of {count(len(going), 'incident')}"
+            waiting = ending if going else f"Suspended, {left} to go"
             await status.set(
                 "Succeeded", "Unknown", "Suspending" if going else "Suspended", waiting, **figures
             )
@@ -144,9 +147,8 @@ async def _follow(services: Services, status: Status[EvalRun], run: Run, progres
         else:
             # Counted first, so that `maxCostUsd` is checked against what the finished incidents spent.
             free = _free_places(services, run, progress)
-            waiting = f"Waiting for {left} incidents" + f". So far {progress.trials}" * (
-                progress.trials != Counts()
-            )
+            waiting = f"Waiting for {count(left, 'incident')}"
+            waiting += f". So far {progress.trials}" * (progress.trials != Counts())
             await status.set("Succeeded", "Unknown", "Running", waiting, **figures)
             for _ in range(free):
                 await _create_next(services.kube, status.resource, progress)

@@ -140,6 +140,10 @@ class Admission:
             self._pauses -= 1
             self._wake()
 
+    @property
+    def is_paused(self) -> bool:
+        return bool(self._pauses)
+
     def is_in_the_way(self) -> bool:
         """Whether an incident waits that cannot start until a sandbox that is only shown has gone."""
         if any(claim.exclusive for claim in self._waiting.values()):
@@ -150,7 +154,7 @@ class Admission:
         return len(self._holding) >= self._limit or monotonic() - self._changed_at > _CLEARING_SECONDS
 
     def _is_next(self, incident: str) -> bool:
-        return not self._pauses and next_up(self._waiting, self._holding, self._limit) == incident
+        return not self.is_paused and next_up(self._waiting, self._holding, self._limit) == incident
 
     def _wake(self) -> None:
         self._changed_at = monotonic()

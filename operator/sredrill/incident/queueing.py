@@ -92,7 +92,8 @@ async def _wait(context: IncidentContext) -> None:
 
     async def tell_place(place: int) -> None:
         if not is_short_of_room():  # which only the first in the queue can be
-            queued = f"Waiting for a free sandbox, as number {place} in the queue"
+            what = "a busy spell on the machine to pass" if services.admission.is_paused else "a free sandbox"
+            queued = f"Waiting for {what}, as number {place} in the queue"
             await context.status.set("Admitted", "Unknown", "Waiting", queued, message=queued)
 
     if not services.settings.check_room:

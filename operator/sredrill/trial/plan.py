@@ -311,7 +311,7 @@ def conclusion(spec: EvalRunSpec, finished: list[Incident]) -> tuple[bool, str, 
     if spec.mode == "verify":
         if broken:
             return False, "NotProven", f"Not proven: {', '.join(broken)}"
-        return True, "Proven", f"All {len(finished)} incidents are proven"
+        return True, "Proven", f"Every incident is proven, {len(finished)} in all"
     if spec.mode == "learn":
         if broken:
             return False, "NotShown", "The application was not shown. `kubectl get incidents` says why"
@@ -319,7 +319,7 @@ def conclusion(spec: EvalRunSpec, finished: list[Incident]) -> tuple[bool, str, 
     if spec.freeze and not spec.agents:
         if broken:
             return False, "NotFrozen", f"Not frozen: {', '.join(broken)}"
-        return True, "Frozen", f"All {len(finished)} incidents are frozen"
+        return True, "Frozen", f"Every incident is frozen, {len(finished)} in all"
     if counts.passed + counts.failed:
         return True, "Finished", str(counts)
     if counts.waiting:

@@ -7,6 +7,7 @@ from sredrill.incident import pending_writes
 from sredrill.incident.context import IncidentContext
 from sredrill.incident.steps import reference_repair
 from sredrill.infra.waiting import all_or_first_error, until
+from sredrill.reports.wording import count
 from sredrill.sandbox import busy_machine
 from sredrill.scoring import counting
 from sredrill.telemetry_export import feed
@@ -32,7 +33,7 @@ async def investigate(context: IncidentContext) -> str:
     where = context.environment, context.services.host, context
     # An error in one trial waits for the others, which are being paid for.
     await all_or_first_error(engine.run_trial(planned, *where) for planned in context.planned)
-    return f"{len(context.planned)} trials are recorded"
+    return f"Recorded {count(len(context.planned), 'trial')}"
 
 
 async def salvage(context: IncidentContext) -> str:
