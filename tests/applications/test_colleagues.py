@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -14,13 +15,16 @@ from sredrill.infra.commands import CommandError
 from sredrill.sandbox import restore_points
 
 FAULTS = {"port": {"web": {"port": 5}}, "probe": {"probe": "bad"}, "no probe": {"probe": None}}
+UNSET = "--set=web.port=null"
 UPGRADES = {
     "reuse": ["--reuse-values"],
     "new tag": ["--reuse-values", "--set=web.tag=new"],
     "fix port": ["--reuse-values", "--set=web.port=82"],
     "fix probe": ["--reuse-values", "--set=probe=tcp"],
-    "unset port": ["--reuse-values", "--set=web.port=null"],
+    "unset port": ["--reuse-values", UNSET],
+    "merge and unset": ["--reset-then-reuse-values", UNSET],
     "fail": ["--reuse-values", "--set=web.tag=1"],  # a ConfigMap holds no numbers
+    "fail to unset": ["--reuse-values", "--set=web.tag=1", UNSET],
     "reset": ["--reset-values", "--set=web.tag=reset"],
     "keep": [],
     "merge": ["--reset-then-reuse-values"],
@@ -46,28 +50,27 @@ class Twins:
         for each in (self.team, self.twin):
             if step.startswith("back to"):
                 each.helm("rollback", str(self.twin_of[int(number)] if each is self.twin else number))
-            elif step == "fail":
-                with pytest.raises(CommandError, match="expected string"):
-                    each.helm("upgrade", chart, *UPGRADES[step])
-            else:
-                values = json.loads(
-                    each.server.helm("get", "values", "shop", f"-n{each.namespace}", "-ojson")
-                )
-                has_nothing_to_unset = step == "unset port" and "port" not in values["web"]
-                each.helm("upgrade", chart, *UPGRADES["reuse" if has_nothing_to_unset else step])
+                continue
+            values = json.loads(each.server.helm("get", "values", "shop", f"-n{each.namespace}", "-ojson"))
+            # A colleague unsets only what they see.
+            options = [one for one in UPGRADES[step] if one != UNSET or "port" in values["web"]]
+            with pytest.raises(CommandError, match="expected string") if "fail" in step else nullcontext():
+                each.helm("upgrade", chart, *options)
         self.twins_newest += 1
-        self.twin_runs = self.twin_runs if step == "fail" else self.twins_newest
+        self.twin_runs = self.twin_runs if "fail" in step else self.twins_newest
 
 
 async def play(team, names, steps, *, by_watchdog=False):
-    """`~` marks a transient fault, which the step `alert` lifts."""
+    """`~` marks a transient fault, which the step `alert` lifts. The step `next` holds the last one back."""
     faults = [Fault(helm={"values": FAULTS[name.strip("~")]}, transient="~" in name) for name in names]
     twins, release = Twins(team), await team.lend(*(each.helm.values for each in faults))
     twins.twin.helm("install", team.chart, "--create-namespace", "--set=web.tag=old")
     sandbox, undo, lifted = SimpleNamespace(release=release, running_release=team.namespace), [], set()
-    for index, fault in enumerate(faults):
-        undo.append(await helm.prepare(sandbox, fault.helm, index))
-        await helm.inject(sandbox, fault.helm, undo[index])
+
+    async def inject():
+        fault = faults[len(undo)].helm
+        undo.append(await helm.prepare(sandbox, fault, len(undo)))
+        await helm.inject(sandbox, fault, undo[-1])
 
     async def lift(*, alone):
         for index in reversed(range(len(faults))):
@@ -75,9 +78,14 @@ async def play(team, names, steps, *, by_watchdog=False):
                 await take_off(sandbox, faults, undo, index, alone=alone)
                 lifted.add(index)
 
-    for step in steps:
+    for step in ["next"] * (len(faults) - steps.count("next")) + steps:
         await twins.match_revisions(release)
-        await lift(alone=True) if step == "alert" else twins.deploy(step)
+        if step == "next":
+            await inject()
+        elif step == "alert":
+            await lift(alone=True)
+        else:
+            twins.deploy(step)
     if not by_watchdog:
         await lift(alone=False)
     for _ in range(2):
@@ -101,7 +109,11 @@ def no_hook(monkeypatch):
         ("port", "unset port"),
         ("port", "unset port, back to 2"),
         ("port", "keep, unset port, back to 3"),
+        ("port", "fail to unset"),
+        ("port", "merge and unset, back to 2"),
         ("port, probe", "unset port, reuse"),
+        ("port, probe", "fix probe, next, new tag"),
+        ("port, ~probe", "fix probe, next, reuse, alert"),
     ],
 )
 async def test_only_the_faults_come_off(team, faults, steps):
@@ -111,12 +123,14 @@ async def test_only_the_faults_come_off(team, faults, steps):
 def drawn(seed):
     chance, steps = random.Random(seed), []
     names = chance.sample(["port", chance.choice(["probe", "no probe"])], chance.randint(1, 2))
+    # Helm hands the null of a failed unset on to the next upgrade, and the twin has nothing to unset.
+    upgrades = [each for each in UPGRADES if each != "fail to unset"]
     finished = list(range(1, len(names) + 2))
     for number in range(len(names) + 2, len(names) + 2 + chance.randint(2, 5)):
         if chance.random() < 0.3:
             steps.append(f"default {chance.choice([81, 5])}")
-        steps.append(chance.choice([*UPGRADES, f"back to {chance.choice(finished)}"]))
-        finished += [number] * (steps[-1] != "fail")
+        steps.append(chance.choice([*upgrades, f"back to {chance.choice(finished)}"]))
+        finished += [number] * ("fail" not in steps[-1])
     steps.insert(chance.randint(0, len(steps)), "alert")
     return ["~" * (chance.random() < 0.3) + name for name in names], steps
 

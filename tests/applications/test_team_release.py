@@ -139,6 +139,26 @@ async def test_a_fault_comes_off_that_restores_a_default_which_the_team_had_unse
     assert team.runs() == SOUND | {"probe": "none"}
 
 
+async def test_a_colleagues_own_null_is_no_fault(team):
+    release = await team.lend({"probe": "http"})
+    await release.override({"probe": "http"})
+    for values in ("web.tag=new,probe=null", "web.tag=old"):
+        team.helm("upgrade", team.chart, f"--set={values}")
+    await release.rollback(1)
+    team.helm("rollback")
+    await release.rollback(1)
+    assert team.runs() == SOUND | {"tag": "new", "probe": "none"}
+
+
+async def test_no_rollback_brings_a_transient_fault_back(team):
+    release = await team.lend({"web": {"tag": "bad"}}, FAULT)
+    for fault in release.faults:
+        await release.override(fault)
+    await release.withdraw(FAULT, 2, {})
+    team.helm("rollback")
+    assert team.runs() == SOUND | {"tag": "bad"}
+
+
 async def test_a_colleagues_rollback_to_our_revision_is_undone_without_a_chart(team):
     release = await team.lend(FAULT, subchart=True)
     await release.override(FAULT)

@@ -141,14 +141,19 @@ class Revision:
 
 
 def as_deployed(revisions: list[Revision], faults: list[Values]) -> list[Revision]:
-    """`--reuse-values --set key=null` writes that null into the last record too, over a fault that its
-    manifest still has. The fault then shows only among the next one's defaults."""
+    """An upgrade that unsets a reused value writes its null into the last record too, even if it fails.
+    That record's manifest still has the fault, so the fault goes back among its values here."""
     found: dict[int, Revision] = {}
-    for each in revisions:
-        values = found.get(each.rolls_back_to or 0, each).values
-        if later := [other for other in revisions if other.number > each.number and other.finished]:
+    for index, each in enumerate(revisions):
+        values = _nulls_filled(each.values, found.get(each.rolls_back_to or 0, each).values)
+        manifests = [other.stored["manifest"] for other in revisions[:index]]
+        injects = each.label == each.number and manifests and each.stored["manifest"] not in manifests
+        for later in revisions[index + 1 :]:
+            inherited = later.effective if later.may_reuse(each, faults) else {}
             for fault in faults:
-                values = _nulls_filled(values, held(fault, later[0].effective, later[0].values))
+                values = _nulls_filled(values, held(fault, fault if injects else inherited, later.values))
+            if later.finished:
+                break
         found[each.number] = replace(each, stored=each.stored | {"config": values})
     return list(found.values())
 
@@ -204,13 +209,23 @@ class History:
         found = [each for each in earlier if is_ours or revision.may_reuse(each, self.every_fault)]
         return max(found, key=lambda each: (each.finished, each.number), default=None)
 
+    def _under(self, fault: Values, revision: Revision) -> Values:
+        """The team's values as that fault went on, since they may deploy between two faults."""
+        theirs = self.before
+        for each in self.revisions:
+            if self.before.number < each.number <= revision.number:
+                if each.holds([fault], self.before):
+                    return self.without_faults(theirs).values
+                theirs = each if each.finished and not self.is_ours(each) else theirs
+        return self.before.values
+
     def without_faults(self, revision: Revision) -> Revision:
         values, defaults = revision.values, revision.defaults
         # Defaults that were not reused are their chart's own, even one that equals a fault.
         reused = self._reused_by(revision)
         own = self.without_faults(reused).defaults if reused else defaults
         for fault in self.faults:
-            values = without(values, held(fault, values, self.before.values), self.before.values)
+            values = without(values, held(fault, values, self.before.values), self._under(fault, revision))
             defaults = _defaults_without(fault, defaults, own)
         chart = revision.stored["chart"] | {"values": defaults}
         return Revision(revision.number, revision.stored | {"config": values, "chart": chart})

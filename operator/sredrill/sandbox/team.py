@@ -42,6 +42,10 @@ class TeamRelease(Release):
         if history.needs_undoing():
             deployed = history.deployed
             await self._deploy_without(history, deployed, held(keep, deployed.values, {}))
+        history = replace(await self._history(revision), faults=[override])
+        for faulty, sound in history.replacements():
+            if history.is_ours(faulty):  # theirs tell how to take the other faults off
+                await self._overwrite(faulty, sound)
 
     async def rollback(self, revision: int) -> None:
         """Takes every fault off, and out of the history too. `revision` is from before the first."""
@@ -53,11 +57,14 @@ class TeamRelease(Release):
                 await self._as_installed(theirs, self.chart).rollback(theirs.number)
             if (history := await self._history(revision)).needs_undoing():
                 raise HelmError(f"Release {self.name} still holds a fault")
-        # Or a `helm rollback` would bring one back. Helm refuses to roll back over a deleted revision.
         for faulty, sound in history.replacements():
-            note = f"Held a fault of sredrill's, and is now a copy of revision {sound.number}"
-            own = {"version": faulty.number, "info": faulty.stored["info"] | {"description": note}}
-            await self.rewrite(faulty.number, sound.stored | own)
+            await self._overwrite(faulty, sound)
+
+    async def _overwrite(self, faulty: Revision, sound: Revision) -> None:
+        """Or a `helm rollback` would bring the fault back. Helm cannot roll back over a deleted revision."""
+        note = f"Held a fault of sredrill's, and is now a copy of revision {sound.number}"
+        own = {"version": faulty.number, "info": faulty.stored["info"] | {"description": note}}
+        await self.rewrite(faulty.number, sound.stored | own)
 
     async def _history(self, since: int) -> History:
         revisions = [
