@@ -13,6 +13,7 @@ from sredrill.controller import lease
 from sredrill.controller.watchdog import SECONDS, Watchdog
 from sredrill.errors import Unmeasurable
 from sredrill.infra.helm import HelmError, Release
+from sredrill.infra.waiting import until
 from sredrill.sandbox import namespaces, restore_points, watchdog
 
 
@@ -316,7 +317,12 @@ async def test_the_watchdog_takes_the_faults_off_once_the_operator_is_down_and_n
     [job] = team.server.get("-nsredrill", "jobs")["items"]
     assert job["metadata"]["ownerReferences"][0]["uid"] == secret["metadata"]["uid"]
     assert "PodSecurity" not in (await admitted(team.server, job)).headers.get("warning", "")
-    await namespaces.create_support_namespace(kube, team.settings, sandbox, team.namespace)
+
+    async def is_made():
+        await namespaces.create_support_namespace(kube, team.settings, sandbox, team.namespace)
+        return True
+
+    await until("its binding to take effect", is_made, seconds=30, every=0.1)
     await release.override(FAULT)
     dog, leader = (
         Watchdog(kube, "sredrill", team.namespace, lambda: clock[0]),
