@@ -12,6 +12,7 @@ from sredrill.api.fault import Fault
 from sredrill.faults import helm
 from sredrill.faults.stacked import take_off
 from sredrill.infra.commands import CommandError
+from sredrill.infra.helm import HelmError
 from sredrill.sandbox import restore_points
 
 FAULTS = {"port": {"web": {"port": 5}}, "probe": {"probe": "bad"}, "no probe": {"probe": None}}
@@ -110,7 +111,17 @@ def no_hook(monkeypatch):
         ("port", "unset port, back to 2"),
         ("port", "keep, unset port, back to 3"),
         ("port", "fail to unset"),
+        ("port", "fail to unset, reuse"),
+        ("port", "unset port, back to 2, keep"),
+        ("port", "fix port, back to 2, fail to unset, reuse"),
+        ("~probe, port", "reset, back to 3, alert"),
+        ("port, ~probe", "reset, back to 3, alert"),
         ("port", "merge and unset, back to 2"),
+        ("port", "new tag, merge and unset, back to 3"),
+        ("port", "fix port, unset port, back to 3"),
+        ("port, ~probe", "new tag, unset port, back to 4, alert"),
+        ("~port, probe", "fail to unset, merge, alert"),
+        ("port", "fail to unset, default 5, merge, reuse"),
         ("port, probe", "unset port, reuse"),
         ("port, probe", "fix probe, next, new tag"),
         ("port, ~probe", "fix probe, next, reuse, alert"),
@@ -120,16 +131,21 @@ async def test_only_the_faults_come_off(team, faults, steps):
     await play(team, faults.split(", "), steps.split(", "))
 
 
+async def test_a_release_is_left_alone_once_helm_has_overwritten_a_colleagues_own_value(team):
+    with pytest.raises(HelmError, match=r"at data\.port\. Deploy it again yourself"):
+        await play(team, ["probe"], ["fix port", "fail to unset"])
+    assert team.runs()["port"] == "82"
+
+
 def drawn(seed):
+    """A few in a hundred are histories like that one, and end in its refusal."""
     chance, steps = random.Random(seed), []
     names = chance.sample(["port", chance.choice(["probe", "no probe"])], chance.randint(1, 2))
-    # Helm hands the null of a failed unset on to the next upgrade, and the twin has nothing to unset.
-    upgrades = [each for each in UPGRADES if each != "fail to unset"]
     finished = list(range(1, len(names) + 2))
     for number in range(len(names) + 2, len(names) + 2 + chance.randint(2, 5)):
         if chance.random() < 0.3:
             steps.append(f"default {chance.choice([81, 5])}")
-        steps.append(chance.choice([*upgrades, f"back to {chance.choice(finished)}"]))
+        steps.append(chance.choice([*UPGRADES, f"back to {chance.choice(finished)}"]))
         finished += [number] * ("fail" not in steps[-1])
     steps.insert(chance.randint(0, len(steps)), "alert")
     return ["~" * (chance.random() < 0.3) + name for name in names], steps

@@ -21,7 +21,7 @@ async def test_no_rollback_brings_a_fault_back(team):
     release = await team.lend(FAULT, {"web": {"tag": "bad"}})
     for fault in release.faults:
         await release.override(fault)
-    await release.rollback(2)
+    await release.withdraw(release.faults[1], 2, {})
     assert team.runs() == SOUND | {"port": "5", "probe": "none"}
     for _ in range(2):
         await release.rollback(1)
@@ -127,8 +127,8 @@ async def test_faults_come_off_one_by_one_after_deployments_that_reused_them(tea
         await release.override(fault)
     for port in (81, 82):
         team.deploy("--reuse-values", f"--set=cache.web.port={port}", version="1.0.0", subchart=True)
-    for revision in (2, 1):
-        await release.rollback(revision)
+    await release.withdraw(release.faults[1], 2, {})
+    await release.rollback(1)
     assert (team.runs(), team.runs("cache")) == (SOUND, SOUND | {"tag": "default", "port": "82"})
 
 

@@ -6,7 +6,7 @@ and into its chart's defaults too.
 
 import base64
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sredrill.api.base import GROUP, Values
@@ -41,16 +41,6 @@ def _defaults_without(fault: Values, defaults: Values, before: Values) -> Values
     return left
 
 
-def _nulls_filled(values: Values, part: Values) -> Values:
-    filled = dict(values)
-    for key in values.keys() & part.keys():
-        if values[key] is None:
-            filled[key] = part[key]
-        elif isinstance(values[key], dict) and isinstance(part[key], dict):
-            filled[key] = _nulls_filled(values[key], part[key])
-    return filled
-
-
 def _includes(values: Values, part: Values) -> bool:
     """Nulls and globals are left out, since Helm rewrites those as it merges."""
     return all(
@@ -68,6 +58,8 @@ class Revision:
     stored: Values
     """Helm's own record."""
     label: int = 0
+    inherited_nulls: Values = field(default_factory=dict)
+    """Those that Helm handed on to it in a fault's place. They come off as the fault would."""
 
     @property
     def status(self) -> str:
@@ -136,26 +128,13 @@ class Revision:
             expected = without(expected, fault, {})
         return _includes(self.defaults, expected)
 
+    def nulls_for(self, fault: Values) -> Values:
+        """Those of its inherited nulls that stand for this fault."""
+        nulls = self.inherited_nulls
+        return held(nulls, nulls, before=without(nulls, fault, {}))
+
     def holds(self, faults: list[Values], before: "Revision") -> bool:
         return any(held(fault, self.values, before.values) for fault in faults)
-
-
-def as_deployed(revisions: list[Revision], faults: list[Values]) -> list[Revision]:
-    """An upgrade that unsets a reused value writes its null into the last record too, even if it fails.
-    That record's manifest still has the fault, so the fault goes back among its values here."""
-    found: dict[int, Revision] = {}
-    for index, each in enumerate(revisions):
-        values = _nulls_filled(each.values, found.get(each.rolls_back_to or 0, each).values)
-        manifests = [other.stored["manifest"] for other in revisions[:index]]
-        injects = each.label == each.number and manifests and each.stored["manifest"] not in manifests
-        for later in revisions[index + 1 :]:
-            inherited = later.effective if later.may_reuse(each, faults) else {}
-            for fault in faults:
-                values = _nulls_filled(values, held(fault, fault if injects else inherited, later.values))
-            if later.finished:
-                break
-        found[each.number] = replace(each, stored=each.stored | {"config": values})
-    return list(found.values())
 
 
 @dataclass(frozen=True)
@@ -172,7 +151,7 @@ class History:
         return any(each.number == revision.label and each.is_copy_of(revision) for each in self.revisions[1:])
 
     def is_faulty(self, revision: Revision) -> bool:
-        if revision.holds(self.faults, self.before):
+        if revision.holds([*self.faults, revision.inherited_nulls], self.before):
             return True
         # Unsetting a reused value leaves it among the defaults.
         reused = self._reused_by(revision)
@@ -196,9 +175,13 @@ class History:
     @property
     def theirs(self) -> Revision:
         """The team's revision on which the deployed one is based."""
-        last = self.deployed.label if self.is_ours(self.deployed) else self.deployed.number
-        found = [each for each in self.revisions if each.number <= last and each.finished]
-        return next((each for each in reversed(found) if not self.is_ours(each)), self.revisions[0])
+        last = self.deployed.number
+        for each in reversed(self.revisions):
+            if each.finished and each.number <= last:
+                if not self.is_ours(each):
+                    return each
+                last = each.label  # a rollback to ours undid whatever they deployed in between
+        return self.revisions[0]
 
     def _reused_by(self, revision: Revision) -> Revision | None:
         """The one whose values may have become its defaults. A rollback has those of the one it copies."""
@@ -224,9 +207,11 @@ class History:
         # Defaults that were not reused are their chart's own, even one that equals a fault.
         reused = self._reused_by(revision)
         own = self.without_faults(reused).defaults if reused else defaults
-        for fault in self.faults:
-            values = without(values, held(fault, values, self.before.values), self._under(fault, revision))
-            defaults = _defaults_without(fault, defaults, own)
+        parts = [(fault, fault) for fault in self.faults]
+        parts += [(nulls, fault) for fault in self.every_fault if (nulls := revision.nulls_for(fault))]
+        for part, fault in parts:
+            values = without(values, held(part, values, self.before.values), self._under(fault, revision))
+            defaults = _defaults_without(part, defaults, own)
         chart = revision.stored["chart"] | {"values": defaults}
         return Revision(revision.number, revision.stored | {"config": values, "chart": chart})
 
@@ -246,7 +231,8 @@ class History:
         sound = [each for each in self.revisions if each.finished and not self.is_faulty(each)]
         found = []
         for each in filter(self.is_faulty, reversed(self.revisions[:-1])):
-            earlier = [other for other in sound if other.number < each.number][-1:]
+            made = each.label if self.is_ours(each) else each.number
+            earlier = [other for other in sound if other.number < made][-1:]
             later = [other for other in sound if other.number > each.number][:1]
             if each == self.theirs and later:  # their work, deployed again without the fault
                 found.append((each, later[0]))

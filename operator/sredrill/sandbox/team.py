@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,8 +18,9 @@ from sredrill.infra.helm import HelmError, Release
 from sredrill.infra.kube import Kube
 from sredrill.infra.values import merged
 from sredrill.sandbox import drift, stored_chart
-from sredrill.sandbox.revisions import LABEL, History, Revision, as_deployed, held
+from sredrill.sandbox.revisions import LABEL, History, Revision, held
 from sredrill.sandbox.telemetry import Telemetry
+from sredrill.sandbox.unset_faults import as_deployed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,9 @@ class TeamRelease(Release):
         if history.needs_undoing():
             deployed = history.deployed
             await self._deploy_without(history, deployed, held(keep, deployed.values, {}))
-        history = replace(await self._history(revision), faults=[override])
+            history = replace(await self._history(revision), faults=[override])
+        if any(each.inherited_nulls for each in history.revisions):
+            return  # Until the last fault is off, our records must show where those came from.
         for faulty, sound in history.replacements():
             if history.is_ours(faulty):  # theirs tell how to take the other faults off
                 await self._overwrite(faulty, sound)
@@ -71,7 +75,15 @@ class TeamRelease(Release):
             Revision(int(labels["version"]), stored, int(labels.get(LABEL, 0)))
             for labels, stored in await self.history(since)
         ]
-        return History(as_deployed(revisions, self.faults), self.faults, every_fault=self.faults)
+        revisions = await as_deployed(revisions, self.faults, self._fits)
+        return History(revisions, self.faults, every_fault=self.faults)
+
+    async def _fits(self, revision: Revision) -> bool:
+        with tempfile.TemporaryDirectory() as folder, suppress(HelmError):
+            chart = Path(folder, "chart.tgz")
+            chart.write_bytes(stored_chart.archive(revision, revision, self.chart))
+            return not await self._drift(revision, chart, labels=False)
+        return False
 
     async def _deploy_without(self, history: History, revision: Revision, keep: Values) -> None:
         """Deploys that revision's own chart and values again, less the faults."""
