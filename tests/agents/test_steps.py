@@ -204,7 +204,8 @@ async def test_an_agent_that_never_falls_quiet_times_out(runner):
         return {"done": True, "text": f"Remark {next(numbers)}"}
 
     step = {"url": "/state", "quietSeconds": 5, "until": "done && text", **FAST}
-    found, _ = await played(runner, {"/state": [chatter]}, seconds=0.1, steps=[step])
+    found, asked = await polled_to_the_deadline(runner, {"/state": [chatter]}, steps=[step])
+    assert asked.count("/state") > 2
     assert (found.unscored, found.response.ending) == (None, "timedOut")
 
 
