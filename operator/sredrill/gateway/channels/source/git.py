@@ -76,7 +76,8 @@ def bundle(repository: Repository) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         git = Git(Path(folder))
         git("init", "--quiet", "--bare", "--template=")
-        git("fetch", "--quiet", url, "refs/*:refs/*", env=signed_in)
+        # Its upkeep would detach, and a container's first process does not reap such children.
+        git("fetch", "--quiet", "--no-auto-gc", url, "refs/*:refs/*", env=signed_in)
         return git("bundle", "create", "--quiet", "-", "--all")
 
 
