@@ -35,11 +35,12 @@ async def guarded(context: IncidentContext, act: Callable[[], Awaitable[str]]) -
     if (earlier := context.state.unscored) and earlier.reason == _REASON:  # as after a restart
         raise Unmeasurable(_REASON, earlier.message)
     work, watch = asyncio.ensure_future(act()), asyncio.create_task(_await_reason(context.sandbox))
+    is_stopping = False  # not `work.cancelling()`, which is also true while the HTTP client connects
     try:
         await asyncio.wait((work, watch), return_when=asyncio.FIRST_COMPLETED)
         if not watch.done():
             return work.result()
-        work.cancel()
+        is_stopping = work.cancel()
         # An injection stops at once. Agents take longer, and the faults need not wait for them.
         await asyncio.wait((work,), timeout=_STOP_SECONDS)
         message = f"Aborted, because {watch.result()}"
@@ -48,7 +49,7 @@ async def guarded(context: IncidentContext, act: Callable[[], Awaitable[str]]) -
             await faults.revert(context)
         raise Unmeasurable(_REASON, message)
     finally:
-        for task in (work, watch):
-            if not task.cancelling():
-                task.cancel()
+        watch.cancel()
+        if not is_stopping:  # a second cancellation would cut its clean-up short
+            work.cancel()
         await asyncio.gather(work, watch, return_exceptions=True)
