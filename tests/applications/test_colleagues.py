@@ -138,7 +138,7 @@ async def test_a_release_is_left_alone_once_helm_has_overwritten_a_colleagues_ow
 
 
 def drawn(seed):
-    """A few in a hundred are histories like that one, and end in its refusal."""
+    """A rare seed draws a history like that one, which ends in its refusal."""
     chance, steps = random.Random(seed), []
     names = chance.sample(["port", chance.choice(["probe", "no probe"])], chance.randint(1, 2))
     finished = list(range(1, len(names) + 2))

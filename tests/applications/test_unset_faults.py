@@ -1,7 +1,11 @@
 """Which nulls in Helm's records stand for a fault, and which are a colleague's own."""
 
+import gzip
+import json
+from base64 import b64decode
+
 import pytest
-from tests.applications.team import SETTINGS, SOUND
+from tests.applications.team import SETTINGS, SOUND, Team
 
 from sredrill.infra.helm import HelmError
 from sredrill.sandbox import restore_points
@@ -49,6 +53,26 @@ async def test_a_null_stays_that_a_colleague_gave_again_themselves(team, goes_ba
     team.helm("upgrade", team.chart, "--reset-values", "--set=web.tag=new,web.port=null")
     await release.rollback(1)
     assert team.runs() == SOUND | {"tag": "new", "port": ""}
+
+
+async def test_a_second_unset_that_reuses_values_leaves_the_records_of_an_inherited_null(team):
+    """So nothing can tell the two apart, and in both the key gets its earlier value."""
+    records = []
+    for each, again in ((team, []), (Team(team.server, team.folder / "twin"), ["--set=web.port=null"])):
+        release = await each.lend(PORT)
+        await release.override(PORT)
+        each.helm("upgrade", each.chart, "--reuse-values", "--set=web.port=null")
+        each.helm("rollback", "2")
+        each.helm("upgrade", each.chart, "--reuse-values", *again)
+        secrets = each.server.get(f"-n{each.namespace}", "secrets", "-lowner=helm")["items"]
+        stored = [
+            json.loads(gzip.decompress(b64decode(b64decode(one["data"]["release"])))) for one in secrets
+        ]
+        records.append([(one["config"], one["chart"]["values"], one["manifest"]) for one in stored])
+        await release.rollback(1)
+        assert each.runs() == SOUND
+    assert len(records[0]) == 5
+    assert records[0] == records[1]
 
 
 async def test_a_null_from_before_the_fault_needs_no_copy_of_the_chart(team):
