@@ -129,6 +129,10 @@ services:
       log_lock_waits: "on"
       log_min_duration_statement: 1s
       log_line_prefix: "%m [%p] %q%a@%h "
+      # A pod that goes while its network is bad closes nothing, and its session would keep its locks for hours.
+      tcp_keepalives_idle: 5
+      tcp_keepalives_interval: 2
+      tcp_user_timeout: 10s
   cache:
     name: magpie
     port: 6379

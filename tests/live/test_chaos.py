@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
+from tests.bank.test_chart import render
 from tests.chaos.samples import SAMPLES, chaos, pods
 
 from sredrill.api.fault import Chaos
@@ -245,6 +246,33 @@ async def test_a_replaced_pod_ends_the_fault_although_the_records_say_injected(l
         status = lab.get("networkchaos", fault.name, namespace=lab.support_namespace)["status"]
         assert {"type": "AllInjected", "status": "True"} in status["conditions"]
         assert not await fault.on()
+
+
+async def test_the_banks_database_frees_the_locks_of_a_pod_that_went_unheard(lab, sandbox):
+    """Replacing a pod that is cut off is a right repair, yet its goodbye is lost with its other packets."""
+    image = builtin.postgres().reference
+    chart = render(json.dumps({"namespace": lab.namespace, "images": {"postgres": image}}))
+    lab.apply(*(item for name, item in chart.items() if "/granary" in name))
+    lab.kubectl("rollout", "status", "deployment/granary", "-n", lab.namespace, "--timeout=120s")
+    psql = "psql -At postgresql://bank:change-me@granary/bank"
+
+    def hold(pod, lock, then):
+        script = f"until (echo 'SELECT pg_advisory_lock({lock});{then}'; sleep 600) | {psql}; do :; done"
+        limits = {"limits": {"memory": "128Mi"}}
+        return lab.pod(pod, command=["sh", "-c", script], image=image, resources=limits)
+
+    def locks():
+        query = "SELECT objid FROM pg_locks WHERE locktype = 'advisory'"
+        return set(lab.sh("idle", f'{psql} -c "{query}" || true').split())
+
+    lab.apply(hold("idle", 1, ""), hold("silent", 2, ""), hold("answered", 3, "SELECT 1 \\watch 0"))
+    lab.kubectl("wait", "pod/idle", "-n", lab.namespace, "--for=condition=Ready", "--timeout=120s")
+    await eventually("the locks", lambda: locks() == {"1", "2", "3"})
+    for pod in ("silent", "answered"):
+        async with injected(sandbox, chaos("NetworkChaos", pod, action="loss", loss={"loss": "100"})):
+            # With no grace period, the pod's object and so the fault would go before its network does.
+            lab.kubectl("delete", "pod", pod, "-n", lab.namespace, "--grace-period=1")
+    await eventually("all but the live session to end", lambda: locks() == {"1"})
 
 
 async def test_a_duration_ends_the_fault_and_keeps_the_resource(lab, sandbox):
