@@ -144,7 +144,8 @@ async def _execute(
         except (OSError, ValueError) as error:
             raise not_started(f"It could not be started: {error}") from None
     try:
-        await asyncio.wait_for(process.wait(), seconds)
+        async with asyncio.timeout(seconds):
+            await process.wait()
     except TimeoutError:
         timed_out = True
     finally:

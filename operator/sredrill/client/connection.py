@@ -77,7 +77,8 @@ async def port_forward(kube: Kube, namespace: str, target: str, port: int) -> As
     try:
         assert process.stdout
         try:
-            said = (await asyncio.wait_for(process.stdout.readline(), 60)).decode()
+            async with asyncio.timeout(60):
+                said = (await process.stdout.readline()).decode()
         except TimeoutError:
             said = "kubectl said nothing for 60s"
         if not (listening := re.match(r"Forwarding from 127\.0\.0\.1:(\d+)", said)):

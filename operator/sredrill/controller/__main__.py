@@ -143,7 +143,8 @@ async def _lead(
         chores.append(check.keep_checking(files))
         tasks = [group.create_task(chore) for chore in chores]
         with contextlib.suppress(TimeoutError):  # old faults come off before new ones go on
-            await asyncio.wait_for(sweeper.swept.wait(), _FIRST_SWEEP_SECONDS)
+            async with asyncio.timeout(_FIRST_SWEEP_SECONDS):
+                await sweeper.swept.wait()
         memo = kopf.Memo(services=services, sweeper=sweeper)
         await kopf.operator(
             settings=_options(), memo=memo, clusterwide=True, standalone=True, ready_flag=ready

@@ -56,7 +56,8 @@ class Sweeper:
             await _tried("The sweep", self.sweep())
             self.swept.set()
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.asked.wait(), _EVERY_SECONDS)
+                async with asyncio.timeout(_EVERY_SECONDS):
+                    await self.asked.wait()
 
     async def sweep(self) -> None:
         # In this order, so that an Incident which starts meanwhile does not look gone.

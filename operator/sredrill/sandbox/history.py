@@ -61,7 +61,8 @@ def _stream(variation: Variation, released: list[PullRequest], today: datetime) 
 async def _git(folder: str, environment: dict[str, str], *arguments: str, given: bytes = b"") -> str:
     running = communicate("git", "-C", folder, *arguments, env=environment, stdin=given)
     try:
-        code, output, trouble = await asyncio.wait_for(running, 60)
+        async with asyncio.timeout(60):
+            code, output, trouble = await running
     except TimeoutError:
         raise Unmeasurable("GitFailed", f"Waited 60s for git {arguments[0]}") from None
     if code:

@@ -97,7 +97,8 @@ class ExportFeed:
         try:
             while True:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(stop.wait(), None if stands_still else EVERY_SECONDS)
+                    async with asyncio.timeout(None if stands_still else EVERY_SECONDS):
+                        await stop.wait()
                     return
                 await run()
         except Unmeasurable as error:

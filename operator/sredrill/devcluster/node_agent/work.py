@@ -55,4 +55,5 @@ class Work:
                 del self._running[key]
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(poked.wait(), pause)
+                async with asyncio.timeout(pause):
+                    await poked.wait()

@@ -46,7 +46,8 @@ def symptom(error: Exception) -> str | None:
 async def transaction(access: SqlAccess, allowance: int, seconds: float) -> AsyncIterator[wire.Connection]:
     slots = _slots.setdefault((access.host, access.port), asyncio.Semaphore(CONNECTIONS))
     try:
-        await asyncio.wait_for(slots.acquire(), 2 * limits.BACKEND_SECONDS)
+        async with asyncio.timeout(2 * limits.BACKEND_SECONDS):
+            await slots.acquire()
     except TimeoutError:
         raise BackendError(f"{access.host}: other trials hold every connection", DOWN) from None
     try:

@@ -59,7 +59,8 @@ async def query(session: Session, text: str, most: int) -> Reply:
     statement = Statement.read(text)
     turn = _turns.setdefault(session, asyncio.Lock())
     try:
-        await asyncio.wait_for(turn.acquire(), 2 * limits.BACKEND_SECONDS)
+        async with asyncio.timeout(2 * limits.BACKEND_SECONDS):
+            await turn.acquire()
     except TimeoutError:
         raise Refusal(
             429, "Your queries run one at a time, and earlier ones are not done.", retry=True

@@ -87,4 +87,5 @@ async def running(postgres: Path) -> AsyncIterator[SqlAccess]:
             finally:
                 with suppress(ProcessLookupError, TimeoutError):  # So it frees its shared memory.
                     process.send_signal(signal.SIGQUIT)
-                    await asyncio.wait_for(process.wait(), 10)
+                    async with asyncio.timeout(10):
+                        await process.wait()
