@@ -256,23 +256,37 @@ async def test_the_banks_database_frees_the_locks_of_a_pod_that_went_unheard(lab
     lab.kubectl("rollout", "status", "deployment/granary", "-n", lab.namespace, "--timeout=120s")
     psql = "psql -At postgresql://bank:change-me@granary/bank"
 
-    def hold(pod, lock, then):
-        script = f"until (echo 'SELECT pg_advisory_lock({lock});{then}'; sleep 600) | {psql}; do :; done"
-        limits = {"limits": {"memory": "128Mi"}}
-        return lab.pod(pod, command=["sh", "-c", script], image=image, resources=limits)
+    def client(pod, script):
+        script = f"until pg_isready -qh granary; do sleep 0.2; done; {script}; sleep 600"
+        return lab.pod(pod, command=["sh", "-c", script], image=image)
+
+    def hold(pod, lock, then=""):
+        return client(pod, f"(echo 'SELECT pg_advisory_lock({lock});{then}'; sleep 600) | {psql}")
 
     def locks():
         query = "SELECT objid FROM pg_locks WHERE locktype = 'advisory'"
         return set(lab.sh("idle", f'{psql} -c "{query}" || true').split())
 
-    lab.apply(hold("idle", 1, ""), hold("silent", 2, ""), hold("answered", 3, "SELECT 1 \\watch 0"))
-    lab.kubectl("wait", "pod/idle", "-n", lab.namespace, "--for=condition=Ready", "--timeout=120s")
+    on_call = "psql postgresql://readonly:change-me-too@granary/bank"
+    rows = "COPY (SELECT repeat('x', 1000) FROM generate_series(1, 30000)) TO STDOUT"
+    slow_reader = client("reader", f'{on_call} -c "{rows}" | (sleep 15; wc -l)')
+    # Keepalives find the silent one. They are not sent while an answer is still on its way.
+    lab.apply(
+        hold("idle", 1), hold("silent", 2), hold("answered", 3, "SELECT pg_sleep(1) \\watch 0"), slow_reader
+    )
+    lab.kubectl(
+        "wait", "pod/idle", "pod/reader", "-n", lab.namespace, "--for=condition=Ready", "--timeout=120s"
+    )
     await eventually("the locks", lambda: locks() == {"1", "2", "3"})
     for pod in ("silent", "answered"):
         async with injected(sandbox, chaos("NetworkChaos", pod, action="loss", loss={"loss": "100"})):
             # With no grace period, the pod's object and so the fault would go before its network does.
             lab.kubectl("delete", "pod", pod, "-n", lab.namespace, "--grace-period=1")
     await eventually("all but the live session to end", lambda: locks() == {"1"})
+    assert (
+        await eventually("the reader", lambda: lab.kubectl("logs", "reader", "-n", lab.namespace))
+        == "30000\n"
+    )
 
 
 async def test_a_duration_ends_the_fault_and_keeps_the_resource(lab, sandbox):

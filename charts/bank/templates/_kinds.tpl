@@ -78,6 +78,7 @@ container:
       ALTER ROLE readonly SET temp_file_limit = '256MB';
       ALTER ROLE readonly SET log_min_messages = panic;
       ALTER ROLE readonly SET track_activities = off;
+      ALTER ROLE readonly SET tcp_user_timeout = 0;  -- or a pause while reading a large result would end it
       ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT USAGE ON SCHEMAS TO readonly;
       ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT SELECT ON TABLES TO readonly;
       ALTER DEFAULT PRIVILEGES FOR ROLE bank GRANT SELECT ON SEQUENCES TO readonly;
