@@ -161,7 +161,8 @@ def went_well(bench, incident):
     if broken := [each for each in steps if each and each["status"] != "True"]:
         problems.append(f"{name}: {broken[0]['reason']}: {broken[0]['message']}")
     elif (count := injections(bench, incident)) not in (None, 1):
-        problems.append(f"The fault in {name} went on {count} times")
+        seen = bench.seen.revisions[name] | bench.seen.revisions[support_namespace_of(name)]
+        problems.append(f"The fault in {name} went on {count} times. Helm's revisions: {_comparable(seen)}")
     if (spent := incident["status"].get("spentUsd", 0)) != COST * bench.hosted.billed[name]:
         problems.append(f"{name} counts ${spent} for {bench.hosted.billed[name]} answers")
     return problems

@@ -86,10 +86,11 @@ class Observer:
         self.on_release(secret)
         namespace = secret["metadata"]["namespace"]
         release = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(secret["data"]["release"]))))
-        if release["info"]["status"] in ("deployed", "superseded"):
-            self.revisions[namespace][release["version"]] = release.get("config", {})
+        # Never deployed, though the next upgrade calls it superseded if it finds no deployed revision.
         if release["info"].get("description") == "Interrupted":
             self.interrupted.add(namespace)
+        elif release["info"]["status"] in ("deployed", "superseded"):
+            self.revisions[namespace][release["version"]] = release.get("config", {})
 
     def _chaos(self, resource):
         self.chaos[resource["metadata"]["namespace"]].add(resource["metadata"]["uid"])
