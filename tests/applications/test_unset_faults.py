@@ -1,9 +1,5 @@
 """Which nulls in Helm's records stand for a fault, and which are a colleague's own."""
 
-import gzip
-import json
-from base64 import b64decode
-
 import pytest
 from tests.applications.team import SETTINGS, SOUND, Team
 
@@ -64,10 +60,7 @@ async def test_a_second_unset_that_reuses_values_leaves_the_records_of_an_inheri
         each.helm("upgrade", each.chart, "--reuse-values", "--set=web.port=null")
         each.helm("rollback", "2")
         each.helm("upgrade", each.chart, "--reuse-values", *again)
-        secrets = each.server.get(f"-n{each.namespace}", "secrets", "-lowner=helm")["items"]
-        stored = [
-            json.loads(gzip.decompress(b64decode(b64decode(one["data"]["release"])))) for one in secrets
-        ]
+        stored = [record for _, record in await release.history(1)]
         records.append([(one["config"], one["chart"]["values"], one["manifest"]) for one in stored])
         await release.rollback(1)
         assert each.runs() == SOUND

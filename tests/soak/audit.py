@@ -97,6 +97,10 @@ def _comparable(values):
     return {key: _comparable(value) for key, value in values.items() if key != "token" and value is not None}
 
 
+def _revisions(bench, sandbox):
+    return bench.seen.revisions[sandbox] | bench.seen.revisions[support_namespace_of(sandbox)]
+
+
 def injections(bench, incident):
     """How often its fault went on, or None for AWS, whose calls the cluster does not see."""
     vector, sandbox = VECTORS.get(incident["spec"]["scenario"], "helm"), _sandbox(incident)
@@ -104,7 +108,7 @@ def injections(bench, incident):
         return None
     if vector == "chaos":
         return len(bench.seen.chaos[support_namespace_of(sandbox)])
-    revisions = bench.seen.revisions[sandbox] | bench.seen.revisions[support_namespace_of(sandbox)]
+    revisions = _revisions(bench, sandbox)
     history, fault = [_comparable(revisions[number]) for number in sorted(revisions)], _fault(bench, incident)
 
     def is_on(values):
@@ -161,7 +165,7 @@ def went_well(bench, incident):
     if broken := [each for each in steps if each and each["status"] != "True"]:
         problems.append(f"{name}: {broken[0]['reason']}: {broken[0]['message']}")
     elif (count := injections(bench, incident)) not in (None, 1):
-        seen = bench.seen.revisions[name] | bench.seen.revisions[support_namespace_of(name)]
+        seen = _revisions(bench, name)
         problems.append(f"The fault in {name} went on {count} times. Helm's revisions: {_comparable(seen)}")
     if (spent := incident["status"].get("spentUsd", 0)) != COST * bench.hosted.billed[name]:
         problems.append(f"{name} counts ${spent} for {bench.hosted.billed[name]} answers")
